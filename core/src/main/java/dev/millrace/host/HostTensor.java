@@ -1,0 +1,330 @@
+package dev.millrace.host;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.millrace.types.DType;
+import dev.millrace.types.Shape;
+import java.lang.reflect.Array;
+import java.util.Arrays;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A dtype, a fully known shape and one heap array in row-major order.
+ *
+ * <p><b>The array may be longer than the tensor</b>, so loops end at {@link #size()}. Only the
+ * kernel that makes a tensor writes to it. Accessors such as {@link #floats()} give the array
+ * itself and need the matching {@link Storage}; those such as {@link #toFloats()} convert from any
+ * numeric dtype and have the exact length, but may also give the array itself.
+ */
+public final class HostTensor {
+  private final DType dtype;
+  private final Shape shape;
+  private final Object array;
+  private final int size;
+  private final @Nullable Loan loan;
+
+  private HostTensor(DType dtype, Shape shape, Object array, @Nullable Loan loan) {
+    this.dtype = dtype;
+    this.shape = shape;
+    this.array = array;
+    this.size = Storage.sizeOf(shape);
+    this.loan = loan;
+  }
+
+  /** Returns a new tensor of zeros or empty strings. */
+  public static HostTensor zeros(DType dtype, Shape shape) {
+    return new HostTensor(dtype, shape, Storage.allocate(dtype, Storage.sizeOf(shape)), null);
+  }
+
+  /** Takes over an array of the dtype's {@link Storage}, without copying it. */
+  public static HostTensor wrap(DType dtype, Shape shape, Object array) {
+    var tensor = new HostTensor(dtype, shape, array, null);
+    if (Array.getLength(array) < tensor.size) {
+      throw Arguments.invalid("%d values cannot fill shape %s.", Array.getLength(array), shape);
+    }
+    return tensor;
+  }
+
+  /** Returns a tensor over a borrowed array. */
+  public static HostTensor onLoan(DType dtype, Shape shape, Object array, Loan loan) {
+    return new HostTensor(dtype, shape, array, loan);
+  }
+
+  /** Returns a tensor of any numeric dtype, converting the values as {@link #store} does. */
+  public static HostTensor of(DType dtype, Shape shape, double... values) {
+    return wrap(DType.FLOAT64, shape, values).cast(dtype);
+  }
+
+  /** Returns a tensor of any numeric dtype, converting the values as {@link #store} does. */
+  public static HostTensor ofLongs(DType dtype, Shape shape, long... values) {
+    return wrap(DType.INT64, shape, values).cast(dtype);
+  }
+
+  public static HostTensor scalar(float value) {
+    return wrap(DType.FLOAT32, Shape.scalar(), new float[] {value});
+  }
+
+  public static HostTensor scalar(int value) {
+    return wrap(DType.INT32, Shape.scalar(), new int[] {value});
+  }
+
+  public static HostTensor scalar(long value) {
+    return wrap(DType.INT64, Shape.scalar(), new long[] {value});
+  }
+
+  public static HostTensor scalar(boolean value) {
+    return wrap(DType.BOOL, Shape.scalar(), new boolean[] {value});
+  }
+
+  public static HostTensor scalar(String value) {
+    return wrap(DType.STRING, Shape.scalar(), new byte[][] {value.getBytes(UTF_8)});
+  }
+
+  public static HostTensor scalar(ResourceHandle value) {
+    return wrap(DType.RESOURCE, Shape.scalar(), new Object[] {value});
+  }
+
+  public static HostTensor scalar(Variant value) {
+    return wrap(DType.VARIANT, Shape.scalar(), new Object[] {value});
+  }
+
+  public static HostTensor vector(int... values) {
+    return wrap(DType.INT32, Shape.of(values.length), values);
+  }
+
+  public static HostTensor vector(long... values) {
+    return wrap(DType.INT64, Shape.of(values.length), values);
+  }
+
+  public static HostTensor vector(float... values) {
+    return wrap(DType.FLOAT32, Shape.of(values.length), values);
+  }
+
+  public DType dtype() {
+    return dtype;
+  }
+
+  public Shape shape() {
+    return shape;
+  }
+
+  public int rank() {
+    return shape.rank();
+  }
+
+  /** Returns one dimension. A negative axis counts from the end. */
+  public int dim(int axis) {
+    return shape.dim(axis);
+  }
+
+  /** Returns the number of elements. */
+  public int size() {
+    return size;
+  }
+
+  /** Returns the array, for {@link System#arraycopy} or a switch over its class. */
+  public Object array() {
+    return array;
+  }
+
+  public float[] floats() {
+    return (float[]) array;
+  }
+
+  public double[] doubles() {
+    return (double[]) array;
+  }
+
+  public byte[] bytes() {
+    return (byte[]) array;
+  }
+
+  public short[] shorts() {
+    return (short[]) array;
+  }
+
+  public int[] ints() {
+    return (int[]) array;
+  }
+
+  public long[] longs() {
+    return (long[]) array;
+  }
+
+  public boolean[] booleans() {
+    return (boolean[]) array;
+  }
+
+  public byte[][] strings() {
+    return (byte[][]) array;
+  }
+
+  public Object[] objects() {
+    return (Object[]) array;
+  }
+
+  public float[] toFloats() {
+    return (float[]) exactly(DType.FLOAT32);
+  }
+
+  public double[] toDoubles() {
+    return (double[]) exactly(DType.FLOAT64);
+  }
+
+  /** Returns the values as {@code int}s. Wider ones wrap, so read indices with {@link #toLongs}. */
+  public int[] toInts() {
+    return (int[]) exactly(DType.INT32);
+  }
+
+  public long[] toLongs() {
+    return (long[]) exactly(DType.INT64);
+  }
+
+  public Complex[] toComplexes() {
+    return (Complex[]) exactly(DType.COMPLEX128);
+  }
+
+  private Object exactly(DType type) {
+    return type != dtype ? cast(type).array : isExact() ? array : copy().array;
+  }
+
+  private boolean isExact() {
+    return Array.getLength(array) == size;
+  }
+
+  /** Returns the only element, of any numeric dtype. */
+  public long asLong() {
+    return single().dtype == DType.INT32 ? ints()[0] : toLongs()[0];
+  }
+
+  /** Returns the only element, of any numeric dtype, if it fits an {@code int}. */
+  public int asInt() {
+    long value = asLong();
+    if (value != (int) value) {
+      throw Arguments.invalid("The value %d does not fit in 32 bits.", value);
+    }
+    return (int) value;
+  }
+
+  /** Returns the only element, of any numeric dtype. */
+  public double asDouble() {
+    return single().dtype == DType.FLOAT32 ? floats()[0] : toDoubles()[0];
+  }
+
+  /** Returns the only element of a bool tensor. */
+  public boolean asBoolean() {
+    return single().booleans()[0];
+  }
+
+  /** Returns the only element of a string tensor, decoded as UTF-8. */
+  public String asString() {
+    return new String(single().strings()[0], UTF_8);
+  }
+
+  /** Returns the handle that this tensor holds. */
+  public ResourceHandle asHandle() {
+    if (size > 0 && array instanceof Object[] all && all[0] instanceof ResourceHandle handle) {
+      return handle;
+    }
+    throw Arguments.invalid("Expected a resource handle, but got %s.", this);
+  }
+
+  /** Returns the only element of a variant tensor, which must be of the given kind. */
+  public <T extends Variant> T asVariant(Class<T> kind) {
+    Object value = single().array instanceof Object[] all ? all[0] : null;
+    if (!kind.isInstance(value)) {
+      throw Arguments.invalid(
+          "Expected a %s, but %s holds %s.",
+          kind.getSimpleName(),
+          this,
+          value == null ? "none" : "a " + value.getClass().getSimpleName());
+    }
+    return kind.cast(value);
+  }
+
+  private HostTensor single() {
+    if (size != 1) {
+      throw Arguments.invalid("Expected a single value, but got %s.", this);
+    }
+    return this;
+  }
+
+  /**
+   * Fills this tensor, which the caller has just made, from an array of any numeric or boolean
+   * {@link Storage}, converting as the Cast op does.
+   */
+  public void store(Object values) {
+    DType type =
+        switch (values) {
+          case float[] _ -> DType.FLOAT32;
+          case double[] _ -> DType.FLOAT64;
+          case int[] _ -> DType.INT32;
+          case long[] _ -> DType.INT64;
+          case boolean[] _ -> DType.BOOL;
+          case Complex[] _ -> DType.COMPLEX128;
+          default -> throw new IllegalArgumentException(values.getClass().getSimpleName());
+        };
+    Casts.convert(wrap(type, shape, values), this);
+  }
+
+  /** Returns the same values in another dtype; this tensor itself if it has that dtype. */
+  public HostTensor cast(DType type) {
+    if (type == dtype) {
+      return this;
+    }
+    HostTensor result = zeros(type, shape);
+    Casts.convert(this, result);
+    return result;
+  }
+
+  /** Returns an alias with another shape of the same size. */
+  public HostTensor reshape(Shape to) {
+    if (to.elementCount() != size) {
+      throw Arguments.invalid("Cannot reshape %s, with %d elements, to %s.", shape, size, to);
+    }
+    return new HostTensor(dtype, to, array, loan);
+  }
+
+  /** Returns a copy with an array of its own, of the exact length. */
+  public HostTensor copy() {
+    HostTensor copy = zeros(dtype, shape);
+    System.arraycopy(array, 0, copy.array, 0, size);
+    return copy;
+  }
+
+  /** Returns the loan of this tensor's array, or null if the array is shared and immutable. */
+  public @Nullable Loan loan() {
+    return loan == null || loan.isKept() ? null : loan;
+  }
+
+  /** Returns this value in a form that outlives the run and wastes no space. */
+  public HostTensor kept() {
+    if (!isExact()) {
+      return copy();
+    }
+    if (loan == null) {
+      return this;
+    }
+    loan.keep();
+    return new HostTensor(dtype, shape, array, null);
+  }
+
+  /** Tells whether the dtype, the shape and the bits of every element are the same. */
+  public boolean contentEquals(HostTensor other) {
+    return dtype == other.dtype
+        && shape.equals(other.shape)
+        && Objects.deepEquals(exactly(dtype), other.exactly(dtype));
+  }
+
+  /** Returns a hash that agrees with {@link #contentEquals}. */
+  public int contentHash() {
+    return Arrays.deepHashCode(new Object[] {dtype, shape, exactly(dtype)});
+  }
+
+  /** Returns the dtype and the shape, as in {@code float32[2, 3]}. */
+  @Override
+  public String toString() {
+    return dtype + shape.toString();
+  }
+}

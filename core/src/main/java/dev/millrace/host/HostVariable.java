@@ -1,0 +1,193 @@
+package dev.millrace.host;
+
+import dev.millrace.types.DType;
+import dev.millrace.types.Shape;
+import dev.millrace.types.StatusCode;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.concurrent.locks.ReentrantLock;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A mutable tensor, behind both resource and reference variables. Updates happen in place unless a
+ * reader still holds the array; then it is copied first, so a value once read never changes.
+ */
+public final class HostVariable implements Resource {
+  private static final AtomicLong CREATED = new AtomicLong();
+
+  /** One array, and those who read it. */
+  private static final class Version {
+    final HostTensor value;
+    final AtomicInteger readers;
+
+    /** A shared array starts with a reader that never leaves. */
+    Version(HostTensor value, boolean shared) {
+      this.value = value;
+      this.readers = new AtomicInteger(shared ? 1 : 0);
+    }
+  }
+
+  private static final class Read extends Loan {
+    private final Version version;
+
+    Read(Version version) {
+      this.version = version;
+    }
+
+    @Override
+    protected void giveBack() {
+      version.readers.decrementAndGet();
+    }
+
+    @Override
+    protected boolean isWritable() {
+      return false;
+    }
+  }
+
+  private final String name;
+  private final long lockOrder = CREATED.getAndIncrement();
+  private final ReentrantLock lock = new ReentrantLock();
+  private volatile @Nullable Version current;
+  private volatile boolean changed;
+  private volatile boolean reshaped;
+
+  HostVariable(String name) {
+    this.name = name;
+  }
+
+  public String name() {
+    return name;
+  }
+
+  public boolean isInitialized() {
+    return current != null;
+  }
+
+  public DType dtype() {
+    return version().value.dtype();
+  }
+
+  public Shape shape() {
+    return version().value.shape();
+  }
+
+  /** Tells whether the variable still has its first value, so that plans may fold it. */
+  public boolean isUnchanged() {
+    return current != null && !changed;
+  }
+
+  /** Tells whether the variable still has its first shape, so that plans may rely on it. */
+  public boolean hasFirstShape() {
+    return current != null && !reshaped;
+  }
+
+  /** Returns the value, on loan: a kernel either outputs it or calls {@link HostTensor#kept}. */
+  public HostTensor read() {
+    Version version = acquire();
+    HostTensor value = version.value;
+    return HostTensor.onLoan(value.dtype(), value.shape(), value.array(), new Read(version));
+  }
+
+  /** Shows the value to {@code reader}, which must not keep it. */
+  public void inspect(Consumer<HostTensor> reader) {
+    Version version = acquire();
+    try {
+      reader.accept(version.value);
+    } finally {
+      version.readers.decrementAndGet();
+    }
+  }
+
+  private Version acquire() {
+    lock.lock();
+    try {
+      Version version = version();
+      version.readers.incrementAndGet();
+      return version;
+    } finally {
+      lock.unlock();
+    }
+  }
+
+  /** Replaces the value, which may have a new shape but not a new dtype. A loan is copied. */
+  public void assign(HostTensor value) {
+    lock.lock();
+    try {
+      Version old = current;
+      if (old != null) {
+        requireType(value.dtype());
+        changed = true;
+        if (!old.value.shape().equals(value.shape())) {
+          reshaped = true;
+        } else if (value.loan() != null && old.readers.get() == 0) {
+          System.arraycopy(value.array(), 0, old.value.array(), 0, value.size());
+          return;
+        }
+      }
+      current =
+          value.loan() == null ? new Version(value.kept(), true) : new Version(value.copy(), false);
+    } finally {
+      lock.unlock();
+    }
+  }
+
+  /** Lets {@code writer} change the value in place, atomically. It checks before it writes. */
+  public void update(Consumer<HostTensor> writer) {
+    lock.lock();
+    try {
+      writer.accept(writable());
+    } finally {
+      lock.unlock();
+    }
+  }
+
+  /** Lets {@code writer} change several variables in place, atomically. */
+  public static void update(List<HostVariable> variables, Consumer<List<HostTensor>> writer) {
+    List<HostVariable> ordered = new ArrayList<>(variables);
+    ordered.sort(Comparator.comparingLong(variable -> variable.lockOrder));
+    ordered.forEach(variable -> variable.lock.lock());
+    try {
+      writer.accept(variables.stream().map(HostVariable::writable).toList());
+    } finally {
+      ordered.forEach(variable -> variable.lock.unlock());
+    }
+  }
+
+  private HostTensor writable() {
+    Version version = version();
+    changed = true;
+    if (version.readers.get() != 0) {
+      version = new Version(version.value.copy(), false);
+      current = version;
+    }
+    return version.value;
+  }
+
+  /** Throws unless the variable has a value of this dtype. */
+  public void requireType(DType expected) {
+    if (dtype() != expected) {
+      throw Arguments.invalid("Variable '%s' holds %s, not %s.", name, dtype(), expected);
+    }
+  }
+
+  private Version version() {
+    Version version = current;
+    if (version == null) {
+      throw StatusCode.FAILED_PRECONDITION.error(
+          "Variable '%s' has no value: it was never initialized, or has been destroyed.", name);
+    }
+    return version;
+  }
+
+  @Override
+  public void destroy() {
+    changed = true;
+    reshaped = true;
+    current = null;
+  }
+}

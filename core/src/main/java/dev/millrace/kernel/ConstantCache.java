@@ -1,0 +1,37 @@
+package dev.millrace.kernel;
+
+import dev.millrace.host.HostTensor;
+import dev.millrace.types.DType;
+import dev.millrace.types.Shape;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.WeakHashMap;
+import java.util.function.Supplier;
+
+/**
+ * Forms derived from constant tensors, such as packed weights. An entry lives as long as the
+ * constant's array, so plans for different shapes share it. Not for the call path: it takes a lock.
+ */
+public final class ConstantCache {
+  private record Key(DType dtype, Shape shape, Object form) {}
+
+  private final Map<Object, Map<Key, Object>> byArray = new WeakHashMap<>();
+
+  /**
+   * Returns a form of {@code constant}, deriving it the first time.
+   *
+   * @param form says which form, by {@code equals}: a record of all else that it depends on
+   * @param derive makes it; neither its result nor {@code form} may refer to the constant's array
+   */
+  public synchronized <T> T derived(
+      HostTensor constant, Object form, Class<T> kind, Supplier<T> derive) {
+    Map<Key, Object> forms = byArray.computeIfAbsent(constant.array(), _ -> new HashMap<>());
+    var key = new Key(constant.dtype(), constant.shape(), form);
+    Object value = forms.get(key);
+    if (value == null) {
+      value = derive.get();
+      forms.put(key, value);
+    }
+    return kind.cast(value);
+  }
+}

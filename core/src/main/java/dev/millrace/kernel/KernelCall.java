@@ -1,0 +1,65 @@
+package dev.millrace.kernel;
+
+import dev.millrace.host.HostTensor;
+import dev.millrace.host.HostVariable;
+import dev.millrace.simd.Workers;
+import dev.millrace.types.Cancellation;
+import dev.millrace.types.DType;
+import dev.millrace.types.Shape;
+
+/**
+ * One run of a kernel. Inputs are read-only, and their arrays may be longer than their data. A
+ * reference input or output is a resource tensor: see {@link #variable}.
+ */
+public interface KernelCall {
+  int inputCount();
+
+  HostTensor input(int index);
+
+  /** Returns the variable behind a resource or reference input. */
+  default HostVariable variable(int index) {
+    return input(index).asHandle().variable();
+  }
+
+  /** Returns the shape that the op's shape rule gave an output. */
+  Shape outputShape(int index);
+
+  /** Tells whether anything uses an output. One that is not needed may be left unset. */
+  boolean isNeeded(int index);
+
+  /** Allocates an output in the shape that the rule gave. <b>Its contents are arbitrary.</b> */
+  default HostTensor output(int index) {
+    return output(index, outputShape(index));
+  }
+
+  /** Allocates an output whose shape depends on the data. <b>Its contents are arbitrary.</b> */
+  HostTensor output(int index, Shape shape);
+
+  /** Allocates an output of zeros or empty strings, in the shape that the rule gave. */
+  default HostTensor zeroedOutput(int index) {
+    return zeroedOutput(index, outputShape(index));
+  }
+
+  /** Allocates an output of zeros or empty strings. */
+  HostTensor zeroedOutput(int index, Shape shape);
+
+  /**
+   * Like {@link #output(int)}, but takes over the array of input {@code candidate} if that has the
+   * output's dtype and size and nothing else will read it, not even another input of this call.
+   */
+  HostTensor outputOver(int index, int candidate);
+
+  /** Like {@link #outputOver}, trying each of the first {@code candidates} inputs in turn. */
+  HostTensor outputOverAny(int index, int candidates);
+
+  /** Sets an output to a new tensor, an input, an alias of one, or scratch. */
+  void setOutput(int index, HostTensor value);
+
+  /** Returns working space with arbitrary contents, which is reused after the kernel returns. */
+  HostTensor scratch(DType dtype, Shape shape);
+
+  Workers workers();
+
+  /** Returns the scope that a kernel which waits or loops for long must watch. */
+  Cancellation cancellation();
+}

@@ -1,0 +1,55 @@
+package dev.millrace.kernel;
+
+import dev.millrace.graph.Attributes;
+import dev.millrace.graph.FunctionRef;
+import dev.millrace.graph.OpSignature;
+import dev.millrace.host.HostTensor;
+import dev.millrace.host.ResourceStore;
+import dev.millrace.types.DType;
+import java.util.List;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/** What is known about a node before it runs. Its attributes are complete and valid. */
+public interface KernelSetup {
+  /** Returns the node's name; for an eager op, a name unique to the op and its attributes. */
+  String nodeName();
+
+  OpSignature signature();
+
+  Attributes attrs();
+
+  int inputCount();
+
+  int outputCount();
+
+  /** Returns an input's dtype; for a reference, the dtype of what it refers to. */
+  DType inputType(int index);
+
+  DType outputType(int index);
+
+  /** Returns an input's value if it is the same in every run. */
+  @Nullable HostTensor constant(int index);
+
+  /** Returns the cache for packed forms of {@link #constant} inputs, which plans share. */
+  ConstantCache constants();
+
+  /**
+   * Returns state that belongs to the node, such as a random counter. Every plan of a session or
+   * function that holds the node sees the same object.
+   */
+  <T> T state(Class<T> kind, Supplier<T> creator);
+
+  /** Returns the named resources of the node's device. */
+  ResourceStore resources();
+
+  /** Returns the only way by which a kernel may reach a file. */
+  FileAccess files();
+
+  /**
+   * Returns a function that the kernel can call.
+   *
+   * @param constants for each argument, its value if that is the same in every call
+   */
+  Callee function(FunctionRef function, List<@Nullable HostTensor> constants);
+}

@@ -1,0 +1,137 @@
+package dev.millrace.kernel;
+
+import com.google.errorprone.annotations.CanIgnoreReturnValue;
+import dev.millrace.graph.ArgSignature;
+import dev.millrace.graph.AttrSignature;
+import dev.millrace.graph.Attributes;
+import dev.millrace.graph.OpSignature;
+import dev.millrace.graph.ShapeRule;
+import dev.millrace.graph.StandardOps;
+import dev.millrace.host.HostTensor;
+import dev.millrace.types.DType;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
+
+/** An op that can run on the CPU: its signature, its shape rule and its kernel. */
+public final class OpKernel {
+  private final String name;
+  private final ShapeRule rule;
+  private final KernelFactory factory;
+  private final Map<String, Predicate<DType>> typeLimits = new HashMap<>();
+  private @Nullable OpSignature signature;
+  private boolean borrowsInputs;
+  private boolean waits;
+  private boolean readsOnly;
+
+  OpKernel(String name, @Nullable OpSignature signature, ShapeRule rule, KernelFactory factory) {
+    this.name = name;
+    this.signature = signature;
+    this.rule = rule;
+    this.factory = factory;
+  }
+
+  /** Declares that of the dtypes that the signature allows for an attribute, only some work. */
+  @CanIgnoreReturnValue
+  public OpKernel only(String typeAttr, Predicate<DType> supported) {
+    typeLimits.put(typeAttr, supported);
+    return this;
+  }
+
+  /**
+   * Declares that the kernel stores no input's array beyond its outputs, except by way of {@link
+   * HostTensor#kept}. Otherwise an op that is stateful or touches a resource, reference or variant
+   * is assumed to, and the arrays of its inputs are never reused.
+   */
+  @CanIgnoreReturnValue
+  public OpKernel borrowsInputs() {
+    borrowsInputs = true;
+    return this;
+  }
+
+  /** Declares that the kernel may wait for another op, as a queue's does. */
+  @CanIgnoreReturnValue
+  public OpKernel waits() {
+    waits = true;
+    return this;
+  }
+
+  /**
+   * Declares that a stateful op changes nothing, so it can be dropped if its outputs are unused.
+   */
+  @CanIgnoreReturnValue
+  public OpKernel readsOnly() {
+    readsOnly = true;
+    return this;
+  }
+
+  public String name() {
+    return name;
+  }
+
+  public OpSignature signature() {
+    OpSignature known = signature;
+    if (known == null) {
+      known = StandardOps.get(name);
+      signature = known;
+    }
+    return known;
+  }
+
+  public ShapeRule rule() {
+    return rule;
+  }
+
+  public boolean mayWait() {
+    return waits;
+  }
+
+  public boolean isReadOnly() {
+    return readsOnly;
+  }
+
+  /** Tells whether the kernel may hold on to an input after it returns. */
+  public boolean mayKeepInputs(Attributes attrs) {
+    OpSignature op = signature();
+    return !borrowsInputs
+        && (op.isStateful()
+            || op.inputs().stream().anyMatch(ArgSignature::isRef)
+            || op.inputTypes(attrs).stream().anyMatch(OpKernel::isContainer)
+            || op.outputTypes(attrs).stream().anyMatch(OpKernel::isContainer));
+  }
+
+  private static boolean isContainer(DType dtype) {
+    return dtype == DType.RESOURCE || dtype == DType.VARIANT;
+  }
+
+  /**
+   * Tells whether the kernel handles a dtype for a type attribute. Quantized types work only where
+   * the signature takes any dtype, which is where data is merely moved.
+   */
+  public boolean supports(AttrSignature attr, DType dtype) {
+    Predicate<DType> limit = typeLimits.get(attr.name());
+    return (attr.allowed().isEmpty() || (attr.allowed().contains(dtype) && !dtype.isQuantized()))
+        && (limit == null || limit.test(dtype));
+  }
+
+  /** Returns why there is no kernel for these attributes, or null if there is one. */
+  public @Nullable String unsupported(Attributes attrs) {
+    for (AttrSignature attr : signature().attrs()) {
+      if (attr.kind() == AttrSignature.Kind.TYPE) {
+        for (DType dtype :
+            attr.isList() ? attrs.getTypes(attr.name()) : List.of(attrs.getType(attr.name()))) {
+          if (!supports(attr, dtype)) {
+            return name + " with " + attr.name() + "=" + dtype;
+          }
+        }
+      }
+    }
+    return null;
+  }
+
+  public Kernel prepare(KernelSetup setup) {
+    return factory.prepare(setup);
+  }
+}

@@ -1,0 +1,10 @@
+package dev.millrace.kernel.dense;
+
+import dev.millrace.kernel.Kernels;
+
+/** Registers the ops of this package. */
+public final class DenseFamily {
+  private DenseFamily() {}
+
+  public static void register(Kernels kernels) {}
+}

@@ -1,0 +1,10 @@
+package dev.millrace.kernel.list;
+
+import dev.millrace.kernel.Kernels;
+
+/** Registers the ops of this package. */
+public final class ListFamily {
+  private ListFamily() {}
+
+  public static void register(Kernels kernels) {}
+}

@@ -1,0 +1,5 @@
+/** Pooling, normalization, softmax and losses. */
+@NullMarked
+package dev.millrace.kernel.nn;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,10 @@
+package dev.millrace.kernel.parsing;
+
+import dev.millrace.kernel.Kernels;
+
+/** Registers the ops of this package. */
+public final class ParsingFamily {
+  private ParsingFamily() {}
+
+  public static void register(Kernels kernels) {}
+}

@@ -1,0 +1,10 @@
+package dev.millrace.kernel.random;
+
+import dev.millrace.kernel.Kernels;
+
+/** Registers the ops of this package. */
+public final class RandomFamily {
+  private RandomFamily() {}
+
+  public static void register(Kernels kernels) {}
+}

@@ -1,0 +1,10 @@
+package dev.millrace.kernel.reduction;
+
+import dev.millrace.kernel.Kernels;
+
+/** Registers the ops of this package. */
+public final class ReductionFamily {
+  private ReductionFamily() {}
+
+  public static void register(Kernels kernels) {}
+}

@@ -1,0 +1,5 @@
+/** Reductions, scans and segment ops. */
+@NullMarked
+package dev.millrace.kernel.reduction;
+
+import org.jspecify.annotations.NullMarked;

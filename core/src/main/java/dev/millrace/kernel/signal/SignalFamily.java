@@ -1,0 +1,10 @@
+package dev.millrace.kernel.signal;
+
+import dev.millrace.kernel.Kernels;
+
+/** Registers the ops of this package. */
+public final class SignalFamily {
+  private SignalFamily() {}
+
+  public static void register(Kernels kernels) {}
+}

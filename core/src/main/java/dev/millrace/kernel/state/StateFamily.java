@@ -1,0 +1,10 @@
+package dev.millrace.kernel.state;
+
+import dev.millrace.kernel.Kernels;
+
+/** Registers the ops of this package. */
+public final class StateFamily {
+  private StateFamily() {}
+
+  public static void register(Kernels kernels) {}
+}

@@ -1,0 +1,5 @@
+/** Resource and reference variables. */
+@NullMarked
+package dev.millrace.kernel.state;
+
+import org.jspecify.annotations.NullMarked;

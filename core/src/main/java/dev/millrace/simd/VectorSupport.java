@@ -1,0 +1,58 @@
+package dev.millrace.simd;
+
+import com.sun.management.HotSpotDiagnosticMXBean;
+import java.lang.management.ManagementFactory;
+import java.util.Objects;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/** Decides, once, whether kernels run on the Vector API or as plain Java. */
+public final class VectorSupport {
+  private static final String MODULE = "jdk.incubator.vector";
+  private static final boolean ENABLED = detect();
+
+  private VectorSupport() {}
+
+  /** Tells whether vector loops may be loaded and are worth using. */
+  public static boolean enabled() {
+    return ENABLED;
+  }
+
+  private static boolean detect() {
+    String choice = Objects.requireNonNullElse(System.getenv("MILLRACE_KERNELS"), "");
+    if (choice.equals("plain")) {
+      return false;
+    }
+    if (!choice.isEmpty() && !choice.equals("auto")) {
+      warn("Ignoring MILLRACE_KERNELS=" + choice + ": it must be 'plain' or 'auto'.");
+    }
+    Optional<Module> module = ModuleLayer.boot().findModule(MODULE);
+    String remedy =
+        module.isEmpty() ? "start the JVM with --add-modules " + MODULE : missingCompiler();
+    if (remedy != null) {
+      warn("Millrace is using its slower plain-Java kernels; for the fast ones, " + remedy + ".");
+      return false;
+    }
+    VectorSupport.class.getModule().addReads(module.orElseThrow());
+    return true;
+  }
+
+  /** Without C2 the Vector API is hundreds of times slower than plain loops. */
+  private static @Nullable String missingCompiler() {
+    String mode = System.getProperty("java.vm.info", "");
+    if (mode.contains("interpreted")) {
+      return "remove -Xint";
+    }
+    var vm = ManagementFactory.getPlatformMXBean(HotSpotDiagnosticMXBean.class);
+    if (vm == null) {
+      return "use a HotSpot JVM";
+    }
+    String level = vm.getVMOption("TieredStopAtLevel").getValue();
+    boolean tiered = Boolean.parseBoolean(vm.getVMOption("TieredCompilation").getValue());
+    return tiered && !level.equals("4") ? "remove -XX:TieredStopAtLevel=" + level : null;
+  }
+
+  private static void warn(String message) {
+    System.getLogger("dev.millrace").log(System.Logger.Level.WARNING, message);
+  }
+}
