@@ -6,5 +6,10 @@ import dev.millrace.kernel.Kernels;
 public final class DenseFamily {
   private DenseFamily() {}
 
-  public static void register(Kernels kernels) {}
+  public static void register(Kernels kernels) {
+    MatMul.register(kernels);
+    Einsum.register(kernels);
+    Convolution.register(kernels);
+    ConvolutionGradients.register(kernels);
+  }
 }

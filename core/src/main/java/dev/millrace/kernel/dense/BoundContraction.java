@@ -1,0 +1,44 @@
+package dev.millrace.kernel.dense;
+
+import dev.millrace.host.HostTensor;
+import dev.millrace.kernel.ConstantCache;
+import dev.millrace.simd.Contraction;
+import dev.millrace.simd.Epilogue;
+import dev.millrace.simd.Weights;
+import dev.millrace.simd.Workers;
+import org.jspecify.annotations.Nullable;
+
+/** A float32 contraction together with its weights' packed form, if they are constant. */
+final class BoundContraction {
+  private final Contraction contraction;
+  private final ConstantCache cache;
+  private final @Nullable HostTensor constant;
+  private final @Nullable Object key;
+  private volatile @Nullable Weights packed;
+
+  BoundContraction(Contraction contraction, @Nullable HostTensor constant, ConstantCache cache) {
+    this.contraction = contraction;
+    this.constant = constant;
+    this.cache = cache;
+    key = constant == null ? null : contraction.packingKey();
+  }
+
+  void run(
+      Workers workers, HostTensor input, HostTensor weights, HostTensor output, Epilogue epilogue) {
+    contraction.run(workers, input.floats(), weights(workers, weights), output.floats(), epilogue);
+  }
+
+  private Weights weights(Workers workers, HostTensor given) {
+    if (constant == null || key == null) {
+      return Weights.of(given.floats());
+    }
+    Weights known = packed;
+    if (known == null) {
+      known =
+          cache.derived(
+              constant, key, Weights.class, () -> contraction.pack(workers, given.floats()));
+      packed = known;
+    }
+    return known;
+  }
+}

@@ -1,0 +1,129 @@
+package dev.millrace.kernel.dense;
+
+import dev.millrace.graph.Attributes;
+import dev.millrace.graph.ShapeContext;
+import dev.millrace.host.Casts;
+import dev.millrace.host.HostTensor;
+import dev.millrace.kernel.ConstantCache;
+import dev.millrace.kernel.Kernel;
+import dev.millrace.kernel.KernelCall;
+import dev.millrace.kernel.KernelSetup;
+import dev.millrace.kernel.Kernels;
+import dev.millrace.simd.ConvolutionShape;
+import dev.millrace.simd.Convolutions;
+import dev.millrace.simd.DoubleConvolutions;
+import dev.millrace.simd.Epilogue;
+import dev.millrace.types.DType;
+import java.util.function.Function;
+
+/** Convolutions of one to three dimensions, depthwise ones included. */
+final class Convolution implements Kernel {
+  private static final String FUSED_ATTRS =
+      "strides: list(int); padding: string {'SAME', 'VALID', 'EXPLICIT'}; explicit_paddings: list(int) = []; dilations: list(int) = []";
+
+  private record Plan(ConvolutionShape shape, BoundContraction floats) {}
+
+  private final ConvolutionGeometry geometry;
+  private final Fusion fusion;
+  private final PlanCache<Plan> plans;
+
+  static void register(Kernels kernels) {
+    add(kernels, "Conv", Convolution::anyRank);
+    add(kernels, "Conv2D", attrs -> new ConvolutionGeometry(attrs, 2, false));
+    add(kernels, "Conv3D", attrs -> new ConvolutionGeometry(attrs, 3, false));
+    add(kernels, "DepthwiseConv2dNative", Convolution::depthwise);
+    define(kernels, Fusion.CONVOLUTION, Convolution::anyRank);
+    define(kernels, Fusion.DEPTHWISE, Convolution::depthwise);
+  }
+
+  private static void add(
+      Kernels kernels, String op, Function<Attributes, ConvolutionGeometry> geometry) {
+    kernels.add(
+        op,
+        shapes -> shape(shapes, geometry.apply(shapes.attrs())),
+        setup -> new Convolution(setup, geometry.apply(setup.attrs()), Fusion.NONE));
+  }
+
+  private static void define(
+      Kernels kernels, String op, Function<Attributes, ConvolutionGeometry> geometry) {
+    Fusion.define(
+        kernels,
+        op,
+        FUSED_ATTRS,
+        shapes -> shape(shapes, geometry.apply(shapes.attrs())),
+        (setup, fusion) -> new Convolution(setup, geometry.apply(setup.attrs()), fusion));
+  }
+
+  private static ConvolutionGeometry anyRank(Attributes attrs) {
+    return new ConvolutionGeometry(attrs, attrs.getLongs("strides").length - 2, false);
+  }
+
+  private static ConvolutionGeometry depthwise(Attributes attrs) {
+    return new ConvolutionGeometry(attrs, 2, true);
+  }
+
+  private static void shape(ShapeContext shapes, ConvolutionGeometry geometry) {
+    shapes.setOutput(
+        0,
+        geometry.output(
+            shapes.input(0, geometry.imageRank()), shapes.input(1, geometry.filterRank())));
+  }
+
+  private Convolution(KernelSetup setup, ConvolutionGeometry geometry, Fusion fusion) {
+    this.geometry = geometry;
+    this.fusion = fusion;
+    HostTensor constant = setup.constant(1);
+    ConstantCache cache = setup.constants();
+    plans =
+        new PlanCache<>((input, filter) -> {
+          ConvolutionShape shape = geometry.shape(input, filter);
+          return new Plan(
+              shape, new BoundContraction(Convolutions.forward(shape), constant, cache));
+        });
+  }
+
+  @Override
+  public void run(KernelCall call) {
+    HostTensor input = call.input(0);
+    HostTensor filter = call.input(1);
+    if (input.size() == 0 || filter.size() == 0 || call.outputShape(0).elementCount() == 0) {
+      fusion.finish(call, call.zeroedOutput(0));
+      return;
+    }
+    HostTensor output = call.output(0);
+    Plan plan = plans.get(input.shape(), filter.shape());
+    HostTensor image = geometry.channelsLast(call, input);
+    geometry.write(call, output, result -> convolve(call, plan, image, filter, result));
+  }
+
+  private void convolve(
+      KernelCall call, Plan plan, HostTensor image, HostTensor filter, HostTensor result) {
+    switch (result.dtype()) {
+      case FLOAT32 -> {
+        boolean inOnePass = fusion.fitsRowsOf(call, plan.shape.outChannels());
+        plan.floats.run(
+            call.workers(),
+            image,
+            filter,
+            result,
+            inOnePass ? fusion.epilogue(call) : Epilogue.NONE);
+        if (!inOnePass) {
+          fusion.finish(call, result);
+        }
+      }
+      case FLOAT16, BFLOAT16 -> {
+        HostTensor sums = call.scratch(DType.FLOAT32, result.shape());
+        plan.floats.run(
+            call.workers(),
+            image.cast(DType.FLOAT32),
+            filter.cast(DType.FLOAT32),
+            sums,
+            Epilogue.NONE);
+        Casts.convert(sums, result);
+      }
+      default ->
+          result.store(
+              DoubleConvolutions.forward(plan.shape, image.toDoubles(), filter.toDoubles()));
+    }
+  }
+}

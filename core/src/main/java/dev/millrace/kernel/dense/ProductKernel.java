@@ -1,0 +1,100 @@
+package dev.millrace.kernel.dense;
+
+import dev.millrace.host.Complex;
+import dev.millrace.host.HostTensor;
+import dev.millrace.kernel.ConstantCache;
+import dev.millrace.kernel.Kernel;
+import dev.millrace.kernel.KernelCall;
+import dev.millrace.kernel.KernelSetup;
+import dev.millrace.simd.Epilogue;
+import dev.millrace.simd.Product;
+import dev.millrace.types.DType;
+import dev.millrace.types.Shape;
+import java.util.Arrays;
+import java.util.List;
+
+/** Runs any op that is a product of its first two inputs. */
+final class ProductKernel implements Kernel {
+  /** Lists the indexes of a product whose operands have these shapes, neither of them empty. */
+  interface Indexing {
+    List<Index> indexes(Shape first, Shape second);
+  }
+
+  private record Plan(ProductLayout layout, BoundContraction floats) {}
+
+  private final PlanCache<Plan> plans;
+  private final Fusion fusion;
+  private final boolean conjugatesFirst;
+  private final boolean conjugatesSecond;
+  private final boolean allFloat32;
+
+  ProductKernel(
+      KernelSetup setup,
+      Indexing indexing,
+      Fusion fusion,
+      boolean conjugatesFirst,
+      boolean conjugatesSecond) {
+    this.fusion = fusion;
+    this.conjugatesFirst = conjugatesFirst;
+    this.conjugatesSecond = conjugatesSecond;
+    allFloat32 =
+        setup.inputType(0) == DType.FLOAT32
+            && setup.inputType(1) == DType.FLOAT32
+            && setup.outputType(0) == DType.FLOAT32;
+    HostTensor firstConstant = setup.constant(0);
+    HostTensor secondConstant = setup.constant(1);
+    ConstantCache cache = setup.constants();
+    plans =
+        new PlanCache<>((first, second) -> {
+          ProductLayout layout = ProductLayout.of(indexing.indexes(first, second));
+          var product = new Product(layout.a(), layout.b(), layout.c());
+          return new Plan(
+              layout,
+              new BoundContraction(
+                  product, layout.swapped() ? firstConstant : secondConstant, cache));
+        });
+  }
+
+  @Override
+  public void run(KernelCall call) {
+    HostTensor first = call.input(0);
+    HostTensor second = call.input(1);
+    if (first.size() == 0 || second.size() == 0) {
+      fusion.finish(call, call.zeroedOutput(0));
+      return;
+    }
+    HostTensor result = call.output(0);
+    Plan plan = plans.get(first.shape(), second.shape());
+    ProductLayout layout = plan.layout;
+    if (!allFloat32) {
+      layout.multiply(
+          call.workers(),
+          conjugatesFirst ? conjugate(first) : first,
+          conjugatesSecond ? conjugate(second) : second,
+          result);
+      return;
+    }
+    boolean inOnePass = fusion.fitsRowsOf(call, layout.c().columns().size());
+    plan.floats.run(
+        call.workers(),
+        layout.swapped() ? second : first,
+        layout.swapped() ? first : second,
+        result,
+        inOnePass ? fusion.epilogue(call) : Epilogue.NONE);
+    if (!inOnePass) {
+      fusion.finish(call, result);
+    }
+  }
+
+  private static HostTensor conjugate(HostTensor tensor) {
+    if (!tensor.dtype().isComplex()) {
+      return tensor;
+    }
+    HostTensor result = HostTensor.zeros(tensor.dtype(), tensor.shape());
+    result.store(
+        Arrays.stream(tensor.toComplexes())
+            .map(z -> new Complex(z.re(), -z.im()))
+            .toArray(Complex[]::new));
+    return result;
+  }
+}

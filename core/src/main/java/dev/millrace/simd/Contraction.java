@@ -1,0 +1,18 @@
+package dev.millrace.simd;
+
+import org.jspecify.annotations.Nullable;
+
+/** A float32 product or convolution, planned for one shape. Immutable, so threads may share it. */
+public interface Contraction {
+  /** Overwrites {@code result}; the weights are as they came, or from {@link #pack}. */
+  void run(Workers workers, float[] input, Weights weights, float[] result, Epilogue epilogue);
+
+  /** Puts constant weights in the form that this runs fastest on. */
+  Weights pack(Workers workers, float[] weights);
+
+  /**
+   * Contractions whose keys are equal can use each other's packed weights. Null if there is nothing
+   * to gain from {@link #pack}.
+   */
+  @Nullable Object packingKey();
+}

@@ -1,0 +1,103 @@
+package dev.millrace.simd;
+
+/**
+ * The sizes of a convolution. Images are [batch, depth, height, width, channels] and the filter is
+ * [depth, height, width, inChannels / groups, outChannels]. A depthwise convolution is one with as
+ * many groups as input channels.
+ */
+public record ConvolutionShape(
+    int batch,
+    Window depth,
+    Window height,
+    Window width,
+    int inChannels,
+    int outChannels,
+    int groups) {
+  public int inputSize() {
+    return batch * depth.input() * height.input() * width.input() * inChannels;
+  }
+
+  public int filterSize() {
+    return taps() * groupIn() * outChannels;
+  }
+
+  public int outputSize() {
+    return pixels() * outChannels;
+  }
+
+  /** Output positions in the whole batch. */
+  public int pixels() {
+    return batch * depth.output() * height.output() * width.output();
+  }
+
+  public int taps() {
+    return depth.size() * height.size() * width.size();
+  }
+
+  public int groupIn() {
+    return inChannels / groups;
+  }
+
+  public int groupOut() {
+    return outChannels / groups;
+  }
+
+  /** The input position that a tap reads for an output position, or -1 in the padding. */
+  public int source(int pixel, int tap) {
+    int x = width.source(pixel % width.output(), tap % width.size());
+    int line = pixel / width.output();
+    int row = tap / width.size();
+    int y = height.source(line % height.output(), row % height.size());
+    int plane = line / height.output();
+    int z = depth.source(plane % depth.output(), row / height.size());
+    return width.contains(x) && height.contains(y) && depth.contains(z)
+        ? ((plane / depth.output() * depth.input() + z) * height.input() + y) * width.input() + x
+        : -1;
+  }
+
+  boolean isDepthwise() {
+    return groups > 1 && groups == inChannels && groups == outChannels;
+  }
+
+  boolean isStrided() {
+    return depth.stride() > 1 || height.stride() > 1 || width.stride() > 1;
+  }
+
+  /** Whether this is a plain two-dimensional convolution with a square window of this size. */
+  boolean isSquare(int size) {
+    return depth.equals(Window.ABSENT) && height.size() == size && width.size() == size;
+  }
+
+  /** The filter as one matrix for each group. */
+  Matrices filter() {
+    return new Matrices(
+        Axis.of(groups, groupOut()),
+        Axis.of(taps() * groupIn(), outChannels),
+        Axis.of(groupOut(), 1));
+  }
+
+  /** The output as one matrix for each group. */
+  Matrices output() {
+    return new Matrices(
+        Axis.of(groups, groupOut()), Axis.of(pixels(), outChannels), Axis.of(groupOut(), 1));
+  }
+
+  /** For strides of one, the convolution that gives the input's gradient. */
+  ConvolutionShape reversed() {
+    return new ConvolutionShape(
+        batch,
+        depth.reversed(),
+        height.reversed(),
+        width.reversed(),
+        outChannels,
+        inChannels,
+        groups);
+  }
+
+  /** The filter that {@link #reversed} needs, as a view of this one's. */
+  Matrices reversedFilter() {
+    int tap = groupIn() * outChannels;
+    Axis rows = Axis.of((taps() - 1) * tap, new int[] {taps(), groupOut()}, new int[] {-tap, 1});
+    return new Matrices(Axis.of(groups, groupOut()), rows, Axis.of(groupIn(), outChannels));
+  }
+}

@@ -1,0 +1,72 @@
+package dev.millrace.simd;
+
+/** The inner loops of products and convolutions, on the Vector API or in plain Java. */
+interface DenseLoops {
+  DenseLoops PLAIN = new PlainDenseLoops();
+  DenseLoops BEST = VectorSupport.enabled() ? VectorDenseLoops.create() : PLAIN;
+
+  /** The loops for rows of {@code width} values, which may be less than a vector. */
+  static DenseLoops forWidth(int width) {
+    return width >= BEST.lanes() ? BEST : PLAIN;
+  }
+
+  /** Floats in a vector. Unless a method says otherwise, its rows are at least this long. */
+  int lanes();
+
+  /**
+   * How many of the remaining columns of B go in the next panel; whole vectors but for the last.
+   */
+  int panelWidth(int remaining);
+
+  /** The rows that {@link #multiply} does at once on a panel of this width. */
+  int tileHeight(int width);
+
+  void multiply(Panel panel);
+
+  /** Adds {@code depth} rows of b, weighted by adjacent values of a, to one row of c. */
+  void addRows(
+      int depth, float[] a, int ao, float[] b, int bo, int bStride, float[] c, int co, int width);
+
+  /**
+   * Copies {@code count} values, however few, from each of some rows. May also overwrite what
+   * follows them, up to {@code room} values from the start of each copy.
+   */
+  void copyRows(
+      float[] from,
+      int base,
+      Axis rows,
+      int row,
+      int height,
+      int count,
+      float[] to,
+      int at,
+      int stride,
+      int room);
+
+  /** {@code y = clamp(x + z)} for any count; y may be x. */
+  void add(
+      float[] x, int xo, float[] z, int zo, float[] y, int yo, int count, float low, float high);
+
+  /** Winograd's input transform, from six rows {@code dx} apart to six rows {@code dy} apart. */
+  void winogradInput(float[] x, int xo, int dx, float[] y, int yo, int dy, int count);
+
+  /** Winograd's output transform, from six rows to four, clamped. */
+  void winogradOutput(
+      float[] x, int xo, int dx, float[] y, int yo, int dy, int count, float low, float high);
+
+  /** The transpose of the output transform, from four rows to six. */
+  void winogradGradient(float[] x, int xo, int dx, float[] y, int yo, int dy, int count);
+
+  void slide(DepthwiseRow row);
+
+  /** Sets a row of y to the sum of the element-wise products of pairs of rows of x and w. */
+  void sumProducts(
+      int pairs,
+      float[] x,
+      int[] xOffsets,
+      float[] w,
+      int[] wOffsets,
+      float[] y,
+      int yo,
+      int count);
+}

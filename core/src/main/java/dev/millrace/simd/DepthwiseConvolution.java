@@ -1,0 +1,210 @@
+package dev.millrace.simd;
+
+import java.util.Arrays;
+import org.jspecify.annotations.Nullable;
+
+/** A convolution in which each channel has a filter of its own, and its gradients. */
+final class DepthwiseConvolution implements Contraction {
+  private final ConvolutionShape shape;
+  private final DenseLoops loops;
+  private final int channels;
+  private final boolean slides;
+
+  DepthwiseConvolution(ConvolutionShape shape) {
+    this.shape = shape;
+    channels = shape.inChannels();
+    loops = DenseLoops.forWidth(channels);
+    slides =
+        (shape.isSquare(3) || shape.isSquare(5))
+            && shape.width().stride() <= 2
+            && shape.width().dilation() == 1
+            && shape.height().dilation() == 1;
+  }
+
+  @Override
+  public Weights pack(Workers workers, float[] filter) {
+    return Weights.of(filter);
+  }
+
+  @Override
+  public @Nullable Object packingKey() {
+    return null;
+  }
+
+  @Override
+  public void run(
+      Workers workers, float[] input, Weights filter, float[] output, Epilogue epilogue) {
+    int width = shape.width().output();
+    long cost = (long) width * channels * shape.taps() / 2;
+    if (slides && epilogue.residual() == null) {
+      workers.forRanges(
+          shape.pixels() / width,
+          cost,
+          (from, to) -> slideRows(input, filter.values, output, epilogue, from, to));
+      return;
+    }
+    Patches patches = new Patches(shape);
+    float[] padded = patches.open(workers, input);
+    workers.forRanges(
+        shape.pixels() / width,
+        cost,
+        (from, to) ->
+            sumWindows(
+                patches.matrices(),
+                padded,
+                filter.values,
+                output,
+                epilogue,
+                from * width,
+                to * width));
+    patches.close(padded);
+  }
+
+  /** Keeps the padded input rows of the current windows in a ring that stays in the cache. */
+  private void slideRows(
+      float[] input, float[] filter, float[] output, Epilogue epilogue, int from, int to) {
+    Window height = shape.height();
+    int size = height.size();
+    int line = shape.width().extent() * channels;
+    int outLine = shape.width().output() * channels;
+    float[] ring = Scratch.take(size * line);
+    DepthwiseRow row = new DepthwiseRow(shape, ring, filter, output, epilogue);
+    for (int i = from; i < to; i++) {
+      int y = i % height.output();
+      int kept = i == from || y == 0 ? 0 : size - height.stride();
+      for (int tap = 0; tap < size; tap++) {
+        row.rowOffsets[tap] = (y * height.stride() + tap) % size * line;
+        if (tap >= kept) {
+          Patches.padLine(
+              shape,
+              input,
+              i / height.output(),
+              0,
+              height.source(y, tap),
+              ring,
+              row.rowOffsets[tap]);
+        }
+      }
+      row.yOffset = i * outLine;
+      loops.slide(row);
+      epilogue.activate(output, row.yOffset, row.yOffset + outLine);
+    }
+    Scratch.give(ring);
+  }
+
+  private void sumWindows(
+      Matrices patches,
+      float[] input,
+      float[] filter,
+      float[] output,
+      Epilogue epilogue,
+      int from,
+      int to) {
+    int[] sources = new int[shape.taps()];
+    int[] weights = new int[shape.taps()];
+    Arrays.setAll(weights, tap -> tap * channels);
+    for (int pixel = from; pixel < to; pixel++) {
+      for (int tap = 0; tap < sources.length; tap++) {
+        sources[tap] = patches.rows().offset(pixel) + patches.columns().offset(tap);
+      }
+      loops.sumProducts(
+          sources.length, input, sources, filter, weights, output, pixel * channels, channels);
+    }
+    epilogue.applyTo(output, from * channels, to * channels, channels);
+  }
+
+  /** Convolves the gradient, spread out by the strides, with the filter turned around. */
+  void inputGradient(Workers workers, float[] gradient, float[] filter, float[] result) {
+    int taps = shape.taps();
+    float[] turned = Scratch.take(taps * channels);
+    for (int tap = 0; tap < taps; tap++) {
+      System.arraycopy(filter, tap * channels, turned, (taps - 1 - tap) * channels, channels);
+    }
+    ConvolutionShape reversed =
+        new ConvolutionShape(
+                shape.batch(),
+                unstrided(shape.depth()),
+                unstrided(shape.height()),
+                unstrided(shape.width()),
+                channels,
+                channels,
+                channels)
+            .reversed();
+    float[] spread = shape.isStrided() ? spread(gradient, reversed) : Scratch.NONE;
+    new DepthwiseConvolution(reversed)
+        .run(
+            workers,
+            shape.isStrided() ? spread : gradient,
+            Weights.of(turned),
+            result,
+            Epilogue.NONE);
+    Scratch.give(spread);
+    Scratch.give(turned);
+  }
+
+  private static Window unstrided(Window w) {
+    return new Window(
+        w.input(), w.size(), 1, w.dilation(), w.before(), (w.output() - 1) * w.stride() + 1);
+  }
+
+  private float[] spread(float[] gradient, ConvolutionShape target) {
+    float[] spread = Scratch.take(target.inputSize());
+    Arrays.fill(spread, 0, target.inputSize(), 0);
+    int line = target.width().input() * channels;
+    int plane = target.height().input() * line;
+    Axis places =
+        Axis.of(
+            new int[] {
+              shape.batch(), shape.depth().output(), shape.height().output(), shape.width().output()
+            },
+            new int[] {
+              target.depth().input() * plane,
+              shape.depth().stride() * plane,
+              shape.height().stride() * line,
+              shape.width().stride() * channels
+            });
+    for (int pixel = 0; pixel < places.size(); pixel++) {
+      System.arraycopy(gradient, pixel * channels, spread, places.offset(pixel), channels);
+    }
+    return spread;
+  }
+
+  void filterGradient(Workers workers, float[] input, float[] gradient, float[] result) {
+    Patches patches = new Patches(shape);
+    Matrices windows = patches.matrices();
+    float[] padded = patches.open(workers, input);
+    Arrays.fill(result, 0, shape.filterSize(), 0);
+    int pixels = shape.pixels();
+    int block = Math.max(8, 4096 / channels);
+    workers.forRanges(
+        shape.taps(),
+        (long) pixels * channels,
+        (from, to) -> {
+          int[] sources = new int[block];
+          int[] gradients = new int[block];
+          float[] sums = Scratch.take(channels);
+          for (int first = 0; first < pixels; first += block) {
+            int count = Math.min(block, pixels - first);
+            for (int tap = from; tap < to; tap++) {
+              for (int i = 0; i < count; i++) {
+                sources[i] = windows.rows().offset(first + i) + windows.columns().offset(tap);
+                gradients[i] = (first + i) * channels;
+              }
+              loops.sumProducts(count, padded, sources, gradient, gradients, sums, 0, channels);
+              loops.add(
+                  result,
+                  tap * channels,
+                  sums,
+                  0,
+                  result,
+                  tap * channels,
+                  channels,
+                  Float.NEGATIVE_INFINITY,
+                  Float.POSITIVE_INFINITY);
+            }
+          }
+          Scratch.give(sums);
+        });
+    patches.close(padded);
+  }
+}

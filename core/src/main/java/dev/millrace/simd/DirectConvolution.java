@@ -1,0 +1,32 @@
+package dev.millrace.simd;
+
+import org.jspecify.annotations.Nullable;
+
+/** A convolution as the product of its patches and its filter. */
+final class DirectConvolution implements Contraction {
+  private final Patches patches;
+  private final Product product;
+
+  DirectConvolution(ConvolutionShape shape, Matrices filter) {
+    patches = new Patches(shape);
+    product = new Product(patches.matrices(), filter, shape.output(), shape.output().batch());
+  }
+
+  @Override
+  public void run(
+      Workers workers, float[] input, Weights filter, float[] output, Epilogue epilogue) {
+    float[] padded = patches.open(workers, input);
+    product.run(workers, padded, filter, output, epilogue);
+    patches.close(padded);
+  }
+
+  @Override
+  public Weights pack(Workers workers, float[] filter) {
+    return product.pack(workers, filter);
+  }
+
+  @Override
+  public @Nullable Object packingKey() {
+    return product.packingKey();
+  }
+}

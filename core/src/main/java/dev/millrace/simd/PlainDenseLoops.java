@@ -1,0 +1,208 @@
+package dev.millrace.simd;
+
+import java.util.Arrays;
+
+/** The twin of {@link VectorDenseLoops} in plain Java. */
+final class PlainDenseLoops implements DenseLoops {
+  private static final int ROWS_AT_ONCE = 32;
+
+  @Override
+  public int lanes() {
+    return 1;
+  }
+
+  @Override
+  public int panelWidth(int remaining) {
+    return Math.ceilDiv(remaining, Math.ceilDiv(remaining, 512));
+  }
+
+  @Override
+  public int tileHeight(int width) {
+    return 1;
+  }
+
+  /** Works on copies of the rows: C2 vectorises a loop only if all its arrays share one index. */
+  @Override
+  public void multiply(Panel t) {
+    float[][] sums = new float[Math.min(t.rows, ROWS_AT_ONCE)][t.width];
+    float[][] b = new float[4][t.width];
+    for (int first = 0; first < t.rows; first += ROWS_AT_ONCE) {
+      int rows = Math.min(ROWS_AT_ONCE, t.rows - first);
+      for (int i = 0; i < rows; i++) {
+        System.arraycopy(t.init, t.initOffset + (first + i) * t.initStride, sums[i], 0, t.width);
+      }
+      for (int p = 0; p < t.depth; ) {
+        int steps = t.depth - p >= 4 ? 4 : 1;
+        for (int s = 0; s < steps; s++) {
+          System.arraycopy(t.b, t.bOffset + (p + s) * t.width, b[s], 0, t.width);
+        }
+        for (int i = 0; i < rows; i++) {
+          int at = t.aOffset + (first + i) * t.aRowStride + p * t.aDepthStride;
+          if (steps == 4) {
+            addFour(t.a, at, t.aDepthStride, b, sums[i]);
+          } else {
+            addOne(t.a[at], b[0], sums[i]);
+          }
+        }
+        p += steps;
+      }
+      for (int i = 0; i < rows; i++) {
+        int at = t.cOffset + (first + i) * t.cStride;
+        for (int j = 0; j < t.width; j++) {
+          t.c[at + j] = clamp(sums[i][j], t.low, t.high);
+        }
+      }
+    }
+  }
+
+  private static void addFour(float[] a, int at, int step, float[][] b, float[] sums) {
+    float a0 = a[at];
+    float a1 = a[at + step];
+    float a2 = a[at + 2 * step];
+    float a3 = a[at + 3 * step];
+    float[] b0 = b[0];
+    float[] b1 = b[1];
+    float[] b2 = b[2];
+    float[] b3 = b[3];
+    for (int j = 0; j < sums.length; j++) {
+      sums[j] += (a0 * b0[j] + a1 * b1[j]) + (a2 * b2[j] + a3 * b3[j]);
+    }
+  }
+
+  private static void addOne(float a, float[] b, float[] sums) {
+    for (int j = 0; j < sums.length; j++) {
+      sums[j] += a * b[j];
+    }
+  }
+
+  @Override
+  public void addRows(
+      int depth, float[] a, int ao, float[] b, int bo, int bStride, float[] c, int co, int width) {
+    for (int p = 0; p < depth; p++) {
+      float weight = a[ao + p];
+      int row = bo + p * bStride;
+      for (int j = 0; j < width; j++) {
+        c[co + j] += weight * b[row + j];
+      }
+    }
+  }
+
+  @Override
+  public void copyRows(
+      float[] from,
+      int base,
+      Axis rows,
+      int row,
+      int height,
+      int count,
+      float[] to,
+      int at,
+      int stride,
+      int room) {
+    for (int i = 0; i < height; i++) {
+      System.arraycopy(from, base + rows.offset(row + i), to, at + i * stride, count);
+    }
+  }
+
+  @Override
+  public void add(
+      float[] x, int xo, float[] z, int zo, float[] y, int yo, int count, float low, float high) {
+    for (int i = 0; i < count; i++) {
+      y[yo + i] = clamp(x[xo + i] + z[zo + i], low, high);
+    }
+  }
+
+  @Override
+  public void winogradInput(float[] x, int xo, int dx, float[] y, int yo, int dy, int count) {
+    for (int i = 0; i < count; i++) {
+      float d1 = x[xo + dx + i];
+      float d2 = x[xo + 2 * dx + i];
+      float d3 = x[xo + 3 * dx + i];
+      float d4 = x[xo + 4 * dx + i];
+      float p = d4 - 4 * d2;
+      float q = d3 - 4 * d1;
+      float r = d4 - d2;
+      float s = d3 - d1;
+      y[yo + i] = 4 * (x[xo + i] - d2) + r;
+      y[yo + dy + i] = p + q;
+      y[yo + 2 * dy + i] = p - q;
+      y[yo + 3 * dy + i] = r + 2 * s;
+      y[yo + 4 * dy + i] = r - 2 * s;
+      y[yo + 5 * dy + i] = x[xo + 5 * dx + i] - d3 - 4 * s;
+    }
+  }
+
+  @Override
+  public void winogradOutput(
+      float[] x, int xo, int dx, float[] y, int yo, int dy, int count, float low, float high) {
+    for (int i = 0; i < count; i++) {
+      float p = x[xo + dx + i] + x[xo + 2 * dx + i];
+      float q = x[xo + dx + i] - x[xo + 2 * dx + i];
+      float r = x[xo + 3 * dx + i] + x[xo + 4 * dx + i];
+      float s = x[xo + 3 * dx + i] - x[xo + 4 * dx + i];
+      y[yo + i] = clamp(x[xo + i] + p + r, low, high);
+      y[yo + dy + i] = clamp(q + 2 * s, low, high);
+      y[yo + 2 * dy + i] = clamp(p + 4 * r, low, high);
+      y[yo + 3 * dy + i] = clamp(x[xo + 5 * dx + i] + q + 8 * s, low, high);
+    }
+  }
+
+  @Override
+  public void winogradGradient(float[] x, int xo, int dx, float[] y, int yo, int dy, int count) {
+    for (int i = 0; i < count; i++) {
+      float g0 = x[xo + i];
+      float g1 = x[xo + dx + i];
+      float g2 = x[xo + 2 * dx + i];
+      float g3 = x[xo + 3 * dx + i];
+      y[yo + i] = g0;
+      y[yo + dy + i] = (g0 + g2) + (g1 + g3);
+      y[yo + 2 * dy + i] = (g0 + g2) - (g1 + g3);
+      y[yo + 3 * dy + i] = (g0 + 4 * g2) + 2 * (g1 + 4 * g3);
+      y[yo + 4 * dy + i] = (g0 + 4 * g2) - 2 * (g1 + 4 * g3);
+      y[yo + 5 * dy + i] = g3;
+    }
+  }
+
+  @Override
+  public void slide(DepthwiseRow t) {
+    int size = t.rowOffsets.length;
+    int channels = t.channels;
+    for (int start = 0, out = t.yOffset; start <= t.lastStart; start += t.stride, out += channels) {
+      System.arraycopy(t.bias, 0, t.y, out, channels);
+      for (int tap = 0; tap < size * size; tap++) {
+        int in = t.rowOffsets[tap / size] + (start + tap % size) * channels;
+        addProducts(t.x, in, t.filter, tap * channels, t.y, out, channels);
+      }
+      for (int c = 0; c < channels; c++) {
+        t.y[out + c] = clamp(t.y[out + c], t.low, t.high);
+      }
+    }
+  }
+
+  @Override
+  public void sumProducts(
+      int pairs,
+      float[] x,
+      int[] xOffsets,
+      float[] w,
+      int[] wOffsets,
+      float[] y,
+      int yo,
+      int count) {
+    Arrays.fill(y, yo, yo + count, 0);
+    for (int pair = 0; pair < pairs; pair++) {
+      addProducts(x, xOffsets[pair], w, wOffsets[pair], y, yo, count);
+    }
+  }
+
+  private static void addProducts(
+      float[] x, int xo, float[] w, int wo, float[] y, int yo, int count) {
+    for (int i = 0; i < count; i++) {
+      y[yo + i] += x[xo + i] * w[wo + i];
+    }
+  }
+
+  static float clamp(float value, float low, float high) {
+    return Math.min(Math.max(value, low), high);
+  }
+}

@@ -1,0 +1,236 @@
+package dev.millrace.simd;
+
+import jdk.incubator.vector.FloatVector;
+import jdk.incubator.vector.VectorOperators;
+import jdk.incubator.vector.VectorSpecies;
+
+/**
+ * {@link DenseLoops} on the Vector API. A row that is not a whole number of vectors ends with one
+ * that overlaps the one before it, since masks are slow on some processors.
+ */
+final class VectorDenseLoops implements DenseLoops {
+  private static final VectorSpecies<Float> S = FloatVector.SPECIES_PREFERRED;
+  private static final int L = S.length();
+  private static final boolean HAS_32_REGISTERS =
+      L >= 16 || System.getProperty("os.arch").equals("aarch64");
+
+  /** Typed as the interface, so that verifying the caller does not load this class. */
+  static DenseLoops create() {
+    return new VectorDenseLoops();
+  }
+
+  @Override
+  public int lanes() {
+    return L;
+  }
+
+  /** Narrow panels come first, which leaves a ragged last vector a neighbour to overlap. */
+  @Override
+  public int panelWidth(int remaining) {
+    int vectors = Math.ceilDiv(remaining, L);
+    int taken = vectors % 2 == 1 ? 1 : vectors % 4 == 0 && HAS_32_REGISTERS ? 4 : 2;
+    return Math.min(remaining, taken * L);
+  }
+
+  @Override
+  public int tileHeight(int width) {
+    return VectorTiles.height(width);
+  }
+
+  @Override
+  public void multiply(Panel panel) {
+    VectorTiles.multiply(panel);
+  }
+
+  @Override
+  public void addRows(
+      int depth, float[] a, int ao, float[] b, int bo, int bStride, float[] c, int co, int width) {
+    // The first group takes the odd vectors, so that the ragged one has a neighbour in its group.
+    int vectors = Math.ceilDiv(width, L);
+    for (int j = 0, group = (vectors + 3) % 4 + 1; j < width; j += group * L, group = 4) {
+      addRowGroup(depth, a, ao, b, bo + j, bStride, c, co + j, Math.min(group * L, width - j) - L);
+    }
+  }
+
+  private static void addRowGroup(
+      int depth, float[] a, int ao, float[] b, int bo, int bStride, float[] c, int co, int last) {
+    int second = Math.min(L, last);
+    int third = Math.min(2 * L, last);
+    FloatVector c0 = FloatVector.fromArray(S, c, co);
+    FloatVector c1 = FloatVector.fromArray(S, c, co + second);
+    FloatVector c2 = FloatVector.fromArray(S, c, co + third);
+    FloatVector c3 = FloatVector.fromArray(S, c, co + last);
+    for (int p = 0, row = bo; p < depth; p++, row += bStride) {
+      FloatVector x = FloatVector.broadcast(S, a[ao + p]);
+      c0 = x.fma(FloatVector.fromArray(S, b, row), c0);
+      c1 = x.fma(FloatVector.fromArray(S, b, row + second), c1);
+      c2 = x.fma(FloatVector.fromArray(S, b, row + third), c2);
+      c3 = x.fma(FloatVector.fromArray(S, b, row + last), c3);
+    }
+    c0.intoArray(c, co);
+    c1.intoArray(c, co + second);
+    c2.intoArray(c, co + third);
+    c3.intoArray(c, co + last);
+  }
+
+  @Override
+  public void copyRows(
+      float[] from,
+      int base,
+      Axis rows,
+      int row,
+      int height,
+      int count,
+      float[] to,
+      int at,
+      int stride,
+      int room) {
+    int padded = Math.ceilDiv(count, L) * L;
+    int copied = 0;
+    if (padded <= Math.min(room, 4 * L)) {
+      copied = height;
+      for (int j = 0; j < padded; j += L) {
+        copied = copyVectors(from, base + j, rows, row, copied, to, at + j, stride);
+      }
+    }
+    for (int i = copied; i < height; i++) {
+      System.arraycopy(from, base + rows.offset(row + i), to, at + i * stride, count);
+    }
+  }
+
+  /** Copies a vector from each row until one would pass the array's end; returns how many. */
+  private static int copyVectors(
+      float[] from, int base, Axis rows, int row, int height, float[] to, int at, int stride) {
+    int i = 0;
+    for (int limit = from.length - L; i < height; i++, at += stride) {
+      int source = base + rows.offset(row + i);
+      if (source > limit) {
+        break;
+      }
+      FloatVector.fromArray(S, from, source).intoArray(to, at);
+    }
+    return i;
+  }
+
+  @Override
+  public void add(
+      float[] x, int xo, float[] z, int zo, float[] y, int yo, int count, float low, float high) {
+    int whole = count - count % L;
+    for (int i = 0; i < whole; i += L) {
+      FloatVector v = FloatVector.fromArray(S, x, xo + i).add(FloatVector.fromArray(S, z, zo + i));
+      v.blend(low, v.lt(low)).blend(high, v.compare(VectorOperators.GT, high)).intoArray(y, yo + i);
+    }
+    for (int i = whole; i < count; i++) {
+      y[yo + i] = PlainDenseLoops.clamp(x[xo + i] + z[zo + i], low, high);
+    }
+  }
+
+  @Override
+  public void winogradInput(float[] x, int xo, int dx, float[] y, int yo, int dy, int count) {
+    FloatVector four = FloatVector.broadcast(S, 4f);
+    FloatVector minusFour = FloatVector.broadcast(S, -4f);
+    for (int next = 0; next < count; next += L) {
+      int i = Math.min(next, count - L);
+      FloatVector d0 = FloatVector.fromArray(S, x, xo + i);
+      FloatVector d1 = FloatVector.fromArray(S, x, xo + dx + i);
+      FloatVector d2 = FloatVector.fromArray(S, x, xo + 2 * dx + i);
+      FloatVector d3 = FloatVector.fromArray(S, x, xo + 3 * dx + i);
+      FloatVector d4 = FloatVector.fromArray(S, x, xo + 4 * dx + i);
+      FloatVector d5 = FloatVector.fromArray(S, x, xo + 5 * dx + i);
+      FloatVector p = d2.fma(minusFour, d4);
+      FloatVector q = d1.fma(minusFour, d3);
+      FloatVector r = d4.sub(d2);
+      FloatVector s = d3.sub(d1);
+      FloatVector twice = s.add(s);
+      d0.sub(d2).fma(four, r).intoArray(y, yo + i);
+      p.add(q).intoArray(y, yo + dy + i);
+      p.sub(q).intoArray(y, yo + 2 * dy + i);
+      r.add(twice).intoArray(y, yo + 3 * dy + i);
+      r.sub(twice).intoArray(y, yo + 4 * dy + i);
+      s.fma(minusFour, d5.sub(d3)).intoArray(y, yo + 5 * dy + i);
+    }
+  }
+
+  @Override
+  public void winogradOutput(
+      float[] x, int xo, int dx, float[] y, int yo, int dy, int count, float low, float high) {
+    FloatVector floor = FloatVector.broadcast(S, low);
+    FloatVector ceiling = FloatVector.broadcast(S, high);
+    FloatVector four = FloatVector.broadcast(S, 4f);
+    for (int next = 0; next < count; next += L) {
+      int i = Math.min(next, count - L);
+      FloatVector m1 = FloatVector.fromArray(S, x, xo + dx + i);
+      FloatVector m2 = FloatVector.fromArray(S, x, xo + 2 * dx + i);
+      FloatVector m3 = FloatVector.fromArray(S, x, xo + 3 * dx + i);
+      FloatVector m4 = FloatVector.fromArray(S, x, xo + 4 * dx + i);
+      FloatVector p = m1.add(m2);
+      FloatVector q = m1.sub(m2);
+      FloatVector r = m3.add(m4);
+      FloatVector s = m3.sub(m4);
+      FloatVector twice = s.add(s);
+      FloatVector y0 = FloatVector.fromArray(S, x, xo + i).add(p).add(r);
+      FloatVector y1 = q.add(twice);
+      FloatVector y2 = r.fma(four, p);
+      FloatVector y3 = twice.fma(four, FloatVector.fromArray(S, x, xo + 5 * dx + i).add(q));
+      y0.blend(floor, y0.lt(floor)).blend(ceiling, ceiling.lt(y0)).intoArray(y, yo + i);
+      y1.blend(floor, y1.lt(floor)).blend(ceiling, ceiling.lt(y1)).intoArray(y, yo + dy + i);
+      y2.blend(floor, y2.lt(floor)).blend(ceiling, ceiling.lt(y2)).intoArray(y, yo + 2 * dy + i);
+      y3.blend(floor, y3.lt(floor)).blend(ceiling, ceiling.lt(y3)).intoArray(y, yo + 3 * dy + i);
+    }
+  }
+
+  @Override
+  public void winogradGradient(float[] x, int xo, int dx, float[] y, int yo, int dy, int count) {
+    FloatVector four = FloatVector.broadcast(S, 4f);
+    for (int next = 0; next < count; next += L) {
+      int i = Math.min(next, count - L);
+      FloatVector g0 = FloatVector.fromArray(S, x, xo + i);
+      FloatVector g1 = FloatVector.fromArray(S, x, xo + dx + i);
+      FloatVector g2 = FloatVector.fromArray(S, x, xo + 2 * dx + i);
+      FloatVector g3 = FloatVector.fromArray(S, x, xo + 3 * dx + i);
+      FloatVector p = g0.add(g2);
+      FloatVector q = g1.add(g3);
+      FloatVector r = g2.fma(four, g0);
+      FloatVector half = g3.fma(four, g1);
+      FloatVector s = half.add(half);
+      g0.intoArray(y, yo + i);
+      p.add(q).intoArray(y, yo + dy + i);
+      p.sub(q).intoArray(y, yo + 2 * dy + i);
+      r.add(s).intoArray(y, yo + 3 * dy + i);
+      r.sub(s).intoArray(y, yo + 4 * dy + i);
+      g3.intoArray(y, yo + 5 * dy + i);
+    }
+  }
+
+  @Override
+  public void slide(DepthwiseRow row) {
+    VectorDepthwise.slide(row);
+  }
+
+  @Override
+  public void sumProducts(
+      int pairs,
+      float[] x,
+      int[] xOffsets,
+      float[] w,
+      int[] wOffsets,
+      float[] y,
+      int yo,
+      int count) {
+    for (int next = 0; next < count; next += 2 * L) {
+      int i = Math.min(next, count - L);
+      int j = Math.min(next + L, count - L);
+      FloatVector first = FloatVector.zero(S);
+      FloatVector second = first;
+      for (int pair = 0; pair < pairs; pair++) {
+        int xo = xOffsets[pair];
+        int wo = wOffsets[pair];
+        first = FloatVector.fromArray(S, x, xo + i).fma(FloatVector.fromArray(S, w, wo + i), first);
+        second =
+            FloatVector.fromArray(S, x, xo + j).fma(FloatVector.fromArray(S, w, wo + j), second);
+      }
+      first.intoArray(y, yo + i);
+      second.intoArray(y, yo + j);
+    }
+  }
+}

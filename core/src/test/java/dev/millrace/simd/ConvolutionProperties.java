@@ -1,0 +1,102 @@
+package dev.millrace.simd;
+
+import net.jqwik.api.Example;
+import net.jqwik.api.ForAll;
+import net.jqwik.api.Property;
+import net.jqwik.api.ShrinkingMode;
+import org.junit.jupiter.api.Assertions;
+
+class ConvolutionProperties {
+  @Property(tries = 60, seed = "2", shrinking = ShrinkingMode.OFF)
+  void anyWindowAndGroups(@ForAll long seed) {
+    var random = new RandomFloats(seed);
+    int groups = random.oneOf(1, 1, 2, 3);
+    Window depth = random.oneOf(0, 0, 1) == 0 ? Window.ABSENT : window(random, 2, 1, 1, 2);
+    check(
+        random,
+        new ConvolutionShape(
+            random.between(1, 2),
+            depth,
+            anyWindow(random),
+            anyWindow(random),
+            groups * random.oneOf(1, 3, 8, 17),
+            groups * random.oneOf(1, 5, 16, 35),
+            groups));
+  }
+
+  @Property(tries = 12, seed = "3", shrinking = ShrinkingMode.OFF)
+  void winograd(@ForAll long seed) {
+    var random = new RandomFloats(seed);
+    var shape =
+        new ConvolutionShape(
+            random.between(2, 3),
+            Window.ABSENT,
+            window(random, 3, 1, 1, random.between(9, 16)),
+            window(random, 3, 1, 1, random.between(7, 16)),
+            random.between(16, 40),
+            random.between(16, 70),
+            1);
+    Assertions.assertInstanceOf(WinogradConvolution.class, Convolutions.forward(shape));
+    check(random, shape);
+  }
+
+  @Example
+  void winogradWithAFilterThatThreadsShare() {
+    var window = new Window(7, 3, 1, 1, 1, 7);
+    check(new RandomFloats(1), new ConvolutionShape(3, Window.ABSENT, window, window, 96, 100, 1));
+  }
+
+  @Property(tries = 60, seed = "4", shrinking = ShrinkingMode.OFF)
+  void depthwise(@ForAll long seed) {
+    var random = new RandomFloats(seed);
+    int size = random.oneOf(3, 3, 5, 5, 2, 7);
+    int channels = random.oneOf(2, 7, 16, 24, 70);
+    Window height = window(random, size, random.between(1, 3), 1, random.between(1, 9));
+    Window width =
+        window(
+            random,
+            size,
+            random.oneOf(1, 1, 2, 2, 3),
+            random.oneOf(1, 1, 1, 2),
+            random.between(1, 9));
+    check(
+        random,
+        new ConvolutionShape(
+            random.between(1, 2), Window.ABSENT, height, width, channels, channels, channels));
+  }
+
+  private static Window anyWindow(RandomFloats random) {
+    return window(
+        random,
+        random.between(1, 4),
+        random.oneOf(1, 1, 1, 2, 3),
+        random.oneOf(1, 1, 2),
+        random.between(1, 7));
+  }
+
+  private static Window window(
+      RandomFloats random, int size, int stride, int dilation, int output) {
+    int before = random.oneOf(0, size / 2, size / 2, size);
+    int extent = (output - 1) * stride + (size - 1) * dilation + 1;
+    int input = Math.max(1, extent - before - random.between(1 - stride, size));
+    return new Window(input, size, stride, dilation, before, output);
+  }
+
+  private static void check(RandomFloats random, ConvolutionShape shape) {
+    float[] x = random.values(shape.inputSize());
+    float[] w = random.values(shape.filterSize());
+    float[] dy = random.values(shape.outputSize());
+    double[] y = DoubleConvolutions.forward(shape, RandomFloats.widen(x), RandomFloats.widen(w));
+    random.check(Convolutions.forward(shape), x, w, y, shape.outChannels());
+    double[] dx =
+        DoubleConvolutions.inputGradient(shape, RandomFloats.widen(dy), RandomFloats.widen(w));
+    RandomFloats.check(
+        dx, dx, (workers, result) -> Convolutions.inputGradient(shape).run(workers, dy, w, result));
+    double[] dw =
+        DoubleConvolutions.filterGradient(shape, RandomFloats.widen(dy), RandomFloats.widen(x));
+    RandomFloats.check(
+        dw,
+        dw,
+        (workers, result) -> Convolutions.filterGradient(shape).run(workers, dy, x, result));
+  }
+}
