@@ -6,5 +6,11 @@ import dev.millrace.kernel.Kernels;
 public final class ReductionFamily {
   private ReductionFamily() {}
 
-  public static void register(Kernels kernels) {}
+  public static void register(Kernels kernels) {
+    ReductionKernels.register(kernels);
+    ArgExtreme.register(kernels);
+    Scans.register(kernels);
+    SegmentKernels.register(kernels);
+    SparseSegmentKernels.register(kernels);
+  }
 }

@@ -1,0 +1,88 @@
+package dev.millrace.kernel.reduction;
+
+import static dev.millrace.host.Arguments.require;
+
+import dev.millrace.graph.ShapeContext;
+import dev.millrace.host.HostTensor;
+import dev.millrace.kernel.Dimensions;
+import dev.millrace.kernel.Kernel;
+import dev.millrace.kernel.KernelCall;
+import dev.millrace.kernel.Kernels;
+import dev.millrace.kernel.reduction.Segments.Divisor;
+import dev.millrace.types.Shape;
+
+/** Reductions of the rows of a tensor by segment, with sorted ids or with ids in any order. */
+final class SegmentKernels {
+  private SegmentKernels() {}
+
+  static void register(Kernels kernels) {
+    add(kernels, "Sum", Reducer.SUM);
+    add(kernels, "Prod", Reducer.PRODUCT);
+    add(kernels, "Max", Reducer.MAX);
+    add(kernels, "Min", Reducer.MIN);
+    kernels.addPlain(
+        "SegmentMean",
+        SegmentKernels::sortedShape,
+        call -> sorted(call, Reducer.SUM, Divisor.COUNT));
+  }
+
+  private static void add(Kernels kernels, String name, Reducer reducer) {
+    Kernel sorted = call -> sorted(call, reducer, Divisor.ONE);
+    kernels.addPlain("Segment" + name, SegmentKernels::sortedShape, sorted);
+    kernels.addPlain("Segment" + name + "V2", SegmentKernels::sortedShape, sorted);
+    kernels.addPlain(
+        "UnsortedSegment" + name, SegmentKernels::unsortedShape, call -> unsorted(call, reducer));
+  }
+
+  private static void sortedShape(ShapeContext shapes) {
+    Shape data = shapes.inputOfRankAtLeast(0, 1);
+    Dimensions.merge(
+        data.size(0), shapes.input(1, 1).size(0), "The numbers of rows and of segment ids");
+    long count =
+        shapes.inputCount() > 2
+            ? Segments.statedCount(shapes, 2)
+            : Segments.impliedCount(shapes, 1);
+    shapes.setOutput(0, data.with(0, count));
+  }
+
+  private static void sorted(KernelCall call, Reducer reducer, Divisor divisor) {
+    Segments segments = Segments.sorted(call.input(1).toLongs(), call.outputShape(0).dim(0));
+    HostTensor output = call.output(0);
+    int width = Segments.width(output);
+    // Only the V2 ops, which are told the number of segments, give empty ones the identity.
+    boolean zeroIfEmpty =
+        call.inputCount() == 2 && (reducer == Reducer.MAX || reducer == Reducer.MIN);
+    Totals totals =
+        zeroIfEmpty
+            ? Totals.of(reducer, call.input(0), output)
+            : Totals.finite(reducer, call.input(0), output);
+    segments.addRows(call.workers(), totals, null, width);
+    segments.divide(totals, divisor, width);
+    totals.finish();
+    if (zeroIfEmpty) {
+      segments.clearEmpty(output, width);
+    }
+  }
+
+  private static void unsortedShape(ShapeContext shapes) {
+    Shape data = shapes.input(0);
+    Shape ids = shapes.input(1);
+    long count = Segments.statedCount(shapes, 2);
+    if (data.hasRank() && ids.hasRank()) {
+      require(
+          ids.rank() <= data.rank() && data.slice(0, ids.rank()).isCompatibleWith(ids),
+          "The shape of the data, %s, must start with that of the segment ids, %s.",
+          data,
+          ids);
+      shapes.setOutput(0, Shape.of(count).concat(data.slice(ids.rank(), data.rank())));
+    }
+  }
+
+  private static void unsorted(KernelCall call, Reducer reducer) {
+    var segments = new Segments(call.input(1).toLongs(), call.outputShape(0).dim(0));
+    HostTensor output = call.output(0);
+    Totals totals = Totals.finite(reducer, call.input(0), output);
+    segments.addRows(call.workers(), totals, null, Segments.width(output));
+    totals.finish();
+  }
+}

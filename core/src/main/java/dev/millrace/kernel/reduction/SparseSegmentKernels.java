@@ -1,0 +1,111 @@
+package dev.millrace.kernel.reduction;
+
+import dev.millrace.graph.ShapeContext;
+import dev.millrace.host.HostTensor;
+import dev.millrace.kernel.Dimensions;
+import dev.millrace.kernel.Kernel;
+import dev.millrace.kernel.KernelCall;
+import dev.millrace.kernel.Kernels;
+import dev.millrace.kernel.reduction.Segments.Divisor;
+import dev.millrace.types.DType;
+import dev.millrace.types.Shape;
+import java.util.Arrays;
+
+/** Sums by segment of rows picked by index, as embedding lookups use them, and their gradients. */
+final class SparseSegmentKernels {
+  private SparseSegmentKernels() {}
+
+  static void register(Kernels kernels) {
+    add(kernels, "SparseSegmentSum", Divisor.ONE);
+    add(kernels, "SparseSegmentMean", Divisor.COUNT);
+    add(kernels, "SparseSegmentSqrtN", Divisor.ROOT_OF_COUNT);
+  }
+
+  private static void add(Kernels kernels, String op, Divisor divisor) {
+    Kernel forward = call -> forward(call, divisor);
+    kernels.addPlain(op, SparseSegmentKernels::shape, forward);
+    kernels.addPlain(op + "WithNumSegments", SparseSegmentKernels::shape, forward);
+    kernels.addPlain(op + "Grad", SparseSegmentKernels::shape, call -> gradient(call, divisor));
+    kernels.addPlain(
+        op + "GradV2", SparseSegmentKernels::compactShape, call -> compactGradient(call, divisor));
+  }
+
+  private static Shape checkedData(ShapeContext shapes) {
+    Dimensions.merge(
+        shapes.input(1, 1).size(0),
+        shapes.input(2, 1).size(0),
+        "The numbers of indices and of segment ids");
+    return shapes.inputOfRankAtLeast(0, 1);
+  }
+
+  private static void shape(ShapeContext shapes) {
+    Shape data = checkedData(shapes);
+    long rows =
+        shapes.inputCount() > 3
+            ? Segments.statedCount(shapes, 3)
+            : Segments.impliedCount(shapes, 2);
+    shapes.setOutput(0, data.with(0, rows));
+  }
+
+  private static void compactShape(ShapeContext shapes) {
+    shapes.input(3, 0);
+    shapes.setOutput(0, checkedData(shapes).with(0, Shape.UNKNOWN));
+    shapes.setOutput(1, Shape.ofRank(1));
+  }
+
+  private static void forward(KernelCall call, Divisor divisor) {
+    HostTensor data = call.input(0);
+    long[] rows = Segments.rowIndexes(call.input(1), data.dim(0), "indices");
+    Segments segments = Segments.sorted(call.input(2).toLongs(), call.outputShape(0).dim(0));
+    if (data.dtype() != DType.FLOAT32) {
+      // Other dtypes are widened first, which must not cost as much as the whole table.
+      data = gather(call, data, rows);
+      rows = null;
+    }
+    int width = Segments.width(data);
+    Totals totals = Totals.finite(Reducer.SUM, data, call.output(0));
+    segments.addRows(call.workers(), totals, rows, width);
+    segments.divide(totals, divisor, width);
+    totals.finish();
+  }
+
+  private static HostTensor gather(KernelCall call, HostTensor data, long[] rows) {
+    HostTensor picked = call.scratch(data.dtype(), data.shape().with(0, rows.length));
+    int width = Segments.width(data);
+    for (int i = 0; i < rows.length; i++) {
+      System.arraycopy(data.array(), (int) rows[i] * width, picked.array(), i * width, width);
+    }
+    return picked;
+  }
+
+  private static void gradient(KernelCall call, Divisor divisor) {
+    long[] targets = Segments.rowIndexes(call.input(1), call.outputShape(0).dim(0), "indices");
+    scatter(call, divisor, targets, call.output(0));
+  }
+
+  /** Gives only the rows that were picked, with their indexes. */
+  private static void compactGradient(KernelCall call, Divisor divisor) {
+    long[] indexes = Segments.rowIndexes(call.input(1), call.input(3).asInt(), "indices");
+    long[] unique = Arrays.stream(indexes).sorted().distinct().toArray();
+    long[] targets = Arrays.stream(indexes).map(row -> Arrays.binarySearch(unique, row)).toArray();
+    scatter(call, divisor, targets, call.output(0, call.input(0).shape().with(0, unique.length)));
+    call.output(1, Shape.of(unique.length)).store(unique);
+  }
+
+  private static void scatter(KernelCall call, Divisor divisor, long[] targets, HostTensor output) {
+    HostTensor gradient = call.input(0);
+    long[] ids = Segments.rowIndexes(call.input(2), gradient.dim(0), "segment_ids");
+    int width = Segments.width(gradient);
+    if (divisor != Divisor.ONE) {
+      HostTensor divided = call.scratch(gradient.dtype(), gradient.shape());
+      Totals shares = Totals.finite(Reducer.SUM, gradient, divided);
+      shares.add(0, 0, gradient.size());
+      new Segments(ids, gradient.dim(0)).divide(shares, divisor, width);
+      shares.finish();
+      gradient = divided;
+    }
+    Totals totals = Totals.finite(Reducer.SUM, gradient, output);
+    new Segments(targets, output.dim(0)).addRows(call.workers(), totals, ids, width);
+    totals.finish();
+  }
+}

@@ -1,0 +1,205 @@
+package dev.millrace.kernel.reduction;
+
+import dev.millrace.host.Complex;
+import dev.millrace.host.HostTensor;
+import dev.millrace.simd.RowLoops;
+import dev.millrace.types.DType;
+import java.util.Arrays;
+
+/**
+ * Running results of a {@link Reducer} over elements of one tensor, in the widest type of their
+ * kind. Threads may work on disjoint totals at once.
+ */
+interface Totals {
+  /** Returns a total, at the reducer's identity, for each element of {@code output}. */
+  static Totals of(Reducer reducer, HostTensor data, HostTensor output) {
+    return start(reducer, data, output, reducer.identity());
+  }
+
+  /** Like {@link #of}, but a maximum or minimum of nothing is finite, as segment ops have it. */
+  static Totals finite(Reducer reducer, HostTensor data, HostTensor output) {
+    if (reducer == Reducer.SUM && data.dtype() == DType.FLOAT32) {
+      Arrays.fill(output.floats(), 0, output.size(), 0);
+      return new FloatSums(data.floats(), output.floats());
+    }
+    double limit = Reducer.largestFinite(data.dtype());
+    return start(reducer, data, output, Math.clamp(reducer.identity(), -limit, limit));
+  }
+
+  private static Totals start(Reducer reducer, HostTensor data, HostTensor output, double real) {
+    DType dtype = data.dtype();
+    if (dtype.isFloating()) {
+      double[] totals = new double[output.size()];
+      Arrays.fill(totals, real);
+      return new Reals(reducer, data.toDoubles(), totals, output);
+    }
+    if (dtype.isComplex()) {
+      Complex[] totals = new Complex[output.size()];
+      Arrays.fill(totals, new Complex(real, 0));
+      return new Complexes(reducer, data.toComplexes(), totals, output);
+    }
+    long[] totals = new long[output.size()];
+    Arrays.fill(totals, reducer.identity(dtype));
+    return new Integers(reducer, data.toLongs(), totals, output);
+  }
+
+  /** Sets {@code count} totals at {@code to} to those at {@code previous} combined with data. */
+  void extend(int to, int previous, int from, int count);
+
+  /** Combines {@code count} totals with as many elements of the data. */
+  default void add(int to, int from, int count) {
+    extend(to, to, from, count);
+  }
+
+  /** Combines one total with {@code count} elements of the data. */
+  default void fold(int to, int from, int count) {
+    for (int i = 0; i < count; i++) {
+      extend(to, to, from + i, 1);
+    }
+  }
+
+  /** Divides totals. Integers round toward zero, and stay as they are if the divisor is zero. */
+  void divide(int to, int count, double divisor);
+
+  /** Writes the totals to the output. */
+  void finish();
+
+  /** Sums that build up in a float32 output itself. */
+  final class FloatSums implements Totals {
+    private final RowLoops loops = RowLoops.get();
+    private final float[] data;
+    private final float[] totals;
+
+    private FloatSums(float[] data, float[] totals) {
+      this.data = data;
+      this.totals = totals;
+    }
+
+    @Override
+    public void extend(int to, int previous, int from, int count) {
+      loops.addScaled(data, from, 1, totals, previous, totals, to, count);
+    }
+
+    @Override
+    public void divide(int to, int count, double divisor) {
+      loops.rescale(totals, to, 0, (float) (1 / divisor), totals, to, count);
+    }
+
+    @Override
+    public void finish() {}
+  }
+
+  /** Totals of any floating-point dtype. */
+  final class Reals implements Totals {
+    private final Reducer reducer;
+    private final double[] data;
+    private final double[] totals;
+    private final HostTensor output;
+
+    private Reals(Reducer reducer, double[] data, double[] totals, HostTensor output) {
+      this.reducer = reducer;
+      this.data = data;
+      this.totals = totals;
+      this.output = output;
+    }
+
+    @Override
+    public void extend(int to, int previous, int from, int count) {
+      for (int i = 0; i < count; i++) {
+        totals[to + i] = reducer.apply(totals[previous + i], data[from + i]);
+      }
+    }
+
+    @Override
+    public void fold(int to, int from, int count) {
+      double total = totals[to];
+      for (int i = 0; i < count; i++) {
+        total = reducer.apply(total, data[from + i]);
+      }
+      totals[to] = total;
+    }
+
+    @Override
+    public void divide(int to, int count, double divisor) {
+      for (int i = to; i < to + count; i++) {
+        totals[i] /= divisor;
+      }
+    }
+
+    @Override
+    public void finish() {
+      output.store(totals);
+    }
+  }
+
+  /** Totals of integers or booleans, which wrap around when they are stored. */
+  final class Integers implements Totals {
+    private final Reducer reducer;
+    private final long[] data;
+    private final long[] totals;
+    private final HostTensor output;
+    private final boolean unsigned;
+
+    private Integers(Reducer reducer, long[] data, long[] totals, HostTensor output) {
+      this.reducer = reducer;
+      this.data = data;
+      this.totals = totals;
+      this.output = output;
+      this.unsigned = output.dtype().isUnsigned();
+    }
+
+    @Override
+    public void extend(int to, int previous, int from, int count) {
+      for (int i = 0; i < count; i++) {
+        totals[to + i] = reducer.apply(totals[previous + i], data[from + i], unsigned);
+      }
+    }
+
+    @Override
+    public void divide(int to, int count, double divisor) {
+      long by = Math.max(1, (long) divisor);
+      for (int i = to; i < to + count; i++) {
+        totals[i] = unsigned ? Long.divideUnsigned(totals[i], by) : totals[i] / by;
+      }
+    }
+
+    @Override
+    public void finish() {
+      output.store(totals);
+    }
+  }
+
+  /** Totals of complex numbers. */
+  final class Complexes implements Totals {
+    private final Reducer reducer;
+    private final Complex[] data;
+    private final Complex[] totals;
+    private final HostTensor output;
+
+    private Complexes(Reducer reducer, Complex[] data, Complex[] totals, HostTensor output) {
+      this.reducer = reducer;
+      this.data = data;
+      this.totals = totals;
+      this.output = output;
+    }
+
+    @Override
+    public void extend(int to, int previous, int from, int count) {
+      for (int i = 0; i < count; i++) {
+        totals[to + i] = reducer.apply(totals[previous + i], data[from + i]);
+      }
+    }
+
+    @Override
+    public void divide(int to, int count, double divisor) {
+      for (int i = to; i < to + count; i++) {
+        totals[i] = totals[i].divide(new Complex(divisor, 0));
+      }
+    }
+
+    @Override
+    public void finish() {
+      output.store(totals);
+    }
+  }
+}

@@ -1,0 +1,153 @@
+package dev.millrace.simd;
+
+/** {@link RowLoops} in plain Java. The static forms also finish what does not fill a vector. */
+final class PlainRowLoops implements RowLoops {
+  static final RowLoops BEST =
+      VectorSupport.enabled() ? VectorRowLoops.create() : new PlainRowLoops();
+
+  @Override
+  public float sum(float[] x, int from, int length) {
+    double even = 0;
+    double odd = 0;
+    int i = 0;
+    for (; i < length - 1; i += 2) {
+      even += x[from + i];
+      odd += x[from + i + 1];
+    }
+    return (float) (even + odd + (i < length ? x[from + i] : 0));
+  }
+
+  @Override
+  public float sumOfSquares(float[] x, int from, int length, float center) {
+    double total = 0;
+    for (int i = 0; i < length; i++) {
+      float deviation = x[from + i] - center;
+      total += deviation * deviation;
+    }
+    return (float) total;
+  }
+
+  @Override
+  public float extreme(float[] x, int from, int length, float sign) {
+    float best = Float.NEGATIVE_INFINITY;
+    for (int i = 0; i < length; i++) {
+      best = Math.max(best, x[from + i] * sign);
+    }
+    return best * sign;
+  }
+
+  @Override
+  public void rescale(
+      float[] x, int from, float center, float scale, float[] y, int to, int length) {
+    for (int i = 0; i < length; i++) {
+      y[to + i] = (x[from + i] - center) * scale;
+    }
+  }
+
+  @Override
+  public void addScaled(
+      float[] x, int from, float scale, float[] z, int at, float[] y, int to, int length) {
+    for (int i = 0; i < length; i++) {
+      y[to + i] = x[from + i] * scale + z[at + i];
+    }
+  }
+
+  @Override
+  public void normalize(
+      float[] x,
+      float center,
+      float scale,
+      float[] gain,
+      float[] bias,
+      float[] y,
+      int at,
+      int length) {
+    for (int i = 0; i < length; i++) {
+      y[at + i] = (x[at + i] - center) * scale * gain[i] + bias[i];
+    }
+  }
+
+  @Override
+  public void sumRows(float[] x, RowSet rows, float scale, float[] y, int to, int width) {
+    sumColumns(x, rows, scale, y, to, 0, width);
+  }
+
+  static void sumColumns(float[] x, RowSet rows, float scale, float[] y, int to, int j, int end) {
+    for (; j < end; j++) {
+      float total = 0;
+      for (int r = 0; r < rows.count; r++) {
+        total += x[rows.starts[r] + j];
+      }
+      y[to + j] = total * scale;
+    }
+  }
+
+  @Override
+  public void extremeRows(float[] x, RowSet rows, float sign, float[] y, int to, int width) {
+    extremeColumns(x, rows, sign, y, to, 0, width);
+  }
+
+  static void extremeColumns(
+      float[] x, RowSet rows, float sign, float[] y, int to, int j, int end) {
+    for (; j < end; j++) {
+      float best = Float.NEGATIVE_INFINITY;
+      for (int r = 0; r < rows.count; r++) {
+        best = Math.max(best, x[rows.starts[r] + j] * sign);
+      }
+      y[to + j] = best * sign;
+    }
+  }
+
+  @Override
+  public void addAtLargest(float[] x, RowSet rows, float[] dy, int at, float[] dx, int width) {
+    addAtLargestColumns(x, rows, dy, at, dx, 0, width);
+  }
+
+  static void addAtLargestColumns(
+      float[] x, RowSet rows, float[] dy, int at, float[] dx, int j, int end) {
+    for (; j < end; j++) {
+      int best = rows.starts[0] + j;
+      for (int r = 1; r < rows.count; r++) {
+        int i = rows.starts[r] + j;
+        best = x[i] > x[best] ? i : best;
+      }
+      dx[best] += dy[at + j];
+    }
+  }
+
+  @Override
+  public void sumProducts(
+      float[] a, float[] aCenter, float[] b, float[] bCenter, RowSet rows, float[] y, int to) {
+    sumProductColumns(a, aCenter, b, bCenter, rows, y, to, 0);
+  }
+
+  static void sumProductColumns(
+      float[] a,
+      float[] aCenter,
+      float[] b,
+      float[] bCenter,
+      RowSet rows,
+      float[] y,
+      int to,
+      int j) {
+    for (; j < aCenter.length; j++) {
+      float total = 0;
+      for (int r = 0; r < rows.count; r++) {
+        int i = rows.starts[r] + j;
+        total += (a[i] - aCenter[j]) * (b[i] - bCenter[j]);
+      }
+      y[to + j] = total;
+    }
+  }
+
+  @Override
+  public void rescaleColumns(
+      float[] x, float[] center, float[] scale, float[] bias, float[] y, int firstRow, int endRow) {
+    int width = center.length;
+    for (int at = firstRow * width; at < endRow * width; at += width) {
+      for (int j = 0; j < width; j++) {
+        y[at + j] = (x[at + j] - center[j]) * scale[j] + bias[j];
+      }
+    }
+  }
+}

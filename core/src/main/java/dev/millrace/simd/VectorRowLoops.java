@@ -1,0 +1,238 @@
+package dev.millrace.simd;
+
+import jdk.incubator.vector.FloatVector;
+import jdk.incubator.vector.VectorMask;
+import jdk.incubator.vector.VectorOperators;
+import jdk.incubator.vector.VectorSpecies;
+
+/** {@link RowLoops} on the Vector API. Each method is flat, so that no vector is ever boxed. */
+final class VectorRowLoops implements RowLoops {
+  private static final VectorSpecies<Float> S = FloatVector.SPECIES_PREFERRED;
+  private static final int L = S.length();
+
+  private VectorRowLoops() {}
+
+  /** Returns the interface, so that verifying a caller does not load this class. */
+  static RowLoops create() {
+    return new VectorRowLoops();
+  }
+
+  @Override
+  public float sum(float[] x, int from, int length) {
+    int i = 0;
+    float total = 0;
+    if (length >= 2 * L) {
+      FloatVector a = FloatVector.zero(S);
+      FloatVector b = a;
+      for (; i <= length - 2 * L; i += 2 * L) {
+        a = a.add(FloatVector.fromArray(S, x, from + i));
+        b = b.add(FloatVector.fromArray(S, x, from + i + L));
+      }
+      total = a.add(b).reduceLanes(VectorOperators.ADD);
+    }
+    for (; i < length; i++) {
+      total += x[from + i];
+    }
+    return total;
+  }
+
+  @Override
+  public float sumOfSquares(float[] x, int from, int length, float center) {
+    int i = 0;
+    FloatVector c = FloatVector.broadcast(S, center);
+    FloatVector a = FloatVector.zero(S);
+    FloatVector b = a;
+    for (; i <= length - 2 * L; i += 2 * L) {
+      FloatVector u = FloatVector.fromArray(S, x, from + i).sub(c);
+      FloatVector v = FloatVector.fromArray(S, x, from + i + L).sub(c);
+      a = a.add(u.mul(u));
+      b = b.add(v.mul(v));
+    }
+    float total = a.add(b).reduceLanes(VectorOperators.ADD);
+    for (; i < length; i++) {
+      float deviation = x[from + i] - center;
+      total += deviation * deviation;
+    }
+    return total;
+  }
+
+  @Override
+  public float extreme(float[] x, int from, int length, float sign) {
+    int i = 0;
+    float best = Float.NEGATIVE_INFINITY;
+    if (length >= 2 * L) {
+      FloatVector s = FloatVector.broadcast(S, sign);
+      FloatVector a = FloatVector.broadcast(S, best);
+      for (; i <= length - 2 * L; i += 2 * L) {
+        FloatVector u = FloatVector.fromArray(S, x, from + i).mul(s);
+        a = a.max(u.max(FloatVector.fromArray(S, x, from + i + L).mul(s)));
+      }
+      best = a.reduceLanes(VectorOperators.MAX);
+    }
+    for (; i < length; i++) {
+      best = Math.max(best, x[from + i] * sign);
+    }
+    return best * sign;
+  }
+
+  @Override
+  public void rescale(
+      float[] x, int from, float center, float scale, float[] y, int to, int length) {
+    FloatVector c = FloatVector.broadcast(S, center);
+    FloatVector s = FloatVector.broadcast(S, scale);
+    int i = 0;
+    for (; i <= length - L; i += L) {
+      FloatVector.fromArray(S, x, from + i).sub(c).mul(s).intoArray(y, to + i);
+    }
+    for (; i < length; i++) {
+      y[to + i] = (x[from + i] - center) * scale;
+    }
+  }
+
+  @Override
+  public void addScaled(
+      float[] x, int from, float scale, float[] z, int at, float[] y, int to, int length) {
+    FloatVector s = FloatVector.broadcast(S, scale);
+    int i = 0;
+    for (; i <= length - L; i += L) {
+      FloatVector product = FloatVector.fromArray(S, x, from + i).mul(s);
+      product.add(FloatVector.fromArray(S, z, at + i)).intoArray(y, to + i);
+    }
+    for (; i < length; i++) {
+      y[to + i] = x[from + i] * scale + z[at + i];
+    }
+  }
+
+  @Override
+  public void normalize(
+      float[] x,
+      float center,
+      float scale,
+      float[] gain,
+      float[] bias,
+      float[] y,
+      int at,
+      int length) {
+    FloatVector c = FloatVector.broadcast(S, center);
+    FloatVector s = FloatVector.broadcast(S, scale);
+    int i = 0;
+    for (; i <= length - L; i += L) {
+      FloatVector.fromArray(S, x, at + i)
+          .sub(c)
+          .mul(s)
+          .mul(FloatVector.fromArray(S, gain, i))
+          .add(FloatVector.fromArray(S, bias, i))
+          .intoArray(y, at + i);
+    }
+    for (; i < length; i++) {
+      y[at + i] = (x[at + i] - center) * scale * gain[i] + bias[i];
+    }
+  }
+
+  @Override
+  public void sumRows(float[] x, RowSet rows, float scale, float[] y, int to, int width) {
+    int[] starts = rows.starts;
+    int count = rows.count;
+    FloatVector s = FloatVector.broadcast(S, scale);
+    int j = 0;
+    // The last pair of vectors may overlap, or even coincide: both then store the same values.
+    for (; j < width && width >= L; j += 2 * L) {
+      int first = Math.min(j, width - L);
+      int second = Math.min(j + L, width - L);
+      FloatVector a = FloatVector.zero(S);
+      FloatVector b = a;
+      for (int r = 0; r < count; r++) {
+        a = a.add(FloatVector.fromArray(S, x, starts[r] + first));
+        b = b.add(FloatVector.fromArray(S, x, starts[r] + second));
+      }
+      a.mul(s).intoArray(y, to + first);
+      b.mul(s).intoArray(y, to + second);
+    }
+    PlainRowLoops.sumColumns(x, rows, scale, y, to, j, width);
+  }
+
+  @Override
+  public void extremeRows(float[] x, RowSet rows, float sign, float[] y, int to, int width) {
+    int[] starts = rows.starts;
+    int count = rows.count;
+    FloatVector s = FloatVector.broadcast(S, sign);
+    int j = 0;
+    for (; j < width && width >= L; j += 2 * L) {
+      int first = Math.min(j, width - L);
+      int second = Math.min(j + L, width - L);
+      FloatVector a = FloatVector.broadcast(S, Float.NEGATIVE_INFINITY);
+      FloatVector b = a;
+      for (int r = 0; r < count; r++) {
+        a = a.max(FloatVector.fromArray(S, x, starts[r] + first).mul(s));
+        b = b.max(FloatVector.fromArray(S, x, starts[r] + second).mul(s));
+      }
+      a.mul(s).intoArray(y, to + first);
+      b.mul(s).intoArray(y, to + second);
+    }
+    PlainRowLoops.extremeColumns(x, rows, sign, y, to, j, width);
+  }
+
+  @Override
+  public void addAtLargest(float[] x, RowSet rows, float[] dy, int at, float[] dx, int width) {
+    int[] starts = rows.starts;
+    int count = rows.count;
+    FloatVector zero = FloatVector.zero(S);
+    int j = 0;
+    for (; j <= width - L; j += L) {
+      FloatVector best = FloatVector.fromArray(S, x, starts[0] + j);
+      for (int r = 1; r < count; r++) {
+        FloatVector value = FloatVector.fromArray(S, x, starts[r] + j);
+        best = best.blend(value, value.compare(VectorOperators.GT, best));
+      }
+      // The best is NaN only if the first row is, which then takes the gradient.
+      FloatVector unspent = FloatVector.fromArray(S, dy, at + j);
+      for (int r = 0; r < count; r++) {
+        int i = starts[r] + j;
+        FloatVector value = FloatVector.fromArray(S, x, i);
+        VectorMask<Float> wins =
+            value.compare(VectorOperators.EQ, best).or(best.compare(VectorOperators.NE, best));
+        FloatVector.fromArray(S, dx, i).add(zero.blend(unspent, wins)).intoArray(dx, i);
+        unspent = unspent.blend(zero, wins);
+      }
+    }
+    PlainRowLoops.addAtLargestColumns(x, rows, dy, at, dx, j, width);
+  }
+
+  @Override
+  public void sumProducts(
+      float[] a, float[] aCenter, float[] b, float[] bCenter, RowSet rows, float[] y, int to) {
+    int[] starts = rows.starts;
+    int count = rows.count;
+    int j = 0;
+    for (; j <= aCenter.length - L; j += L) {
+      FloatVector ca = FloatVector.fromArray(S, aCenter, j);
+      FloatVector cb = FloatVector.fromArray(S, bCenter, j);
+      FloatVector total = FloatVector.zero(S);
+      for (int r = 0; r < count; r++) {
+        FloatVector u = FloatVector.fromArray(S, a, starts[r] + j).sub(ca);
+        total = total.add(u.mul(FloatVector.fromArray(S, b, starts[r] + j).sub(cb)));
+      }
+      total.intoArray(y, to + j);
+    }
+    PlainRowLoops.sumProductColumns(a, aCenter, b, bCenter, rows, y, to, j);
+  }
+
+  @Override
+  public void rescaleColumns(
+      float[] x, float[] center, float[] scale, float[] bias, float[] y, int firstRow, int endRow) {
+    int width = center.length;
+    for (int at = firstRow * width; at < endRow * width; at += width) {
+      int j = 0;
+      for (; j <= width - L; j += L) {
+        FloatVector.fromArray(S, x, at + j)
+            .sub(FloatVector.fromArray(S, center, j))
+            .mul(FloatVector.fromArray(S, scale, j))
+            .add(FloatVector.fromArray(S, bias, j))
+            .intoArray(y, at + j);
+      }
+      for (; j < width; j++) {
+        y[at + j] = (x[at + j] - center[j]) * scale[j] + bias[j];
+      }
+    }
+  }
+}
