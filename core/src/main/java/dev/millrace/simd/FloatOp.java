@@ -1,0 +1,238 @@
+package dev.millrace.simd;
+
+import static dev.millrace.simd.Term.constant;
+
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.atomic.AtomicReferenceArray;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * An element-wise function of float32 and boolean ranges. It starts as a plain loop and moves to
+ * vectors once it has done enough work to pay for their compilation, so it has no slow start and
+ * needs no warming. Both forms give the same bits, and neither allocates.
+ *
+ * <p>The result may overwrite an operand exactly, but must not overlap one otherwise. Gradients
+ * take their operands in the order that their comments give.
+ */
+public enum FloatOp {
+  COPY("f>f"),
+  NEG("f>f"),
+  ABS("f>f"),
+  SIGN("f>f"),
+  SQUARE("f>f"),
+  CUBE("f>f"),
+  SQRT("f>f"),
+  RSQRT("f>f"),
+  RECIPROCAL("f>f"),
+  FLOOR("f>f"),
+  CEIL("f>f"),
+  RINT("f>f"),
+  EXP("f>f"),
+  LOG("f>f"),
+  LOG1P("f>f"),
+  TANH("f>f"),
+  SIGMOID("f>f"),
+  ERF("f>f"),
+  ERFC("f>f"),
+  RELU("f>f"),
+  RELU6("f>f"),
+  ELU("f>f"),
+  SELU("f>f"),
+  SOFTPLUS("f>f"),
+  SOFTSIGN("f>f"),
+  SWISH("f>f"),
+  GELU("f>f"),
+  /** The approximation of GELU by tanh. */
+  GELU_TANH("f>f"),
+  ADD("ff>f"),
+  SUB("ff>f"),
+  MUL("ff>f"),
+  DIV("ff>f"),
+  MAX("ff>f"),
+  MIN("ff>f"),
+  SQUARED_DIFFERENCE("ff>f"),
+  /** exp(x - y). */
+  EXP_DIFFERENCE("ff>f"),
+  DIV_NO_NAN("ff>f"),
+  MUL_NO_NAN("ff>f"),
+  /** Of the value and the slope. */
+  LEAKY_RELU("ff>f"),
+  /** Of the function's result and the gradient, as are the next four. */
+  RECIPROCAL_GRAD("ff>f"),
+  SQRT_GRAD("ff>f"),
+  RSQRT_GRAD("ff>f"),
+  SIGMOID_GRAD("ff>f"),
+  TANH_GRAD("ff>f"),
+  /** Of the gradient and the function's result, as is the next. */
+  ELU_GRAD("ff>f"),
+  SELU_GRAD("ff>f"),
+  /** Of the gradient and the function's argument, as are the next three. */
+  RELU_GRAD("ff>f"),
+  RELU6_GRAD("ff>f"),
+  SOFTPLUS_GRAD("ff>f"),
+  SOFTSIGN_GRAD("ff>f"),
+  /** Of the gradient, the function's argument and the slope. */
+  LEAKY_RELU_GRAD("fff>f"),
+  /** x * y + z, rounded once. */
+  MUL_ADD("fff>f"),
+  /** Of the value, the lower limit and the upper limit. */
+  CLIP("fff>f"),
+  LESS("ff>b"),
+  LESS_EQUAL("ff>b"),
+  GREATER("ff>b"),
+  GREATER_EQUAL("ff>b"),
+  EQUAL("ff>b"),
+  NOT_EQUAL("ff>b"),
+  IS_NAN("f>b"),
+  IS_INF("f>b"),
+  IS_FINITE("f>b"),
+  AND("bb>b"),
+  OR("bb>b"),
+  NOT("b>b"),
+  FROM_BOOLEAN("b>f"),
+  SELECT("bff>f");
+
+  public static final float SELU_SCALE = 1.050701f;
+  public static final float SELU_SCALE_ALPHA = 1.7580993f;
+
+  private final String types;
+
+  /** By the set of uniform operands. A race only makes a loop twice. */
+  @SuppressWarnings("ImmutableEnumChecker") // A cache, which no caller can observe.
+  private final AtomicReferenceArray<@Nullable Loop> loops = new AtomicReferenceArray<>(8);
+
+  FloatOp(String types) {
+    this.types = types;
+  }
+
+  public int arity() {
+    return types.length() - 2;
+  }
+
+  public boolean takesBoolean(int operand) {
+    return types.charAt(operand) == 'b';
+  }
+
+  public boolean givesBoolean() {
+    return types.charAt(types.length() - 1) == 'b';
+  }
+
+  /** Sets {@code out[outAt + i]} to the function of {@code x[xAt + i]}, for i below count. */
+  public void apply(float[] x, int xAt, float[] out, int outAt, int count) {
+    loop(0).run(x, xAt, x, 0, x, 0, out, outAt, count);
+  }
+
+  /** Applies a function of two ranges. */
+  public void apply(float[] x, int xAt, float[] y, int yAt, float[] out, int outAt, int count) {
+    loop(0).run(x, xAt, y, yAt, x, 0, out, outAt, count);
+  }
+
+  /** Applies a function of a range and one value. */
+  public void apply(float[] x, int xAt, float y, float[] out, int outAt, int count) {
+    loop(0b10).run(x, xAt, x, Loop.uniform(y), x, 0, out, outAt, count);
+  }
+
+  /**
+   * Returns the loop of this function, for any mix of ranges and single values.
+   *
+   * @param uniform has bit {@code i} set if operand {@code i} is one float for all elements
+   */
+  public Loop loop(int uniform) {
+    Loop loop = loops.get(uniform);
+    if (loop == null) {
+      Formula formula = formula(uniform);
+      Loop scalar = LoopGenerator.scalar(formula);
+      loop = VectorSupport.enabled() ? new TieredLoop(formula, scalar) : scalar;
+      loops.set(uniform, loop);
+    }
+    return loop;
+  }
+
+  Formula formula(int uniform) {
+    List<Term> inputs = new ArrayList<>();
+    for (int i = 0; i < arity(); i++) {
+      inputs.add(Term.input(i, takesBoolean(i)));
+    }
+    return new Formula(name(), inputs, uniform, List.of(define(inputs)), true);
+  }
+
+  Term define(List<Term> operands) {
+    Term x = operands.getFirst();
+    Term y = operands.get(Math.min(1, operands.size() - 1));
+    Term z = operands.getLast();
+    Term zero = constant(0);
+    Term one = constant(1);
+    return switch (this) {
+      case COPY -> x;
+      case NEG -> x.neg();
+      case ABS -> x.abs();
+      case SIGN -> x.greater(0).select(one, x.less(0).select(constant(-1), x));
+      case SQUARE -> x.square();
+      case CUBE -> x.square().mul(x);
+      case SQRT -> x.sqrt();
+      case RSQRT -> one.div(x.sqrt());
+      case RECIPROCAL -> one.div(x);
+      case FLOOR -> Approximations.floor(x);
+      case CEIL -> Approximations.floor(x.neg()).neg();
+      case RINT -> Approximations.rint(x);
+      case EXP -> Approximations.exp(x);
+      case LOG -> Approximations.log(x);
+      case LOG1P -> Approximations.log1p(x);
+      case TANH -> Approximations.tanh(x);
+      case SIGMOID -> Approximations.scaledSigmoid(one, x);
+      case ERF -> Approximations.erf(x);
+      case ERFC -> Approximations.erfc(x);
+      case RELU -> x.max(zero);
+      case RELU6 -> x.max(zero).min(constant(6));
+      case ELU -> x.less(0).select(Approximations.exp(x).add(-1), x);
+      case SELU ->
+          x.less(0).select(Approximations.exp(x).add(-1).mul(SELU_SCALE_ALPHA), x.mul(SELU_SCALE));
+      case SOFTPLUS -> x.max(zero).add(Approximations.log1p(Approximations.exp(x.abs().neg())));
+      case SOFTSIGN -> x.div(x.abs().add(1));
+      case SWISH -> Approximations.scaledSigmoid(x, x);
+      case GELU -> x.mul(0.5f).mul(Approximations.erf(x.mul(0.70710677f)).add(1));
+      case GELU_TANH ->
+          Approximations.scaledSigmoid(x, x.square().polynomial(0.07135481f, 1.5957692f).mul(x));
+      case ADD -> x.add(y);
+      case SUB -> x.sub(y);
+      case MUL -> x.mul(y);
+      case DIV -> x.div(y);
+      case MAX -> x.max(y);
+      case MIN -> x.min(y);
+      case SQUARED_DIFFERENCE -> x.sub(y).square();
+      case EXP_DIFFERENCE -> Approximations.exp(x.sub(y));
+      case DIV_NO_NAN -> y.is(0).select(zero, x.div(y));
+      case MUL_NO_NAN -> y.is(0).select(zero, x.mul(y));
+      case LEAKY_RELU -> x.greater(0).select(x, x.mul(y));
+      case RECIPROCAL_GRAD -> y.neg().mul(x.square());
+      case SQRT_GRAD -> y.mul(0.5f).div(x);
+      case RSQRT_GRAD -> y.mul(-0.5f).mul(x).mul(x.square());
+      case SIGMOID_GRAD -> y.mul(x).mul(one.sub(x));
+      case TANH_GRAD -> y.mul(one.sub(x.square()));
+      case ELU_GRAD -> y.less(0).select(x.mul(y.add(1)), x);
+      case SELU_GRAD -> x.mul(y.less(0).select(y.add(SELU_SCALE_ALPHA), constant(SELU_SCALE)));
+      case RELU_GRAD -> x.mul(y.greater(0).select(one, zero));
+      case RELU6_GRAD -> x.mul(y.greater(0).and(y.less(6)).select(one, zero));
+      case SOFTPLUS_GRAD -> Approximations.scaledSigmoid(x, y);
+      case SOFTSIGN_GRAD -> x.div(y.abs().add(1).square());
+      case LEAKY_RELU_GRAD -> y.greater(0).select(x, x.mul(z));
+      case MUL_ADD -> x.fma(y, z);
+      case CLIP -> x.min(z).max(y);
+      case LESS -> x.less(y);
+      case LESS_EQUAL -> x.atMost(y);
+      case GREATER -> y.less(x);
+      case GREATER_EQUAL -> y.atMost(x);
+      case EQUAL -> x.is(y);
+      case NOT_EQUAL -> x.is(y).not();
+      case IS_NAN -> x.is(x).not();
+      case IS_INF -> x.abs().is(Float.POSITIVE_INFINITY);
+      case IS_FINITE -> x.abs().less(Float.POSITIVE_INFINITY);
+      case AND -> x.and(y);
+      case OR -> x.or(y);
+      case NOT -> x.not();
+      case FROM_BOOLEAN -> x.select(one, zero);
+      case SELECT -> x.select(y, z);
+    };
+  }
+}
