@@ -2,6 +2,9 @@ package dev.millrace.simd;
 
 /** The layout of a batch of matrices: an element lies at the sum of its three offsets. */
 public record Matrices(Axis batch, Axis rows, Axis columns) {
+  /** Rows that an element-wise copy works on at a time, so that they stay in the nearest cache. */
+  private static final int BAND = 32;
+
   /** One row-major matrix. */
   public static Matrices dense(int rows, int columns) {
     return new Matrices(Axis.SINGLE, Axis.of(rows, columns), Axis.of(columns, 1));
@@ -24,7 +27,9 @@ public record Matrices(Axis batch, Axis rows, Axis columns) {
       int stride) {
     int run = columns.run();
     if (run == 1) {
-      copyElements(from, base, row, height, column, width, to, at, stride);
+      for (int i = 0; i < height; i += BAND) {
+        copyElements(from, base, row + i, Math.min(BAND, height - i), column, width, to, at + i * stride, stride);
+      }
       return;
     }
     for (int done = 0, skip = column % run; done < width; done += run - skip, skip = 0) {
@@ -43,7 +48,7 @@ public record Matrices(Axis batch, Axis rows, Axis columns) {
     }
   }
 
-  /** Four columns at a time, so that a transpose reads four streams and writes whole words. */
+  /** Four columns at a time, so that a transpose writes neighbours together. */
   private void copyElements(
       float[] from,
       int base,
@@ -63,6 +68,11 @@ public record Matrices(Axis batch, Axis rows, Axis columns) {
       int from1 = base + columns.offset(column + j1);
       int from2 = base + columns.offset(column + j2);
       int from3 = base + columns.offset(column + j3);
+      if (rows.isContiguous() && j + 3 <= last) {
+        int start = rows.offset(row);
+        transposeFour(from, from0 + start, from1 + start, from2 + start, from3 + start, height, to, at + j, stride);
+        continue;
+      }
       for (int i = 0, line = at; i < height; i++, line += stride) {
         int offset = rows.offset(row + i);
         to[line + j] = from[from0 + offset];
@@ -70,6 +80,15 @@ public record Matrices(Axis batch, Axis rows, Axis columns) {
         to[line + j2] = from[from2 + offset];
         to[line + j3] = from[from3 + offset];
       }
+    }
+  }
+
+  private static void transposeFour(float[] from, int from0, int from1, int from2, int from3, int count, float[] to, int at, int stride) {
+    for (int i = 0; i < count; i++, at += stride) {
+      to[at] = from[from0 + i];
+      to[at + 1] = from[from1 + i];
+      to[at + 2] = from[from2 + i];
+      to[at + 3] = from[from3 + i];
     }
   }
 }
