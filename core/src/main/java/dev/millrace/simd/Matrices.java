@@ -28,7 +28,16 @@ public record Matrices(Axis batch, Axis rows, Axis columns) {
     int run = columns.run();
     if (run == 1) {
       for (int i = 0; i < height; i += BAND) {
-        copyElements(from, base, row + i, Math.min(BAND, height - i), column, width, to, at + i * stride, stride);
+        copyElements(
+            from,
+            base,
+            row + i,
+            Math.min(BAND, height - i),
+            column,
+            width,
+            to,
+            at + i * stride,
+            stride);
       }
       return;
     }
@@ -70,7 +79,16 @@ public record Matrices(Axis batch, Axis rows, Axis columns) {
       int from3 = base + columns.offset(column + j3);
       if (rows.isContiguous() && j + 3 <= last) {
         int start = rows.offset(row);
-        transposeFour(from, from0 + start, from1 + start, from2 + start, from3 + start, height, to, at + j, stride);
+        transposeFour(
+            from,
+            from0 + start,
+            from1 + start,
+            from2 + start,
+            from3 + start,
+            height,
+            to,
+            at + j,
+            stride);
         continue;
       }
       for (int i = 0, line = at; i < height; i++, line += stride) {
@@ -83,7 +101,16 @@ public record Matrices(Axis batch, Axis rows, Axis columns) {
     }
   }
 
-  private static void transposeFour(float[] from, int from0, int from1, int from2, int from3, int count, float[] to, int at, int stride) {
+  private static void transposeFour(
+      float[] from,
+      int from0,
+      int from1,
+      int from2,
+      int from3,
+      int count,
+      float[] to,
+      int at,
+      int stride) {
     for (int i = 0; i < count; i++, at += stride) {
       to[at] = from[from0 + i];
       to[at + 1] = from[from1 + i];

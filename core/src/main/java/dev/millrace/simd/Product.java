@@ -11,13 +11,16 @@ import org.jspecify.annotations.Nullable;
  */
 public final class Product implements Contraction {
   private static final DenseLoops LOOPS = DenseLoops.BEST;
-  private static final int MAX_DEPTH = 512;
+  private static final int MAX_DEPTH = 1024;
 
   /** The heights of all micro-kernels divide this. */
   private static final int ROW_UNIT = 40;
 
-  /** A right operand of at most this many floats stays in the second-level cache. */
+  /** This many floats of each operand stay in the second-level cache. */
   private static final int CACHED = 1 << 16;
+
+  /** A block that packs B for itself has this many rows, to make that worth while. */
+  private static final int UNPACKED_ROWS = 8 * ROW_UNIT;
 
   private static final int MAX_SCRATCH = 1 << 22;
 
@@ -61,7 +64,9 @@ public final class Product implements Contraction {
     k = a.columns().size();
     n = c.columns().size();
     layout = new PanelLayout(b);
-    blockDepth = k == 0 ? 1 : Math.ceilDiv(k, Math.ceilDiv(k, MAX_DEPTH));
+    // Each step of a transposed A is a cache line of its own.
+    int deepest = a.columns().run() == 1 ? MAX_DEPTH / 4 : MAX_DEPTH;
+    blockDepth = k == 0 ? 1 : Math.ceilDiv(k, Math.ceilDiv(k, deepest));
     boolean farApart = a.columns().stride() >= 512 && n >= 256;
     gathers = !a.rows().isEven() || !a.columns().isEven() || farApart;
     gathersTransposed = a.rows().run() > 1 && a.columns().run() == 1;
@@ -108,7 +113,7 @@ public final class Product implements Contraction {
       return;
     }
     long size = (long) k * n;
-    boolean reused = batch > 1 || (m > 2 * ROW_UNIT && (size <= CACHED || m > 13 * ROW_UNIT));
+    boolean reused = batch > 1 || (m > 2 * ROW_UNIT && (size <= CACHED || m > UNPACKED_ROWS));
     if (right.packed || streams || !reused || size > MAX_SCRATCH || layout.matrices() > 1) {
       new Job(workers.threads(), left, leftOffset, right, result, epilogue).run(workers);
       return;
@@ -118,6 +123,15 @@ public final class Product implements Contraction {
     new Job(workers.threads(), left, leftOffset, new Weights(packed, true), result, epilogue)
         .run(workers);
     Scratch.give(packed);
+  }
+
+  /**
+   * As many rows as stay cached while all of B goes by; fewer if that keeps a copy nearer still.
+   */
+  private int packedRows() {
+    return gathers && (long) k * n <= CACHED
+        ? ROW_UNIT
+        : Math.clamp(CACHED / blockDepth, ROW_UNIT, 3 * ROW_UNIT);
   }
 
   /** One run, cut into blocks of rows by groups of panels. */
@@ -143,9 +157,7 @@ public final class Product implements Contraction {
       this.right = right;
       this.result = result;
       this.epilogue = epilogue;
-      // Every block of rows reads, or even packs, all of B: the dearer that is, the fewer blocks.
-      int most = ROW_UNIT * (!right.packed ? 13 : (long) k * n <= CACHED ? 1 : 3);
-      int blocks = Math.ceilDiv(m, most);
+      int blocks = Math.ceilDiv(m, right.packed ? packedRows() : UNPACKED_ROWS);
       int shares =
           threads == 1 || (long) batch * blocks >= 4L * threads
               ? 1

@@ -1,22 +1,18 @@
 package dev.millrace.kernel.dense;
 
-import dev.millrace.kernel.SlidingWindow;
-
-import static dev.millrace.host.Arguments.invalid;
 import static dev.millrace.host.Arguments.require;
 
 import dev.millrace.graph.Attributes;
 import dev.millrace.host.HostTensor;
 import dev.millrace.kernel.Dimensions;
 import dev.millrace.kernel.KernelCall;
+import dev.millrace.kernel.SlidingWindow;
 import dev.millrace.kernel.StridedCopy;
 import dev.millrace.simd.ConvolutionShape;
 import dev.millrace.simd.Window;
 import dev.millrace.types.Shape;
 import dev.millrace.types.StatusCode;
-import java.util.Arrays;
 import java.util.function.Consumer;
-import java.util.stream.IntStream;
 
 /** A convolution's attributes, checked, and what follows from them for given shapes. */
 final class ConvolutionGeometry {
@@ -26,13 +22,17 @@ final class ConvolutionGeometry {
   private final SlidingWindow window;
 
   ConvolutionGeometry(Attributes attrs, int spatial, boolean depthwise) {
-    require(spatial >= 1 && spatial <= 3, "A convolution must have 1 to 3 spatial dimensions, not %d.", spatial);
+    require(
+        spatial >= 1 && spatial <= 3,
+        "A convolution must have 1 to 3 spatial dimensions, not %d.",
+        spatial);
     this.spatial = spatial;
     this.depthwise = depthwise;
     batchRank = attrs.has("batch_dims") ? attrs.getInt("batch_dims") : 1;
     require(batchRank >= 0, "batch_dims must not be negative, but is %d.", batchRank);
     Attributes usual = attrs.getLongs("dilations").length == 0 ? attrs.without("dilations") : attrs;
-    boolean first = attrs.has("data_format") && attrs.getString("data_format").equals("CHANNELS_FIRST");
+    boolean first =
+        attrs.has("data_format") && attrs.getString("data_format").equals("CHANNELS_FIRST");
     window = SlidingWindow.of(first ? usual.with("data_format", "NCHW") : usual, spatial);
   }
 
@@ -51,7 +51,7 @@ final class ConvolutionGeometry {
   /** Checks that an input and a filter, of the right ranks, fit each other. */
   Shape output(Shape input, Shape filter) {
     Shape image = oneBatchAxis(input);
- long channels = image.size(window.channelAxis());
+    long channels = image.size(window.channelAxis());
     long filterIn = filter.size(-2);
     long out = filter.size(-1);
     if (depthwise) {
@@ -75,7 +75,10 @@ final class ConvolutionGeometry {
   }
 
   private Shape oneBatchAxis(Shape image) {
-    return batchRank == 1 ? image : Shape.of(image.slice(0, batchRank).elementCount()).concat(image.slice(batchRank, image.rank()));
+    return batchRank == 1
+        ? image
+        : Shape.of(image.slice(0, batchRank).elementCount())
+            .concat(image.slice(batchRank, image.rank()));
   }
 
   /** Returns the sizes for tensors that have passed {@link #output} and are not empty. */
@@ -87,8 +90,16 @@ final class ConvolutionGeometry {
     double paddedSize = (double) batch * channels;
     int slot = windows.length - spatial;
     for (SlidingWindow.Axis axis : window.axes(image, filter.toArray())) {
-      paddedSize *= (axis.output() - 1.0) * axis.stride() + (axis.size() - 1.0) * axis.dilation() + 1;
-      windows[slot++] = new Window(axis.input(), axis.size(), axis.output() == 1 ? 1 : axis.stride(), axis.size() == 1 ? 1 : axis.dilation(), axis.before(), axis.output());
+      paddedSize *=
+          (axis.output() - 1.0) * axis.stride() + (axis.size() - 1.0) * axis.dilation() + 1;
+      windows[slot++] =
+          new Window(
+              axis.input(),
+              axis.size(),
+              axis.output() == 1 ? 1 : axis.stride(),
+              axis.size() == 1 ? 1 : axis.dilation(),
+              axis.before(),
+              axis.output());
     }
     if (paddedSize > Integer.MAX_VALUE - 8) {
       throw StatusCode.RESOURCE_EXHAUSTED.error(

@@ -9,6 +9,7 @@ import dev.millrace.kernel.KernelCall;
 import dev.millrace.kernel.KernelSetup;
 import dev.millrace.kernel.Kernels;
 import dev.millrace.simd.Epilogue;
+import dev.millrace.simd.FloatOp;
 import java.util.function.BiFunction;
 import org.jspecify.annotations.Nullable;
 
@@ -53,8 +54,24 @@ public final class Fusion {
       case NO_ACTIVATION -> Epilogue.NONE;
       case "Relu" -> new Epilogue(null, null, 0, Float.POSITIVE_INFINITY, null);
       case "Relu6" -> new Epilogue(null, null, 0, 6, null);
+      case "Sigmoid" -> applying(FloatOp.SIGMOID);
+      case "Tanh" -> applying(FloatOp.TANH);
+      case "Elu" -> applying(FloatOp.ELU);
+      case "Selu" -> applying(FloatOp.SELU);
+      case "Softplus" -> applying(FloatOp.SOFTPLUS);
+      case "Swish" -> applying(FloatOp.SWISH);
+      case "Gelu" -> applying(FloatOp.GELU);
       default -> null;
     };
+  }
+
+  private static Epilogue applying(FloatOp op) {
+    return new Epilogue(
+        null,
+        null,
+        Float.NEGATIVE_INFINITY,
+        Float.POSITIVE_INFINITY,
+        (values, from, to) -> op.apply(values, from, values, from, to - from));
   }
 
   static void define(
