@@ -6,5 +6,9 @@ import dev.millrace.kernel.Kernels;
 public final class StateFamily {
   private StateFamily() {}
 
-  public static void register(Kernels kernels) {}
+  public static void register(Kernels kernels) {
+    VariableHandles.register(kernels);
+    VariableReads.register(kernels);
+    VariableUpdates.register(kernels);
+  }
 }

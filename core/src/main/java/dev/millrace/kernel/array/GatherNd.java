@@ -1,0 +1,55 @@
+package dev.millrace.kernel.array;
+
+import static dev.millrace.host.Arguments.require;
+
+import dev.millrace.host.HostTensor;
+import dev.millrace.host.Storage;
+import dev.millrace.kernel.Kernels;
+import dev.millrace.kernel.Runs;
+import dev.millrace.simd.Workers;
+import dev.millrace.types.Shape;
+
+/** Picks slices by tuples of coordinates. */
+public final class GatherNd {
+  private GatherNd() {}
+
+  static void register(Kernels kernels) {
+    kernels.add(
+        "GatherNd",
+        shapes -> shapes.setOutput(0, shape(shapes.input(0), shapes.input(1))),
+        setup -> {
+          boolean forgiving = NdIndices.areForgiven(setup.attrs());
+          return call ->
+              gather(call.input(0), call.input(1), forgiving, call.output(0), call.workers());
+        });
+  }
+
+  /** Returns the shape of the result. */
+  public static Shape shape(Shape params, Shape indices) {
+    require(params.rank() != 0, "Cannot gather from a scalar.");
+    return NdIndices.slices(params, indices);
+  }
+
+  /** Fills {@code output}; if {@code forgiving}, with zeros for indices that are out of range. */
+  public static void gather(
+      HostTensor params,
+      HostTensor indices,
+      boolean forgiving,
+      HostTensor output,
+      Workers workers) {
+    int[] offsets = NdIndices.offsets(params.shape(), indices, forgiving);
+    int length = Axes.sizeFrom(params.shape(), indices.dim(-1));
+    workers.forRanges(
+        offsets.length,
+        length / 4 + 8,
+        (first, end) -> {
+          for (int i = first; i < end; i++) {
+            if (offsets[i] == NdIndices.OUTSIDE) {
+              Storage.clear(output.array(), i * length, (i + 1) * length);
+            } else {
+              Runs.copy(params.array(), offsets[i], output.array(), i * length, length);
+            }
+          }
+        });
+  }
+}

@@ -1,0 +1,67 @@
+package dev.millrace.kernel.array;
+
+import dev.millrace.host.HostTensor;
+import dev.millrace.kernel.Dimensions;
+import dev.millrace.kernel.StridedCopy;
+import dev.millrace.simd.Workers;
+import dev.millrace.types.Shape;
+
+/** A strided block inside a row-major array. Strides are in elements. */
+final class Region {
+  private final int[] dims;
+  private final int offset;
+  private final int[] strides;
+
+  Region(int[] dims, int offset, int[] strides) {
+    this.dims = dims;
+    this.offset = offset;
+    this.strides = strides;
+  }
+
+  /** Returns all of a tensor. */
+  static Region of(Shape shape) {
+    return new Region(shape.dims(), 0, Dimensions.strides(shape));
+  }
+
+  /** Returns the part that takes {@code count} steps along one axis, from {@code begin} on. */
+  Region narrow(int axis, long begin, long count, long step) {
+    int[] newDims = dims.clone();
+    int[] newStrides = strides.clone();
+    newDims[axis] = (int) count;
+    newStrides[axis] *= (int) step;
+    return new Region(newDims, offset + (int) begin * strides[axis], newStrides);
+  }
+
+  /** Returns the same elements, with axis {@code permutation[i]} as axis {@code i}. */
+  Region permute(int... permutation) {
+    int[] newDims = new int[dims.length];
+    int[] newStrides = new int[dims.length];
+    for (int i = 0; i < dims.length; i++) {
+      newDims[i] = dims[permutation[i]];
+      newStrides[i] = strides[permutation[i]];
+    }
+    return new Region(newDims, offset, newStrides);
+  }
+
+  /** Fills {@code to}, which has as many elements, with this region of {@code from}. */
+  void read(HostTensor from, HostTensor to, Workers workers) {
+    int[] dense = new int[dims.length];
+    for (int i = dims.length - 1, stride = 1; i >= 0; i--) {
+      dense[i] = stride;
+      stride *= dims[i];
+    }
+    StridedCopy.copy(dims, from.array(), offset, strides, to.array(), 0, dense, workers);
+  }
+
+  /** Sets this region of {@code to} to {@code value}, whose shape broadcasts to the region's. */
+  void write(HostTensor value, HostTensor to, Workers workers) {
+    int[] repeated = Dimensions.broadcastStrides(value.shape(), dims.length);
+    StridedCopy.copy(dims, value.array(), 0, repeated, to.array(), offset, strides, workers);
+  }
+
+  /** Copies this region of {@code from} to a region of {@code to} with the same dimensions. */
+  void copy(HostTensor from, Region target, HostTensor to, Workers workers) {
+    StridedCopy.copy(
+        dims, from.array(), offset, strides, to.array(), target.offset, target.strides, workers);
+  }
+}
