@@ -6,5 +6,9 @@ import dev.millrace.kernel.Kernels;
 public final class IoFamily {
   private IoFamily() {}
 
-  public static void register(Kernels kernels) {}
+  public static void register(Kernels kernels) {
+    CheckpointKernels.register(kernels);
+    FileKernels.register(kernels);
+    LoggingKernels.register(kernels);
+  }
 }

@@ -1,0 +1,137 @@
+package dev.millrace.format;
+
+import static dev.millrace.host.Arguments.require;
+
+import dev.millrace.host.HostTensor;
+import dev.millrace.proto.BundleEntryProto;
+import dev.millrace.types.DType;
+import dev.millrace.types.Shape;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.zip.CRC32C;
+import java.util.zip.CheckedOutputStream;
+
+/**
+ * Writes a checkpoint in TensorFlow's "tensor bundle" format. No file appears before {@link
+ * #finish}, and the index appears last.
+ */
+public final class BundleWriter implements AutoCloseable {
+  private final Path prefix;
+  private final Path dataPath;
+  private final AtomicFile data;
+  private final BundleIndex index = new BundleIndex(1, new TreeMap<>());
+  private long offset;
+
+  /** Starts a checkpoint, creating its folder if needed. */
+  public BundleWriter(Path prefix) {
+    this.prefix = prefix;
+    this.dataPath = BundleIndex.dataFile(prefix, 0, 1);
+    AtomicFile.createParents(dataPath);
+    try {
+      this.data = new AtomicFile(dataPath);
+    } catch (IOException e) {
+      throw FileErrors.writing(dataPath, e);
+    }
+  }
+
+  public void add(String name, HostTensor tensor) {
+    append(BundleIndex.key(name), tensor);
+  }
+
+  /** Adds one part of a larger tensor. */
+  public void add(String name, TensorSlice slice, HostTensor part) {
+    require(
+        slice.shape().equals(part.shape()),
+        "The slice of '%s' has shape %s, but its values have shape %s.",
+        name,
+        slice.shape(),
+        part.shape());
+    String key = BundleIndex.key(name);
+    if (part.shape().equals(slice.whole())) {
+      append(key, part);
+    } else {
+      index.add(key, describe(part.dtype(), slice.whole()).addSlices(slice.encode()).build());
+      append(slice.key(key), part);
+    }
+  }
+
+  private void append(String key, HostTensor tensor) {
+    var crc = new CRC32C();
+    long size = (long) tensor.size() * tensor.dtype().byteSize();
+    try {
+      if (tensor.dtype() == DType.STRING) {
+        size = BundleStrings.encode(tensor, data.stream(), crc);
+      } else {
+        ElementStreams.write(tensor, new CheckedOutputStream(data.stream(), crc));
+      }
+    } catch (IOException e) {
+      throw FileErrors.writing(dataPath, e);
+    }
+    var entry = describe(tensor.dtype(), tensor.shape());
+    index.add(key, entry.setOffset(offset).setSize(size).setCrc32C(MaskedCrc.of(crc)).build());
+    offset += size;
+  }
+
+  private static BundleEntryProto.Builder describe(DType dtype, Shape shape) {
+    return BundleEntryProto.newBuilder()
+        .setDtypeValue(dtype.number())
+        .setShape(ShapeProtos.encode(shape));
+  }
+
+  /** Forces everything to disk and puts the files in place. */
+  public void finish() {
+    try {
+      data.commit();
+    } catch (IOException e) {
+      throw FileErrors.writing(dataPath, e);
+    }
+    index.write(prefix);
+  }
+
+  /** Discards the checkpoint, unless it was finished. */
+  @Override
+  public void close() {
+    try {
+      data.close();
+    } catch (IOException e) {
+      throw FileErrors.writing(dataPath, e);
+    }
+  }
+
+  /** Turns several checkpoints into one, whose shards are their data files, renamed. */
+  public static void merge(List<Path> parts, Path prefix) {
+    var entries = new BundleIndex(0, new TreeMap<>());
+    var shardOf = new LinkedHashMap<Path, Integer>();
+    for (Path part : parts) {
+      BundleIndex index = BundleIndex.read(part);
+      index
+          .entries()
+          .forEach((key, entry) -> {
+            Path file = BundleIndex.dataFile(part, entry.getShardId(), index.shards());
+            shardOf.putIfAbsent(file, shardOf.size());
+            entries.add(key, entry.toBuilder().setShardId(shardOf.getOrDefault(file, 0)).build());
+          });
+    }
+    AtomicFile.createParents(prefix);
+    try {
+      for (Map.Entry<Path, Integer> shard : shardOf.entrySet()) {
+        AtomicFile.move(
+            shard.getKey(), BundleIndex.dataFile(prefix, shard.getValue(), shardOf.size()));
+      }
+      new BundleIndex(shardOf.size(), entries.entries()).write(prefix);
+      for (Path part : parts) {
+        if (!part.toAbsolutePath().normalize().equals(prefix.toAbsolutePath().normalize())) {
+          Files.deleteIfExists(BundleIndex.indexFile(part));
+          Files.deleteIfExists(BundleIndex.dataFile(part, 0, 1)); // Left only if it held nothing.
+        }
+      }
+    } catch (IOException e) {
+      throw FileErrors.writing(prefix, e);
+    }
+  }
+}

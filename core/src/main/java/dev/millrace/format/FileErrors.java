@@ -1,0 +1,86 @@
+package dev.millrace.format;
+
+import dev.millrace.host.Storage;
+import dev.millrace.types.MillraceException;
+import dev.millrace.types.StatusCode;
+import java.io.IOException;
+import java.nio.file.AccessDeniedException;
+import java.nio.file.FileAlreadyExistsException;
+import java.nio.file.FileSystemException;
+import java.nio.file.Files;
+import java.nio.file.NoSuchFileException;
+import java.nio.file.Path;
+
+/** Says what went wrong with a file, in words for the person who has to fix it. */
+public final class FileErrors {
+  private FileErrors() {}
+
+  /** Translates a failure to read or list {@code path}. */
+  public static MillraceException reading(Path path, IOException cause) {
+    if (cause instanceof NoSuchFileException) {
+      return StatusCode.NOT_FOUND.error(cause, "%s does not exist. Check the path.", path);
+    }
+    return translate("read", path, cause);
+  }
+
+  /** Translates a failure to create or change {@code path}. */
+  public static MillraceException writing(Path path, IOException cause) {
+    if (cause instanceof NoSuchFileException) {
+      return StatusCode.NOT_FOUND.error(cause, "Cannot write %s: its folder does not exist.", path);
+    }
+    return translate("write", path, cause);
+  }
+
+  private static MillraceException translate(String verb, Path path, IOException cause) {
+    if (cause instanceof AccessDeniedException) {
+      return StatusCode.PERMISSION_DENIED.error(
+          cause, "Cannot %s %s: permission denied.", verb, path);
+    }
+    String reason = cause instanceof FileSystemException e ? e.getReason() : cause.getMessage();
+    if (Files.isDirectory(path)) {
+      reason = "it is a folder, not a file";
+    } else if (cause instanceof FileAlreadyExistsException e) {
+      reason = e.getFile() + " is in the way";
+    } else if (reason == null) {
+      reason = "the file system refused";
+    }
+    StatusCode code =
+        reason.contains("No space left") || reason.contains("quota")
+            ? StatusCode.RESOURCE_EXHAUSTED
+            : StatusCode.FAILED_PRECONDITION;
+    return code.error(cause, "Cannot %s %s: %s.", verb, path, reason);
+  }
+
+  /**
+   * Reports a file whose content is not what its format needs. If the file is a mere stand-in for
+   * the real one, that is reported instead of {@code damage}.
+   *
+   * @param damage what follows the file's name in a sentence, such as "is cut short"
+   */
+  public static MillraceException damaged(Path path, String damage) {
+    FileKind kind = FileKind.of(path);
+    return kind.isStandIn()
+        ? kind.refuse(path)
+        : StatusCode.DATA_LOSS.error("%s %s. Copy or export it again.", path, damage);
+  }
+
+  /** Throws if a file is empty, a Git LFS pointer or a downloaded web page. */
+  public static void requireContent(Path path) {
+    FileKind kind = FileKind.of(path);
+    if (kind.isStandIn()) {
+      throw kind.refuse(path);
+    }
+  }
+
+  /** Returns all the bytes of a file. */
+  public static byte[] readAllBytes(Path path) {
+    try {
+      if (Files.size(path) > Storage.MAX_ELEMENTS) {
+        throw StatusCode.RESOURCE_EXHAUSTED.error("%s is above the limit of 2 GiB.", path);
+      }
+      return Files.readAllBytes(path);
+    } catch (IOException e) {
+      throw reading(path, e);
+    }
+  }
+}

@@ -1,0 +1,118 @@
+package dev.millrace.format;
+
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import com.google.protobuf.CodedInputStream;
+import com.google.protobuf.Message;
+import com.google.protobuf.TextFormat;
+import com.google.protobuf.UnsafeByteOperations;
+import dev.millrace.proto.CheckpointState;
+import dev.millrace.proto.GraphDef;
+import dev.millrace.proto.MetaGraphDef;
+import dev.millrace.proto.NodeDef;
+import java.io.IOException;
+import java.io.InputStream;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+
+/** Reads graphs and SavedModels, in protobuf's binary and text encodings. */
+public final class GraphFiles {
+  private static final int HEAD_BYTES = 4096;
+
+  /** The first byte of a binary GraphDef: the tag of a node, or of the version numbers. */
+  private static final String GRAPH_TAGS = "\n\"";
+
+  private GraphFiles() {}
+
+  public static GraphDef readGraphDef(Path file) {
+    GraphDef graph = read(file, GraphDef.newBuilder()).build();
+    for (NodeDef node : graph.getNodeList()) {
+      if (node.getOp().isEmpty()) {
+        throw FileKind.OTHER.refuse(file);
+      }
+    }
+    if (graph.getNodeCount() == 0 && !graph.hasVersions() && !graph.hasLibrary()) {
+      throw FileKind.OTHER.refuse(file);
+    }
+    return graph;
+  }
+
+  public static List<MetaGraphDef> readSavedModel(Path file) {
+    List<MetaGraphDef> graphs =
+        read(file, dev.millrace.proto.SavedModel.newBuilder()).getMetaGraphsList();
+    if (graphs.isEmpty()) {
+      throw FileErrors.damaged(file, "is cut short, or is not a SavedModel: it holds no graph");
+    }
+    return graphs;
+  }
+
+  static CheckpointState readCheckpointState(Path file) {
+    return read(file, CheckpointState.newBuilder()).build();
+  }
+
+  /** Tells a GraphDef from a SavedModel by its content, since people rename them. */
+  static boolean holdsGraphDef(Path file) {
+    byte[] head;
+    try (InputStream in = Files.newInputStream(file)) {
+      head = in.readNBytes(HEAD_BYTES);
+    } catch (IOException e) {
+      throw FileErrors.reading(file, e);
+    }
+    boolean named = String.valueOf(file.getFileName()).startsWith("saved_model.");
+    if (isText(head)) {
+      String text = new String(head, ISO_8859_1).replaceAll("(?m)^\\s*#.*$", "").strip();
+      if (text.startsWith("saved_model_schema_version") || text.startsWith("meta_graphs")) {
+        return false;
+      } else if (text.startsWith("node")
+          || text.startsWith("library")
+          || text.startsWith("version")) {
+        return true;
+      } else if (!named && !file.toString().endsWith("txt")) {
+        throw FileKind.OTHER.refuse(file);
+      }
+      return !named;
+    }
+    return named ? GRAPH_TAGS.indexOf(head[0]) >= 0 : head[0] != '\b';
+  }
+
+  private static boolean isText(byte[] bytes) {
+    for (int i = 0; i < Math.min(bytes.length, HEAD_BYTES); i++) {
+      if (bytes[i] >= 0
+          && bytes[i] < ' '
+          && bytes[i] != '\n'
+          && bytes[i] != '\r'
+          && bytes[i] != '\t') {
+        return false;
+      }
+    }
+    return true;
+  }
+
+  private static <B extends Message.Builder> B read(Path file, B message) {
+    FileErrors.requireContent(file);
+    byte[] bytes = FileErrors.readAllBytes(file);
+    try {
+      if (isText(bytes)) {
+        TextFormat.Parser.newBuilder()
+            .setAllowUnknownFields(true)
+            .build()
+            .merge(new String(bytes, UTF_8), message);
+      } else {
+        // Large constants then point into the file's bytes, instead of being copied.
+        CodedInputStream in = UnsafeByteOperations.unsafeWrap(bytes).newCodedInput();
+        in.enableAliasing(true);
+        message.mergeFrom(in);
+        in.checkLastTagWas(0);
+      }
+      return message;
+    } catch (TextFormat.ParseException e) {
+      throw FileErrors.damaged(
+          file, "is cut short or damaged: its text cannot be parsed at line " + e.getLine());
+    } catch (IOException _) {
+      throw FileErrors.damaged(
+          file, "is cut short or damaged: its " + bytes.length + " bytes are not a whole graph");
+    }
+  }
+}

@@ -1,0 +1,152 @@
+package dev.millrace.format;
+
+import static dev.millrace.host.Arguments.require;
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+
+import com.google.protobuf.ByteString;
+import com.google.protobuf.UnsafeByteOperations;
+import dev.millrace.types.StatusCode;
+import java.io.ByteArrayOutputStream;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.NavigableMap;
+import java.util.SortedMap;
+import java.util.TreeMap;
+
+/**
+ * The sorted key-value file that indexes a checkpoint, in LevelDB's table format. Keys are bytes,
+ * held as ISO 8859-1 strings so that they sort as bytes do.
+ */
+final class SortedTable {
+  private static final long MAGIC = 0xdb4775248b80fb57L;
+  private static final int FOOTER_BYTES = 48;
+  private static final int TRAILER_BYTES = 5;
+  private static final int BLOCK_BYTES = 1 << 18;
+
+  /** Keys share prefixes, so a small file could otherwise unfold into a huge table. */
+  private static final int MAX_KEY_BYTES = 1 << 16;
+
+  private final Path path;
+  private final byte[] file;
+
+  private SortedTable(Path path) {
+    this.path = path;
+    this.file = FileErrors.readAllBytes(path);
+  }
+
+  static NavigableMap<String, ByteString> read(Path path) {
+    return new SortedTable(path).entries();
+  }
+
+  private NavigableMap<String, ByteString> entries() {
+    if (file.length < FOOTER_BYTES || part(file.length - 8, 8).getLong() != MAGIC) {
+      throw FileErrors.damaged(path, "is cut short, or is not the index of a checkpoint");
+    }
+    ByteBuffer footer = part(file.length - FOOTER_BYTES, FOOTER_BYTES - 8);
+    var blocks = new TreeMap<String, ByteString>();
+    readBlock(footer, new TreeMap<>()); // The list of filters, which TensorFlow leaves empty.
+    readBlock(footer, blocks);
+    var entries = new TreeMap<String, ByteString>();
+    for (ByteString handle : blocks.values()) {
+      readBlock(handle.asReadOnlyByteBuffer(), entries);
+    }
+    return entries;
+  }
+
+  private void readBlock(ByteBuffer handle, NavigableMap<String, ByteString> entries) {
+    int offset = count(handle, file.length);
+    int length = count(handle, file.length - offset - TRAILER_BYTES);
+    if (part(offset + length + 1, 4).getInt() != MaskedCrc.of(file, offset, length + 1)) {
+      throw FileErrors.damaged(path, "is damaged: a block fails its checksum");
+    }
+    if (file[offset + length] != 0) {
+      throw StatusCode.UNIMPLEMENTED.error(
+          "%s is compressed, which TensorFlow's own indexes are not. Save it again.", path);
+    }
+    long restarts = length < 4 ? length : part(offset + length - 4, 4).getInt() & 0xffffffffL;
+    check(4 * (restarts + 1) <= length);
+    ByteBuffer block = part(offset, length - 4 * ((int) restarts + 1));
+    String key = "";
+    while (block.hasRemaining()) {
+      int shared = count(block, key.length());
+      int added = count(block, MAX_KEY_BYTES - shared);
+      int size = count(block, block.remaining());
+      check((long) added + size <= block.remaining());
+      int at = offset + block.position();
+      key = key.substring(0, shared).concat(new String(file, at, added, ISO_8859_1));
+      check(entries.isEmpty() || entries.lastKey().compareTo(key) < 0);
+      entries.put(key, UnsafeByteOperations.unsafeWrap(file, at + added, size));
+      block.position(block.position() + added + size);
+    }
+  }
+
+  private int count(ByteBuffer in, int limit) {
+    long value = Varints.read(in);
+    check(value >= 0 && value <= limit);
+    return (int) value;
+  }
+
+  private void check(boolean sound) {
+    if (!sound) {
+      throw FileErrors.damaged(path, "is damaged: its table of contents contradicts itself");
+    }
+  }
+
+  private ByteBuffer part(int offset, int length) {
+    return ByteBuffer.wrap(file).slice(offset, length).order(ByteOrder.LITTLE_ENDIAN);
+  }
+
+  static void write(Path path, SortedMap<String, ByteString> entries) {
+    var out = new ByteArrayOutputStream();
+    var index = new Block();
+    var block = new Block();
+    for (Map.Entry<String, ByteString> entry : entries.entrySet()) {
+      block.add(entry.getKey(), entry.getValue().toByteArray());
+      if (block.bytes.size() >= BLOCK_BYTES || entry.getKey().equals(entries.lastKey())) {
+        index.add(entry.getKey(), block.finish(out));
+        block = new Block();
+      }
+    }
+    ByteBuffer footer = ByteBuffer.allocate(FOOTER_BYTES).order(ByteOrder.LITTLE_ENDIAN);
+    footer.put(new Block().finish(out)).put(index.finish(out)).putLong(FOOTER_BYTES - 8, MAGIC);
+    out.writeBytes(footer.array());
+    AtomicFile.write(path, out::writeTo);
+  }
+
+  /** A block being written. Keys are stored whole, so a reader can start at any of them. */
+  private static final class Block {
+    private final ByteArrayOutputStream bytes = new ByteArrayOutputStream();
+    private final List<Integer> restarts = new ArrayList<>(List.of(0));
+
+    void add(String key, byte[] value) {
+      require(key.length() <= MAX_KEY_BYTES, "A name of %d bytes is too long.", key.length());
+      if (bytes.size() > 0) {
+        restarts.add(bytes.size());
+      }
+      Varints.write(bytes, 0);
+      Varints.write(bytes, key.length());
+      Varints.write(bytes, value.length);
+      bytes.writeBytes(key.getBytes(ISO_8859_1));
+      bytes.writeBytes(value);
+    }
+
+    /** Appends the block to the file, and returns its handle. */
+    byte[] finish(ByteArrayOutputStream out) {
+      int length = bytes.size() + 4 * (restarts.size() + 1);
+      var block = ByteBuffer.allocate(length + TRAILER_BYTES).order(ByteOrder.LITTLE_ENDIAN);
+      block.put(bytes.toByteArray());
+      restarts.forEach(block::putInt);
+      block.putInt(restarts.size()).put((byte) 0);
+      block.putInt(MaskedCrc.of(block.array(), 0, length + 1));
+      var handle = new ByteArrayOutputStream();
+      Varints.write(handle, out.size());
+      Varints.write(handle, length);
+      out.writeBytes(block.array());
+      return handle.toByteArray();
+    }
+  }
+}

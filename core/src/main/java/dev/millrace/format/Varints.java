@@ -1,0 +1,30 @@
+package dev.millrace.format;
+
+import java.io.ByteArrayOutputStream;
+import java.nio.ByteBuffer;
+
+/** Unsigned integers in seven bits a byte, lowest first. */
+final class Varints {
+  private Varints() {}
+
+  /** Returns the next value, or a negative number if it is cut short or too large. */
+  static long read(ByteBuffer in) {
+    long value = 0;
+    for (int shift = 0; shift < Long.SIZE && in.hasRemaining(); shift += 7) {
+      byte next = in.get();
+      value |= (next & 0x7fL) << shift;
+      if (next >= 0) {
+        return value;
+      }
+    }
+    return -1;
+  }
+
+  static void write(ByteArrayOutputStream out, long value) {
+    long rest = value;
+    for (; (rest & ~0x7fL) != 0; rest >>>= 7) {
+      out.write((int) rest | 0x80);
+    }
+    out.write((int) rest);
+  }
+}
