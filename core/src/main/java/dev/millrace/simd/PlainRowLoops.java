@@ -99,6 +99,23 @@ final class PlainRowLoops implements RowLoops {
   }
 
   @Override
+  public void largestRows(float[] x, RowSet rows, float[] y, int to, int width) {
+    largestColumns(x, rows, y, to, 0, width);
+  }
+
+  static void largestColumns(float[] x, RowSet rows, float[] y, int to, int j, int end) {
+    for (; j < end; j++) {
+      float best = -Float.MAX_VALUE;
+      for (int r = 0; r < rows.count; r++) {
+        float value = x[rows.starts[r] + j];
+        // Unlike a comparison of the two, this branch is predictable.
+        best = Float.isNaN(value) ? best : Math.max(best, value);
+      }
+      y[to + j] = best;
+    }
+  }
+
+  @Override
   public void addAtLargest(float[] x, RowSet rows, float[] dy, int at, float[] dx, int width) {
     addAtLargestColumns(x, rows, dy, at, dx, 0, width);
   }

@@ -44,6 +44,9 @@ public interface RowLoops {
   /** Sets a row of {@code y} to the {@link #extreme} of the chosen rows, column by column. */
   void extremeRows(float[] x, RowSet rows, float sign, float[] y, int to, int width);
 
+  /** Like {@link #extremeRows} for maxima, but skips NaN and never gives negative infinity. */
+  void largestRows(float[] x, RowSet rows, float[] y, int to, int width);
+
   /**
    * In each column, finds the first of the chosen rows of {@code x} with the largest value, and
    * adds that column's {@code dy} to {@code dx} there. There must be at least one row.

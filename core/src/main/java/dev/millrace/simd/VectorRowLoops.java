@@ -173,6 +173,28 @@ final class VectorRowLoops implements RowLoops {
   }
 
   @Override
+  public void largestRows(float[] x, RowSet rows, float[] y, int to, int width) {
+    int[] starts = rows.starts;
+    int count = rows.count;
+    int j = 0;
+    for (; j < width && width >= L; j += 2 * L) {
+      int first = Math.min(j, width - L);
+      int second = Math.min(j + L, width - L);
+      FloatVector a = FloatVector.broadcast(S, -Float.MAX_VALUE);
+      FloatVector b = a;
+      for (int r = 0; r < count; r++) {
+        FloatVector u = FloatVector.fromArray(S, x, starts[r] + first);
+        FloatVector v = FloatVector.fromArray(S, x, starts[r] + second);
+        a = a.blend(u, u.compare(VectorOperators.GT, a));
+        b = b.blend(v, v.compare(VectorOperators.GT, b));
+      }
+      a.intoArray(y, to + first);
+      b.intoArray(y, to + second);
+    }
+    PlainRowLoops.largestColumns(x, rows, y, to, j, width);
+  }
+
+  @Override
   public void addAtLargest(float[] x, RowSet rows, float[] dy, int at, float[] dx, int width) {
     int[] starts = rows.starts;
     int count = rows.count;

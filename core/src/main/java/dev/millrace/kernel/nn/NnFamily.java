@@ -6,5 +6,19 @@ import dev.millrace.kernel.Kernels;
 public final class NnFamily {
   private NnFamily() {}
 
-  public static void register(Kernels kernels) {}
+  public static void register(Kernels kernels) {
+    AvgPool.register(kernels);
+    MaxPool.register(kernels);
+    MaxPoolWithArgmax.register(kernels);
+    Dilation.register(kernels);
+    ExtractPatches.register(kernels);
+    Softmax.register(kernels);
+    CrossEntropy.register(kernels);
+    BatchNorm.register(kernels);
+    BatchNormGradient.register(kernels);
+    LocalResponseNorm.register(kernels);
+    BiasGradient.register(kernels);
+    L2Loss.register(kernels);
+    InTopK.register(kernels);
+  }
 }

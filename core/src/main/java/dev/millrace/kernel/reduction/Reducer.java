@@ -20,7 +20,7 @@ public enum Reducer {
     };
   }
 
-  long identity(DType integer) {
+  public long identity(DType integer) {
     int bits = integer == DType.BOOL ? 1 : 8 * integer.byteSize();
     boolean signed = integer != DType.BOOL && !integer.isUnsigned();
     long largest = -1L >>> (64 - bits + (signed ? 1 : 0));

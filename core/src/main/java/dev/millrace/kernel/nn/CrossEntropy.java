@@ -1,0 +1,142 @@
+package dev.millrace.kernel.nn;
+
+import static dev.millrace.host.Arguments.invalid;
+import static dev.millrace.host.Arguments.require;
+
+import dev.millrace.graph.ShapeContext;
+import dev.millrace.host.HostTensor;
+import dev.millrace.kernel.Dimensions;
+import dev.millrace.kernel.KernelCall;
+import dev.millrace.kernel.Kernels;
+import dev.millrace.kernel.StridedCopy;
+import dev.millrace.simd.FloatOp;
+import dev.millrace.simd.RowLoops;
+import dev.millrace.simd.SoftmaxRow;
+import dev.millrace.types.DType;
+import dev.millrace.types.Shape;
+import java.util.Arrays;
+
+/** The softmax cross entropy of each row of logits, and its gradient with respect to them. */
+final class CrossEntropy {
+  private CrossEntropy() {}
+
+  static void register(Kernels kernels) {
+    kernels.addPlain(
+        "SoftmaxCrossEntropyWithLogits", CrossEntropy::denseShape, CrossEntropy::dense);
+    kernels.addPlain(
+        "SparseSoftmaxCrossEntropyWithLogits", CrossEntropy::sparseShape, CrossEntropy::sparse);
+  }
+
+  private static void denseShape(ShapeContext shapes) {
+    Shape both = Dimensions.broadcast(shapes.input(0), shapes.input(1));
+    require(
+        !both.hasRank() || both.rank() == 2,
+        "Logits %s and labels %s must broadcast to a matrix.",
+        shapes.input(0),
+        shapes.input(1));
+    shapes.setOutput(0, Shape.of(both.size(0)));
+    shapes.setOutput(1, Shape.of(both.size(0), both.size(1)));
+  }
+
+  private static void sparseShape(ShapeContext shapes) {
+    Shape logits = shapes.input(0, 2);
+    long batch =
+        Dimensions.merge(
+            logits.size(0), shapes.input(1, 1).size(0), "The rows of logits and labels");
+    require(logits.size(1) != 0, "Logits of shape %s have no class.", logits);
+    shapes.setOutput(0, Shape.of(batch));
+    shapes.setOutput(1, logits.with(0, batch));
+  }
+
+  private static HostTensor broadcast(KernelCall call, int index) {
+    HostTensor input = call.input(index);
+    if (input.shape().equals(call.outputShape(1))) {
+      return input;
+    }
+    HostTensor full = call.scratch(input.dtype(), call.outputShape(1));
+    StridedCopy.broadcast(input, full);
+    return full;
+  }
+
+  private static void dense(KernelCall call) {
+    HostTensor logits = broadcast(call, 0);
+    HostTensor labels = broadcast(call, 1);
+    if (logits.dtype() != DType.FLOAT32) {
+      denseInDoubles(call, logits, labels.toDoubles());
+      return;
+    }
+    float[] x = logits.floats();
+    float[] loss = call.zeroedOutput(0).floats();
+    float[] gradient = call.output(1).floats();
+    float[] terms = call.scratch(DType.FLOAT32, logits.shape()).floats();
+    int classes = logits.dim(1);
+    Softmax.forEachRow(
+        call,
+        logits,
+        row -> {
+          int at = row * classes;
+          float max = SoftmaxRow.max(x, at, classes);
+          float total = SoftmaxRow.exponentials(x, max, gradient, at, classes);
+          Softmax.logarithms(x, max, total, terms, at, classes);
+          FloatOp.MUL.apply(terms, at, labels.floats(), at, terms, at, classes);
+          loss[row] -= SoftmaxRow.sum(terms, at, classes);
+          RowLoops.get().rescale(gradient, at, 0, 1 / total, gradient, at, classes);
+          RowLoops.get().addScaled(labels.floats(), at, -1, gradient, at, gradient, at, classes);
+        });
+  }
+
+  private static void denseInDoubles(KernelCall call, HostTensor logits, double[] labels) {
+    double[] values = Softmax.logarithms(logits);
+    double[] loss = new double[logits.dim(0)];
+    for (int i = 0; i < values.length; i++) {
+      loss[i / logits.dim(1)] -= labels[i] * values[i];
+      values[i] = Math.exp(values[i]) - labels[i];
+    }
+    call.output(0).store(loss);
+    call.output(1).store(values);
+  }
+
+  private static void sparse(KernelCall call) {
+    HostTensor logits = call.input(0);
+    int classes = logits.dim(1);
+    long[] labels = call.input(1).toLongs();
+    for (int row = 0; row < labels.length; row++) {
+      if (labels[row] < 0 || labels[row] >= classes) {
+        throw invalid("Label %d, of row %d, is not in [0, %d).", labels[row], row, classes);
+      }
+    }
+    if (logits.dtype() != DType.FLOAT32) {
+      sparseInDoubles(call, logits, labels);
+      return;
+    }
+    float[] x = logits.floats();
+    float[] loss = call.output(0).floats();
+    float[] gradient = call.outputOver(1, 0).floats();
+    Softmax.forEachRow(
+        call,
+        logits,
+        row -> {
+          int at = row * classes;
+          int label = at + (int) labels[row];
+          float max = SoftmaxRow.max(x, at, classes);
+          float margin = max - x[label];
+          float total = SoftmaxRow.exponentials(x, max, gradient, at, classes);
+          loss[row] = (float) Math.log(total) + margin;
+          RowLoops.get().rescale(gradient, at, 0, 1 / total, gradient, at, classes);
+          gradient[label] -= 1;
+        });
+  }
+
+  private static void sparseInDoubles(KernelCall call, HostTensor logits, long[] labels) {
+    double[] logarithms = Softmax.logarithms(logits);
+    double[] gradient = Arrays.stream(logarithms).map(Math::exp).toArray();
+    double[] loss = new double[labels.length];
+    for (int row = 0; row < labels.length; row++) {
+      int label = row * logits.dim(1) + (int) labels[row];
+      loss[row] -= logarithms[label];
+      gradient[label] -= 1;
+    }
+    call.output(0).store(loss);
+    call.output(1).store(gradient);
+  }
+}

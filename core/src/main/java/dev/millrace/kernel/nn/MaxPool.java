@@ -1,0 +1,196 @@
+package dev.millrace.kernel.nn;
+
+import static dev.millrace.host.Arguments.require;
+
+import dev.millrace.graph.Attributes;
+import dev.millrace.graph.ShapeContext;
+import dev.millrace.host.HostTensor;
+import dev.millrace.kernel.Kernel;
+import dev.millrace.kernel.KernelCall;
+import dev.millrace.kernel.KernelSetup;
+import dev.millrace.kernel.Kernels;
+import dev.millrace.kernel.SlidingWindow;
+import dev.millrace.kernel.reduction.Ordering;
+import dev.millrace.kernel.reduction.Reducer;
+import dev.millrace.kernel.reduction.Reduction;
+import dev.millrace.simd.RowLoops;
+import dev.millrace.types.DType;
+import dev.millrace.types.Shape;
+import dev.millrace.types.StatusCode;
+import java.util.Arrays;
+import java.util.List;
+
+/** Max pooling and its first and second gradients. The first of equal values wins. */
+final class MaxPool {
+  /** How close to a window's maximum TensorFlow's 3-D gradient takes a value to be equal to it. */
+  private static final float TIE = 1e-5f;
+
+  private MaxPool() {}
+
+  static void register(Kernels kernels) {
+    for (String version : List.of("", "V2")) {
+      kernels.add("MaxPool" + version, MaxPool::imageShape, MaxPool::prepareImage);
+      addGradients(kernels, "MaxPool", version, 2, MaxPool::backward);
+    }
+    kernels.add(
+        "MaxPool3D",
+        shapes -> shapes.setOutput(0, PoolWindow.pooledShape(shapes, 3, shapes.input(0, 5))),
+        PoolWindow.kernel(3, false, MaxPool::forward));
+    addGradients(kernels, "MaxPool3D", "", 3, MaxPool::backwardToAllTies);
+  }
+
+  private static void addGradients(
+      Kernels kernels, String op, String version, int rank, PoolWindow.Body backward) {
+    kernels.add(
+        op + "Grad" + version,
+        shapes -> {
+          requirePooled(shapes, 2, checkedResult(shapes, rank));
+          shapes.setOutput(0, shapes.input(0, rank + 2));
+        },
+        PoolWindow.kernel(rank, true, backward));
+    kernels.add(
+        op + "GradGrad" + version,
+        shapes -> {
+          shapes.input(0).merge(shapes.input(2, rank + 2));
+          shapes.setOutput(0, checkedResult(shapes, rank));
+        },
+        PoolWindow.kernel(
+            rank,
+            false,
+            (data, pooling, output) ->
+                Picks.gather(
+                    data.input(2),
+                    winners(data.call(), pooling, data.input(0), output.size()),
+                    output)));
+  }
+
+  private static void imageShape(ShapeContext shapes) {
+    Shape input = shapes.input(0, 4);
+    long[] ksize = PoolWindow.setting(shapes, "ksize");
+    long[] strides = PoolWindow.setting(shapes, "strides");
+    if (ksize == null || !isOverChannels(shapes.attrs(), ksize)) {
+      shapes.setOutput(0, PoolWindow.pooledShape(shapes, 2, input));
+      return;
+    }
+    long channels = input.size(3);
+    if (ksize[0] * ksize[1] * ksize[2] != 1
+        || (strides != null && (strides.length != 4 || strides[3] != ksize[3]))
+        || (channels > 0 && channels % ksize[3] != 0)) {
+      throw StatusCode.UNIMPLEMENTED.error(
+          "A window over channels, %s, must span no other axis, equal its stride and divide the"
+              + " channels of %s.",
+          Arrays.toString(ksize), input);
+    }
+    shapes.setOutput(0, input.with(3, channels < 0 ? Shape.UNKNOWN : channels / ksize[3]));
+  }
+
+  private static boolean isOverChannels(Attributes attrs, long[] ksize) {
+    return ksize.length == 4 && ksize[3] > 1 && !SlidingWindow.isChannelsFirst(attrs);
+  }
+
+  /** Returns the shape of the forward result, which a gradient op has as its second input. */
+  private static Shape checkedResult(ShapeContext shapes, int rank) {
+    Shape pooled = PoolWindow.pooledShape(shapes, rank, shapes.input(0, rank + 2));
+    requirePooled(shapes, 1, pooled);
+    return pooled.merge(shapes.input(1));
+  }
+
+  static void requirePooled(ShapeContext shapes, int index, Shape pooled) {
+    require(
+        shapes.input(index).isCompatibleWith(pooled),
+        "Input %d has shape %s, but the pooling gives %s.",
+        index,
+        shapes.input(index),
+        pooled);
+  }
+
+  private static Kernel prepareImage(KernelSetup setup) {
+    Attributes attrs = setup.attrs();
+    if (attrs.has("ksize") && isOverChannels(attrs, attrs.getLongs("ksize"))) {
+      return MaxPool::overChannels;
+    }
+    Kernel spatial = PoolWindow.kernel(2, false, MaxPool::forward).prepare(setup);
+    return attrs.has("ksize")
+        ? spatial
+        : call -> {
+          if (isOverChannels(attrs, call.input(1).toLongs())) {
+            overChannels(call);
+          } else {
+            spatial.run(call);
+          }
+        };
+  }
+
+  private static void overChannels(KernelCall call) {
+    HostTensor input = call.input(0);
+    HostTensor output = call.output(0);
+    Shape groups = Shape.of(output.size(), input.size() / Math.max(1, output.size()));
+    new Reduction(groups, new boolean[] {false, true}).run(call, Reducer.MAX, false, input, output);
+  }
+
+  private static void forward(ChannelsLast data, Pooling pooling, HostTensor output) {
+    HostTensor input = data.input(0);
+    if (input.dtype() != DType.FLOAT32) {
+      Picks.gather(input, winners(data.call(), pooling, input, output.size()), output);
+      return;
+    }
+    RowLoops loops = RowLoops.get();
+    pooling.forEach(
+        data.call().workers(),
+        (taps, at) ->
+            loops.largestRows(input.floats(), taps, output.floats(), at, pooling.channels()));
+  }
+
+  /** Returns the flat index of the input behind each result, or -1 for a window without one. */
+  static int[] winners(KernelCall call, Pooling pooling, HostTensor input, int results) {
+    int[] winners = new int[results];
+    Ordering ordering = Ordering.of(input);
+    pooling.forEach(
+        call.workers(),
+        (taps, at) -> {
+          for (int c = 0; c < pooling.channels(); c++) {
+            int best = -1;
+            for (int tap = 0; tap < taps.count(); tap++) {
+              int index = taps.start(tap) + c;
+              best = best < 0 || ordering.exceeds(index, best) ? index : best;
+            }
+            winners[at + c] = best;
+          }
+        });
+    return winners;
+  }
+
+  private static void backward(ChannelsLast data, Pooling pooling, HostTensor output) {
+    HostTensor input = data.input(0);
+    HostTensor gradient = data.input(2);
+    if (input.dtype() != DType.FLOAT32) {
+      Picks.scatterAdd(gradient, winners(data.call(), pooling, input, gradient.size()), output);
+      return;
+    }
+    RowLoops loops = RowLoops.get();
+    pooling.scatter(
+        data.call().workers(),
+        output,
+        (taps, at) ->
+            loops.addAtLargest(
+                input.floats(), taps, gradient.floats(), at, output.floats(), pooling.channels()));
+  }
+
+  private static void backwardToAllTies(ChannelsLast data, Pooling pooling, HostTensor output) {
+    float[] x = data.input(0).floats();
+    float[] y = data.input(1).floats();
+    float[] dy = data.input(2).floats();
+    float[] dx = output.floats();
+    pooling.scatter(
+        data.call().workers(),
+        output,
+        (taps, at) -> {
+          for (int tap = 0; tap < taps.count(); tap++) {
+            int start = taps.start(tap);
+            for (int c = 0; c < pooling.channels(); c++) {
+              dx[start + c] += Math.abs(x[start + c] - y[at + c]) < TIE ? dy[at + c] : 0;
+            }
+          }
+        });
+  }
+}

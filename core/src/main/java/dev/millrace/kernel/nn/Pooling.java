@@ -1,0 +1,108 @@
+package dev.millrace.kernel.nn;
+
+import dev.millrace.host.HostTensor;
+import dev.millrace.host.Storage;
+import dev.millrace.kernel.SlidingWindow;
+import dev.millrace.kernel.SlidingWindow.Axis;
+import dev.millrace.simd.RowSet;
+import dev.millrace.simd.Workers;
+import dev.millrace.types.Shape;
+
+/** The windows of a pooling over channels-last volumes. An image is a volume of depth 1. */
+record Pooling(int batch, int channels, Axis depth, Axis height, Axis width) {
+  /** Does one window. */
+  @FunctionalInterface
+  interface Visitor {
+    /**
+     * Takes the taps of a window.
+     *
+     * @param taps where the channels of each input position in the window start
+     * @param at where the channels of the window's result start
+     */
+    void visit(RowSet taps, int at);
+  }
+
+  /** Returns the windows over an input, which is in the format that {@code window} names. */
+  static Pooling of(SlidingWindow window, long[] sizes, Shape input) {
+    Axis[] axes = window.axes(input, sizes);
+    int last = axes.length - 1;
+    return new Pooling(
+        input.dim(0),
+        input.dim(window.channelAxis()),
+        last == 2 ? axes[0] : Axis.UNIT,
+        axes[last - 1],
+        axes[last]);
+  }
+
+  /** Returns the number of elements in one input of the batch. */
+  int imageSize() {
+    return depth.input() * height.input() * width.input() * channels;
+  }
+
+  /** Visits every window, for a visitor that writes only to the window's result. */
+  void forEach(Workers workers, Visitor visitor) {
+    workers.forRanges(batch * lines(), lineCost(), (from, to) -> visit(from, to, visitor));
+  }
+
+  /**
+   * Visits every window, for a visitor that adds to {@code sums}, which is shaped like the input.
+   */
+  void scatter(Workers workers, HostTensor sums, Visitor visitor) {
+    workers.forRanges(
+        batch,
+        2L * lines() * lineCost(),
+        (from, to) -> {
+          for (int image = from; image < to; image++) {
+            Storage.clear(sums.array(), image * imageSize(), (image + 1) * imageSize());
+            visit(image * lines(), (image + 1) * lines(), visitor);
+          }
+        });
+  }
+
+  /** Returns the number of rows of windows in one input of the batch. */
+  private int lines() {
+    return depth.output() * height.output();
+  }
+
+  private long lineCost() {
+    return (long) width.output() * maxTaps() * (channels / 2 + 4);
+  }
+
+  private int maxTaps() {
+    return Math.min(depth.size(), depth.input())
+        * Math.min(height.size(), height.input())
+        * Math.min(width.size(), width.input());
+  }
+
+  private void visit(int fromLine, int toLine, Visitor visitor) {
+    var taps = new RowSet(maxTaps());
+    int rowStride = width.input() * channels;
+    for (int line = fromLine; line < toLine; line++) {
+      int image = line / lines();
+      int z = line / height.output() % depth.output();
+      int y = line % height.output();
+      int top = first(height, y);
+      int bottom = end(height, y);
+      for (int x = 0; x < width.output(); x++) {
+        int left = first(width, x);
+        int columns = end(width, x) - left;
+        taps.clear();
+        for (int plane = first(depth, z); plane < end(depth, z); plane++) {
+          int firstRow = (image * depth.input() + plane) * height.input();
+          for (int row = top; row < bottom; row++) {
+            taps.add((firstRow + row) * rowStride + left * channels, channels, columns);
+          }
+        }
+        visitor.visit(taps, (line * width.output() + x) * channels);
+      }
+    }
+  }
+
+  private static int first(Axis axis, int output) {
+    return Math.max(0, axis.start(output));
+  }
+
+  private static int end(Axis axis, int output) {
+    return (int) Math.min(axis.input(), (long) axis.start(output) + axis.size());
+  }
+}

@@ -1,0 +1,95 @@
+package dev.millrace.kernel.nn;
+
+import dev.millrace.graph.ShapeRule;
+import dev.millrace.host.HostTensor;
+import dev.millrace.kernel.KernelCall;
+import dev.millrace.kernel.Kernels;
+import dev.millrace.simd.RowLoops;
+import dev.millrace.simd.SoftmaxRow;
+import dev.millrace.types.DType;
+import java.util.Arrays;
+import java.util.function.IntConsumer;
+
+/** Softmax and its logarithm, along the last axis. */
+final class Softmax {
+  private Softmax() {}
+
+  static void register(Kernels kernels) {
+    ShapeRule rule = shapes -> shapes.setOutput(0, shapes.inputOfRankAtLeast(0, 1));
+    kernels.addPlain("Softmax", rule, Softmax::softmax);
+    kernels.addPlain("LogSoftmax", rule, Softmax::logSoftmax);
+  }
+
+  private static void softmax(KernelCall call) {
+    HostTensor input = call.input(0);
+    if (input.dtype() != DType.FLOAT32) {
+      call.output(0).store(Arrays.stream(logarithms(input)).map(Math::exp).toArray());
+      return;
+    }
+    float[] x = input.floats();
+    float[] y = call.outputOver(0, 0).floats();
+    int length = input.dim(-1);
+    forEachRow(call, input, row -> SoftmaxRow.softmax(x, y, row * length, length));
+  }
+
+  private static void logSoftmax(KernelCall call) {
+    HostTensor input = call.input(0);
+    if (input.dtype() != DType.FLOAT32) {
+      call.output(0).store(logarithms(input));
+      return;
+    }
+    float[] x = input.floats();
+    float[] y = call.output(0).floats();
+    int length = input.dim(-1);
+    forEachRow(
+        call,
+        input,
+        row -> {
+          int at = row * length;
+          float max = SoftmaxRow.max(x, at, length);
+          logarithms(x, max, SoftmaxRow.exponentials(x, max, y, at, length), y, at, length);
+        });
+  }
+
+  /** Runs an action for each row along the last axis of a tensor, unless that is empty. */
+  static void forEachRow(KernelCall call, HostTensor tensor, IntConsumer action) {
+    int length = tensor.dim(-1);
+    call.workers()
+        .forRanges(
+            tensor.size() / Math.max(1, length),
+            SoftmaxRow.COST * (length + 16L),
+            (from, to) -> {
+              for (int row = from; row < to; row++) {
+                action.accept(row);
+              }
+            });
+  }
+
+  /** Subtracts in two steps, as adding a small logarithm to a large maximum would lose it. */
+  static void logarithms(float[] x, float max, float total, float[] y, int at, int length) {
+    RowLoops.get().rescale(x, at, max, 1, y, at, length);
+    RowLoops.get().rescale(y, at, (float) Math.log(total), 1, y, at, length);
+  }
+
+  /** Returns the log-softmax of a tensor of any floating-point dtype. */
+  static double[] logarithms(HostTensor logits) {
+    double[] x = logits.toDoubles();
+    double[] y = new double[x.length];
+    int length = logits.dim(-1);
+    for (int at = 0; at < x.length; at += length) {
+      double max = Double.NEGATIVE_INFINITY;
+      for (int i = at; i < at + length; i++) {
+        max = Math.max(max, x[i]);
+      }
+      double total = 0;
+      for (int i = at; i < at + length; i++) {
+        total += Math.exp(x[i] - max);
+      }
+      double logarithm = Math.log(total);
+      for (int i = at; i < at + length; i++) {
+        y[i] = x[i] - max - logarithm;
+      }
+    }
+    return y;
+  }
+}
