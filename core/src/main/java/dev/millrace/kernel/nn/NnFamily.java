@@ -20,5 +20,7 @@ public final class NnFamily {
     BiasGradient.register(kernels);
     L2Loss.register(kernels);
     InTopK.register(kernels);
+    CtcLoss.register(kernels);
+    CtcDecoders.register(kernels);
   }
 }
