@@ -178,6 +178,23 @@ public final class Attributes {
     return items;
   }
 
+  /** Returns the functions that the attributes name. */
+  public List<FunctionRef> functions() {
+    List<FunctionRef> functions = new ArrayList<>(0);
+    for (Object value : values.values()) {
+      if (value instanceof FunctionRef function) {
+        functions.add(function);
+      } else if (value instanceof List<?> items) {
+        for (Object item : items) {
+          if (item instanceof FunctionRef function) {
+            functions.add(function);
+          }
+        }
+      }
+    }
+    return functions;
+  }
+
   private static int narrow(String name, long value) {
     require(
         value == (int) value, "Attribute '%s' is %d, which does not fit in 32 bits.", name, value);

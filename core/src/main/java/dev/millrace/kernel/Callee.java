@@ -1,10 +1,16 @@
 package dev.millrace.kernel;
 
 import dev.millrace.host.HostTensor;
+import dev.millrace.types.DType;
+import java.util.List;
 import java.util.function.Predicate;
 
 /** A function, as a kernel calls it. */
 public interface Callee {
+  List<DType> argumentTypes();
+
+  List<DType> resultTypes();
+
   /** Runs the function once, and sets the caller's outputs to its results. */
   void callInto(KernelCall caller, HostTensor[] arguments);
 

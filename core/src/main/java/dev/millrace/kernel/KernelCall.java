@@ -14,6 +14,8 @@ import dev.millrace.types.Shape;
 public interface KernelCall {
   int inputCount();
 
+  int outputCount();
+
   HostTensor input(int index);
 
   /** Returns the variable behind a resource or reference input. */

@@ -1,0 +1,69 @@
+package dev.millrace.compiler;
+
+import dev.millrace.graph.ArgSignature;
+import dev.millrace.graph.Node;
+import dev.millrace.graph.OpCatalog;
+import dev.millrace.graph.OpSignature;
+import dev.millrace.graph.StandardOps;
+import dev.millrace.kernel.OpKernel;
+import dev.millrace.types.DType;
+import dev.millrace.types.StatusCode;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+import org.jspecify.annotations.Nullable;
+
+/** The ops that can run: the built-in ones, and those that a user has added. */
+public final class KernelCatalog implements OpCatalog {
+  private final Map<String, OpKernel> added = new ConcurrentHashMap<>();
+
+  /** Adds a user's op, or a kernel for one of TensorFlow's that has none. */
+  public void add(OpKernel kernel) {
+    if (BuiltinKernels.find(kernel.name()) != null
+        || added.putIfAbsent(kernel.name(), kernel) != null) {
+      throw StatusCode.ALREADY_EXISTS.error("Op %s already has a kernel.", kernel.name());
+    }
+  }
+
+  public @Nullable OpKernel find(String op) {
+    OpKernel kernel = added.get(op);
+    // Looking for an op without a kernel loads every family, and these two are in every graph.
+    return kernel != null || op.equals("_Arg") || op.equals("_Sink")
+        ? kernel
+        : BuiltinKernels.find(op);
+  }
+
+  @Override
+  public @Nullable OpSignature signature(String op) {
+    OpKernel kernel = added.get(op);
+    OpSignature signature = kernel != null ? kernel.signature() : StandardOps.find(op);
+    // Internal ops, and no others, start with one underscore; functions often start with two.
+    if (signature == null && op.startsWith("_") && !op.startsWith("__")) {
+      kernel = BuiltinKernels.find(op);
+      return kernel == null ? null : kernel.signature();
+    }
+    return signature;
+  }
+
+  /** Tells whether running a node can change anything, apart from the functions that it calls. */
+  public boolean hasEffect(Node node) {
+    if (!touchesState(node)) {
+      return false;
+    }
+    OpKernel kernel = find(node.op());
+    return kernel == null || !kernel.isReadOnly();
+  }
+
+  /** Tells whether a node's outputs can depend on, or its running change, more than its inputs. */
+  public static boolean touchesState(Node node) {
+    if (node.signature().isStateful()) {
+      return !node.is("_Arg");
+    }
+    for (ArgSignature arg : node.signature().inputs()) {
+      if (arg.isRef() || arg.type() == DType.RESOURCE) {
+        return true;
+      }
+    }
+    // A call that claims to be stateless may still be handed a variable.
+    return !node.functions().isEmpty() && node.inputTypes().contains(DType.RESOURCE);
+  }
+}

@@ -1,0 +1,95 @@
+package dev.millrace.compiler;
+
+import dev.millrace.graph.Computation;
+import dev.millrace.graph.FunctionLibrary;
+import dev.millrace.graph.Node;
+import dev.millrace.graph.Output;
+import dev.millrace.host.HostTensor;
+import dev.millrace.host.HostVariable;
+import dev.millrace.types.Shape;
+import java.util.List;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The passes, in order, in two stages. The first does not depend on the arguments' shapes, so its
+ * work on the weights is done once; the second runs for each set of shapes.
+ */
+public final class Pipeline {
+  private static final List<Pass> FOR_ANY_SHAPES =
+      List.of(
+          new IsolateEffects(), new RemoveIdentities(), new FoldConstants(), new MergeDuplicates());
+
+  private static final List<Pass> FOR_KNOWN_SHAPES =
+      List.of(new FoldConstants(), new RemoveIdentities(), new MergeDuplicates());
+
+  /**
+   * A computation after a stage.
+   *
+   * @param assumed after the first stage, the variables that must stay unchanged; after the second,
+   *     those that must keep their shapes
+   */
+  public record Result(Computation computation, List<HostVariable> assumed) {}
+
+  private final Target target;
+  private final FunctionLibrary library;
+  private final boolean optimizes;
+
+  /** Creates a pipeline. One that does not optimize only does what running a graph requires. */
+  public Pipeline(Target target, FunctionLibrary library, boolean optimizes) {
+    this.target = target;
+    this.library = library;
+    this.optimizes = optimizes;
+  }
+
+  /**
+   * Runs the first stage on a copy of {@code source}.
+   *
+   * @param constants for each argument, its value if that is the same in every call
+   * @param check sees each node that is needed, before any is rewritten
+   */
+  public Result general(
+      Computation source, List<@Nullable HostTensor> constants, Consumer<Node> check) {
+    Computation computation = InlineCalls.copyOf(source, library);
+    Unsupported.check(computation, library, target.kernels());
+    computation.graph().nodes().forEach(check);
+    var graph = new Rewriter(computation, library, target);
+    ReadReferences.apply(graph);
+    if (!optimizes) {
+      return new Result(computation, List.of());
+    }
+    for (int i = 0; i < constants.size(); i++) {
+      HostTensor value = constants.get(i);
+      Output argument = computation.arguments().get(i);
+      if (value != null && argument.isUsed()) {
+        graph.replace(argument, graph.constant(argument.node(), value));
+      }
+    }
+    new ForwardHandles().apply(graph);
+    List<HostVariable> folded = FoldVariables.apply(graph);
+    run(FOR_ANY_SHAPES, graph);
+    return new Result(computation, folded);
+  }
+
+  /** Runs the second stage on a copy of the first's result. Shapes may be partly unknown. */
+  public Result specialized(Computation general, List<Shape> shapes) {
+    if (!optimizes) {
+      return new Result(general, List.of());
+    }
+    Computation computation = general.copy();
+    for (int i = 0; i < shapes.size(); i++) {
+      computation.arguments().get(i).setShape(shapes.get(i));
+    }
+    var graph = new Rewriter(computation, library, target);
+    List<HostVariable> shaped = VariableShapes.apply(graph);
+    run(FOR_KNOWN_SHAPES, graph);
+    return new Result(computation, shaped);
+  }
+
+  private static void run(List<Pass> passes, Rewriter graph) {
+    for (Pass pass : passes) {
+      pass.apply(graph);
+    }
+    graph.computation().prune();
+  }
+}

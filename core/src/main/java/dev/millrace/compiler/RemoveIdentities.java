@@ -1,0 +1,52 @@
+package dev.millrace.compiler;
+
+import dev.millrace.graph.Node;
+import dev.millrace.graph.Output;
+
+/** Removes the ops that, by their nature or for the shapes at hand, return an input unchanged. */
+final class RemoveIdentities implements Pass {
+  @Override
+  public void apply(Rewriter graph) {
+    for (Node node :
+        graph.plainNodes(
+            "Identity",
+            "IdentityN",
+            "StopGradient",
+            "PreventGradient",
+            "Snapshot",
+            "PlaceholderWithDefault",
+            "Cast",
+            "Reshape",
+            "BroadcastTo",
+            "Tile",
+            "EnsureShape")) {
+      if (!isIdentity(node)
+          || (graph.hasDeadValues() && (node.hasControlled() || node.is("IdentityN")))) {
+        continue;
+      }
+      for (Output output : node.outputs()) {
+        if (!node.isRemoved() && output.isUsed()) {
+          graph.replace(output, node.input(output.index()));
+        }
+      }
+    }
+  }
+
+  private static boolean isIdentity(Node node) {
+    Output input = node.input(0);
+    return !input.isRef()
+        && switch (node.op()) {
+          case "Cast" -> input.dtype() == node.output(0).dtype();
+          case "Reshape", "BroadcastTo", "Tile", "EnsureShape" ->
+              input.shape().isKnown()
+                  && input.shape().equals(node.output(0).shape())
+                  && isConstantBeyondFirst(node);
+          case "IdentityN" -> !node.hasControlled();
+          default -> true;
+        };
+  }
+
+  private static boolean isConstantBeyondFirst(Node node) {
+    return node.inputs().size() == 1 || node.input(1).constant() != null;
+  }
+}

@@ -1,0 +1,15 @@
+package dev.millrace.compiler;
+
+import dev.millrace.graph.Node;
+import dev.millrace.host.HostTensor;
+import dev.millrace.kernel.ConstantCache;
+
+/** What the compiler needs from the runtime that will run its result. */
+public interface Target {
+  KernelCatalog kernels();
+
+  ConstantCache constants();
+
+  /** Runs one node now. */
+  HostTensor[] evaluate(Node node, HostTensor[] inputs);
+}

@@ -1,0 +1,221 @@
+package dev.millrace.graph;
+
+import static dev.millrace.host.Arguments.invalid;
+import static dev.millrace.host.Arguments.require;
+
+import dev.millrace.proto.FunctionDef;
+import dev.millrace.proto.GraphDef;
+import dev.millrace.proto.NodeDef;
+import dev.millrace.proto.VersionDef;
+import dev.millrace.types.DType;
+import dev.millrace.types.MillraceException;
+import dev.millrace.types.StatusCode;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.function.Function;
+
+/** Builds nodes from {@code GraphDef} and {@code FunctionDef} messages. */
+public final class GraphImport {
+  /** The graph version of the TensorFlow release that defines our behaviour. */
+  public static final int VERSION = 2129;
+
+  private final Dataflow graph = new Dataflow();
+  private final OpCatalog ops;
+  private final Attributes bindings;
+
+  private GraphImport(OpCatalog ops, Attributes bindings) {
+    this.ops = ops;
+    this.bindings = bindings;
+  }
+
+  /**
+   * Reads a graph, and adds its functions to {@code library}. A node whose op is unknown, or whose
+   * attributes or input types are wrong, is kept with a {@link Node#problem}.
+   */
+  public static Dataflow lenient(GraphDef proto, FunctionLibrary library) {
+    checkVersion(proto.getVersions());
+    library.addAll(proto.getLibrary());
+    var reader = new GraphImport(library, Attributes.NONE);
+    reader.addNodes(proto.getNodeList(), reader::graphTensor);
+    return reader.graph;
+  }
+
+  /** Like {@link #lenient}, but throws the first problem, and refuses cycles. */
+  public static Dataflow strict(GraphDef proto, FunctionLibrary library) {
+    Dataflow graph = lenient(proto, library);
+    for (Node node : Traversal.sorted(graph.nodes())) {
+      MillraceException problem = node.problem();
+      if (problem != null) {
+        throw problem;
+      }
+    }
+    return graph;
+  }
+
+  /** Reads the body of a function, leniently, for one choice of its attributes. */
+  static Computation function(
+      FunctionDef proto, OpSignature signature, Attributes attrs, OpCatalog ops) {
+    var reader = new GraphImport(ops, attrs);
+    Map<String, List<Output>> named = new HashMap<>();
+    List<Output> arguments = new ArrayList<>();
+    for (ArgSignature arg : signature.inputs()) {
+      int first = arguments.size();
+      for (DType dtype : arg.types(attrs)) {
+        arguments.add(Computation.addArgument(reader.graph, arg.name(), dtype, arguments.size()));
+      }
+      named.put(arg.name(), List.copyOf(arguments.subList(first, arguments.size())));
+    }
+    Map<String, Integer> unknownOutputs = new HashMap<>();
+    Function<String, List<Output>> resolve =
+        name -> reader.functionTensors(name, named, unknownOutputs);
+    reader.addNodes(proto.getNodeDefList(), resolve);
+    List<Output> results = new ArrayList<>();
+    for (ArgSignature result : signature.outputs()) {
+      require(proto.containsRet(result.name()), "Nothing is returned as '%s'.", result.name());
+      results.addAll(resolve.apply(proto.getRetOrThrow(result.name())));
+    }
+    var body = Computation.of(reader.graph, arguments, results, reader.effects(proto));
+    body.prune();
+    List<DType> declared = signature.outputTypes(attrs);
+    require(
+        hasProblemAmong(results) || declared.equals(body.sink().inputTypes()),
+        "It is declared to return %s, but returns %s.",
+        declared,
+        body.sink().inputTypes());
+    return body;
+  }
+
+  /** A function that declares no control outputs runs all of its stateful nodes. */
+  private List<Node> effects(FunctionDef proto) {
+    if (proto.getControlRetCount() > 0) {
+      return new TreeMap<>(proto.getControlRetMap()).values().stream().map(graph::node).toList();
+    }
+    return graph.nodes().stream()
+        .filter(node -> node.signature().isStateful() && !node.is("_Arg") && !node.isUsed())
+        .toList();
+  }
+
+  private static void checkVersion(VersionDef versions) {
+    require(
+        versions.getMinConsumer() <= VERSION && !versions.getBadConsumersList().contains(VERSION),
+        "The graph cannot be read at graph version %d (TensorFlow 2.19): it needs at least %d, and rules out %s.",
+        VERSION,
+        versions.getMinConsumer(),
+        versions.getBadConsumersList());
+  }
+
+  private void addNodes(List<NodeDef> protos, Function<String, List<Output>> resolve) {
+    List<Node> nodes = new ArrayList<>(protos.size());
+    for (NodeDef proto : protos) {
+      nodes.add(addNode(proto));
+    }
+    for (int i = 0; i < nodes.size(); i++) {
+      try {
+        connect(nodes.get(i), protos.get(i), resolve);
+      } catch (MillraceException e) {
+        throw StatusCode.INVALID_ARGUMENT.error("%s: %s", nodes.get(i), e.getMessage());
+      }
+    }
+    nodes.forEach(GraphImport::checkTypes);
+  }
+
+  private Node addNode(NodeDef proto) {
+    String name = proto.getName();
+    require(graph.find(name) == null, "There is already a node named '%s'.", name);
+    try {
+      OpSignature signature = ops.signature(proto.getOp());
+      if (signature == null) {
+        throw StatusCode.NOT_FOUND.error("There is no op or function named '%s'.", proto.getOp());
+      }
+      Attributes attrs =
+          signature.complete(
+              AttrProtos.decode(proto.getAttrMap(), bindings), StatusCode.INVALID_ARGUMENT);
+      if (signature.name().equals("Const")) {
+        DType held = attrs.getTensor("value").dtype();
+        require(
+            held == attrs.getType("dtype"),
+            "Its value is %s, not %s.",
+            held,
+            attrs.getType("dtype"));
+      }
+      return graph.add(name, signature, attrs, proto.getDevice());
+    } catch (MillraceException e) {
+      var blank = new OpSignature(proto.getOp(), List.of(), List.of(), List.of(), false);
+      Node node = graph.add(name, blank, Attributes.NONE, proto.getDevice());
+      node.setProblem(e.at(node.toString()));
+      return node;
+    }
+  }
+
+  private void connect(Node node, NodeDef proto, Function<String, List<Output>> resolve) {
+    for (String input : proto.getInputList()) {
+      if (input.startsWith("^")) {
+        node.addControl(graph.node(input.substring(1)));
+      } else {
+        require(node.controls().isEmpty(), "Data input '%s' follows a control input.", input);
+        resolve.apply(input).forEach(node::addInput);
+      }
+    }
+  }
+
+  private static void checkTypes(Node node) {
+    if (node.problem() == null && !hasProblemAmong(node.inputs())) {
+      try {
+        node.checkInputs();
+      } catch (MillraceException e) {
+        node.setProblem(e.at(node.toString()));
+      }
+    }
+  }
+
+  private static boolean hasProblemAmong(List<Output> tensors) {
+    for (Output tensor : tensors) {
+      if (tensor.node().problem() != null) {
+        return true;
+      }
+    }
+    return false;
+  }
+
+  private List<Output> graphTensor(String name) {
+    return List.of(graph.output(name));
+  }
+
+  /** Resolves {@code arg}, {@code arg:0}, {@code node:output} or {@code node:output:0}. */
+  private List<Output> functionTensors(
+      String name, Map<String, List<Output>> arguments, Map<String, Integer> unknownOutputs) {
+    String[] parts = name.split(":", -1);
+    List<Output> tensors = arguments.get(parts[0]);
+    int indexPart = 1;
+    if (tensors == null) {
+      require(parts.length > 1, "'%s' is neither an argument nor a node's output.", name);
+      Node node = graph.node(parts[0]);
+      if (node.problem() != null) {
+        return List.of(node.output(unknownOutputs.merge(parts[0], 1, Integer::sum) - 1));
+      }
+      tensors = namedOutputs(node, parts[1]);
+      indexPart = 2;
+    }
+    if (parts.length <= indexPart) {
+      return tensors;
+    }
+    int index = Dataflow.parseIndex(name, name.lastIndexOf(':') + 1);
+    require(index >= 0 && index < tensors.size(), "There is no tensor '%s'.", name);
+    return List.of(tensors.get(index));
+  }
+
+  private static List<Output> namedOutputs(Node node, String argName) {
+    int first = 0;
+    for (ArgSignature arg : node.signature().outputs()) {
+      int count = arg.count(node.attrs());
+      if (arg.name().equals(argName)) {
+        return node.outputs().subList(first, first + count);
+      }
+      first += count;
+    }
+    throw invalid("%s has no output named '%s'.", node, argName);
+  }
+}

@@ -1,0 +1,144 @@
+package dev.millrace.runtime;
+
+import static dev.millrace.host.Arguments.require;
+
+import dev.millrace.compiler.KernelCatalog;
+import dev.millrace.compiler.Target;
+import dev.millrace.graph.Attributes;
+import dev.millrace.graph.Computation;
+import dev.millrace.graph.Dataflow;
+import dev.millrace.graph.DeviceName;
+import dev.millrace.graph.FunctionLibrary;
+import dev.millrace.graph.Node;
+import dev.millrace.graph.OpSignature;
+import dev.millrace.host.HostTensor;
+import dev.millrace.kernel.ConstantCache;
+import dev.millrace.types.DType;
+import dev.millrace.types.StatusCode;
+import java.util.Collections;
+import java.util.List;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Devices with their resources, and the means to run ops and graphs on them. An eager context, a
+ * session and a loaded model each have one. Any thread may use it.
+ */
+public final class Engine implements Target {
+  private final EngineOptions options;
+  private final List<CpuDevice> devices;
+  private final ConstantCache constants = new ConstantCache();
+  private final ArenaPool arenas;
+  private volatile @Nullable StepListener listener;
+
+  public Engine(EngineOptions options) {
+    if (options.cpuDevices() < 1) {
+      throw StatusCode.NOT_FOUND.error(
+          "At least one CPU device is needed, but %d were asked for.", options.cpuDevices());
+    }
+    this.options = options;
+    this.devices = IntStream.range(0, options.cpuDevices()).mapToObj(CpuDevice::local).toList();
+    this.arenas = new ArenaPool(options.audits());
+  }
+
+  public EngineOptions options() {
+    return options;
+  }
+
+  public List<CpuDevice> devices() {
+    return devices;
+  }
+
+  /** Returns the first device that meets a request, which may be empty. */
+  public CpuDevice place(String request) {
+    if (request.isEmpty()) {
+      return devices.getFirst();
+    }
+    DeviceName wanted = DeviceName.parse(request);
+    for (CpuDevice device : devices) {
+      if (wanted.matches(device.name())) {
+        return device;
+      }
+    }
+    require(
+        options.softPlacement(),
+        "No device matches '%s'. The devices are %s.",
+        request,
+        devices.stream().map(CpuDevice::name).toList());
+    return devices.getFirst();
+  }
+
+  /** Returns an empty library in front of this engine's ops. */
+  public FunctionLibrary newLibrary() {
+    return new FunctionLibrary(options.kernels());
+  }
+
+  /**
+   * Returns a program, which is compiled when it first runs. The computation must not change.
+   *
+   * @param states shared by the programs of one graph, so that its random ops go on counting
+   */
+  public Program program(Computation computation, FunctionLibrary library, NodeStates states) {
+    return program(
+        computation, library, states, Collections.nCopies(computation.arguments().size(), null));
+  }
+
+  /**
+   * Returns a program with some arguments bound. Binding the handles of captured variables is what
+   * lets their values be folded and packed.
+   *
+   * @param constants for each argument, its value if that is the same in every run. Such an
+   *     argument is passed all the same.
+   */
+  public Program program(
+      Computation computation,
+      FunctionLibrary library,
+      NodeStates states,
+      List<@Nullable HostTensor> constants) {
+    return new Program(new Scope(this, library, states), computation, constants);
+  }
+
+  /** Prepares one op, whose attributes are complete, to run any number of times. */
+  public PreparedOp prepare(
+      String name,
+      OpSignature signature,
+      Attributes attrs,
+      String device,
+      FunctionLibrary library) {
+    var graph = new Dataflow();
+    Node node = graph.add(name, signature, attrs, device);
+    for (DType dtype : signature.inputTypes(attrs)) {
+      node.addInput(Computation.addArgument(graph, "input", dtype, node.inputs().size()));
+    }
+    return new PreparedOp(new Scope(this, library, new NodeStates()), node);
+  }
+
+  /** Reports each step of the runs that start from now on; null stops that. */
+  public void setListener(@Nullable StepListener stepListener) {
+    listener = stepListener;
+  }
+
+  @Override
+  public KernelCatalog kernels() {
+    return options.kernels();
+  }
+
+  @Override
+  public ConstantCache constants() {
+    return constants;
+  }
+
+  @Override
+  public HostTensor[] evaluate(Node node, HostTensor[] inputs) {
+    var op = new PreparedOp(new Scope(this, newLibrary(), new NodeStates()), node);
+    return op.run(inputs, Run.NEVER_CANCELLED, null);
+  }
+
+  ArenaPool arenas() {
+    return arenas;
+  }
+
+  @Nullable StepListener listener() {
+    return listener;
+  }
+}

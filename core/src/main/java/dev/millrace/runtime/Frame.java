@@ -1,0 +1,267 @@
+package dev.millrace.runtime;
+
+import dev.millrace.host.HostTensor;
+import dev.millrace.host.Loan;
+import dev.millrace.host.Storage;
+import dev.millrace.kernel.KernelCall;
+import dev.millrace.simd.Workers;
+import dev.millrace.types.Cancellation;
+import dev.millrace.types.DType;
+import dev.millrace.types.Shape;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Objects;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+
+/** The tensors of one execution of a plan, and the current step's view of them. */
+final class Frame implements KernelCall {
+  private static final Shape[] NO_SHAPES = {};
+
+  private final Run run;
+  private final @Nullable HostTensor[] slots;
+  private final boolean resultsEscape;
+  private @Nullable Step step;
+  private Shape[] outputShapes = NO_SHAPES;
+  private @Nullable List<HostTensor> scratch;
+
+  /**
+   * Takes over the slots, and one hold on each loan in them.
+   *
+   * @param resultsEscape whether results leave the run, so that they need arrays of their own
+   */
+  Frame(Run run, @Nullable HostTensor[] slots, boolean resultsEscape) {
+    this.run = run;
+    this.slots = slots;
+    this.resultsEscape = resultsEscape;
+  }
+
+  static void hold(HostTensor tensor) {
+    Loan loan = tensor.loan();
+    if (loan != null) {
+      loan.hold();
+    }
+  }
+
+  static void drop(@Nullable HostTensor tensor) {
+    Loan loan = tensor == null ? null : tensor.loan();
+    if (loan != null) {
+      loan.drop();
+    }
+  }
+
+  Run run() {
+    return run;
+  }
+
+  /** Returns a view of the same slots for another thread. Call {@link #keepAll} first. */
+  Frame fork(Cancellation scope) {
+    return new Frame(run.with(null, scope), slots, true);
+  }
+
+  HostTensor get(int slot) {
+    return Objects.requireNonNull(slots[slot]);
+  }
+
+  void put(int slot, HostTensor value) {
+    HostTensor stored = run.arena() == null ? value.kept() : value;
+    hold(stored);
+    drop(slots[slot]);
+    slots[slot] = stored;
+  }
+
+  void release(int slot) {
+    drop(slots[slot]);
+    slots[slot] = null;
+  }
+
+  /** Moves a value, or its deadness, and tells whether it was live. */
+  boolean move(int from, int to) {
+    drop(slots[to]);
+    slots[to] = slots[from];
+    slots[from] = null;
+    return slots[to] != null;
+  }
+
+  /** Makes the values in these slots safe to store. */
+  void keep(int[] which) {
+    for (int slot : which) {
+      HostTensor value = slots[slot];
+      if (value != null && value.loan() != null) {
+        put(slot, value.kept());
+      }
+    }
+  }
+
+  void keepAll() {
+    keep(IntStream.range(0, slots.length).toArray());
+  }
+
+  boolean isLive(int slot) {
+    return slots[slot] != null;
+  }
+
+  boolean allLive(int[] which) {
+    for (int slot : which) {
+      if (slots[slot] == null) {
+        return false;
+      }
+    }
+    return true;
+  }
+
+  int firstLive(int[] which) {
+    for (int i = 0; i < which.length; i++) {
+      if (slots[which[i]] != null) {
+        return i;
+      }
+    }
+    return -1;
+  }
+
+  List<@Nullable HostTensor> values(int[] which) {
+    return Arrays.stream(which).mapToObj(slot -> slots[slot]).toList();
+  }
+
+  List<Shape> shapes(int[] which) {
+    return values(which).stream()
+        .map(value -> value == null ? Shape.unknown() : value.shape())
+        .toList();
+  }
+
+  void begin(Step current) {
+    step = current;
+  }
+
+  void setOutputShapes(Shape[] shapes) {
+    outputShapes = shapes;
+  }
+
+  void end() {
+    while (scratch != null && !scratch.isEmpty()) {
+      drop(scratch.removeLast());
+    }
+  }
+
+  private Step step() {
+    return Objects.requireNonNull(step);
+  }
+
+  @Override
+  public int inputCount() {
+    return step().wiring.inputs.length;
+  }
+
+  @Override
+  public int outputCount() {
+    return step().wiring.outputs.length;
+  }
+
+  @Override
+  public HostTensor input(int index) {
+    return get(step().wiring.inputs[index]);
+  }
+
+  @Override
+  public Shape outputShape(int index) {
+    return outputShapes[index];
+  }
+
+  @Override
+  public boolean isNeeded(int index) {
+    return step().wiring.isNeeded[index];
+  }
+
+  @Override
+  public HostTensor output(int index, Shape shape) {
+    DType dtype = step().outputTypes[index];
+    Arena arena = run.arena();
+    HostTensor output =
+        arena == null || escapes(index) ? HostTensor.zeros(dtype, shape) : arena.take(dtype, shape);
+    setOutput(index, output);
+    return output;
+  }
+
+  private boolean escapes(int index) {
+    return resultsEscape && step().wiring.isResult[index] && !run.engine().options().audits();
+  }
+
+  @Override
+  public HostTensor zeroedOutput(int index, Shape shape) {
+    HostTensor output = output(index, shape);
+    if (output.loan() != null) {
+      Storage.clear(output.array(), 0, output.size());
+    }
+    return output;
+  }
+
+  @Override
+  public HostTensor outputOver(int index, int candidate) {
+    return isOverwritable(index, candidate) ? overwrite(index, candidate) : output(index);
+  }
+
+  @Override
+  public HostTensor outputOverAny(int index, int candidates) {
+    for (int i = 0; i < candidates; i++) {
+      if (isOverwritable(index, i)) {
+        return overwrite(index, i);
+      }
+    }
+    return output(index);
+  }
+
+  private boolean isOverwritable(int index, int candidate) {
+    HostTensor input = input(candidate);
+    Loan loan = input.loan();
+    if (loan == null || !loan.isExclusive() || escapes(index)) {
+      return false;
+    }
+    Step.Wiring wiring = step().wiring;
+    int slot = wiring.inputs[candidate];
+    int readers = 0;
+    for (int other : wiring.inputs) {
+      readers += other == slot ? 1 : 0;
+    }
+    return readers == 1
+        && input.dtype() == step().outputTypes[index]
+        && input.size() == outputShapes[index].elementCount()
+        && wiring.releases.contains(slot);
+  }
+
+  private HostTensor overwrite(int index, int candidate) {
+    HostTensor output = input(candidate).reshape(outputShapes[index]);
+    setOutput(index, output);
+    return output;
+  }
+
+  @Override
+  public void setOutput(int index, HostTensor value) {
+    put(step().wiring.outputs[index], value);
+  }
+
+  @Override
+  public HostTensor scratch(DType dtype, Shape shape) {
+    Arena arena = run.arena();
+    if (arena == null) {
+      return HostTensor.zeros(dtype, shape);
+    }
+    HostTensor space = arena.take(dtype, shape);
+    hold(space);
+    if (scratch == null) {
+      scratch = new ArrayList<>();
+    }
+    scratch.add(space);
+    return space;
+  }
+
+  @Override
+  public Workers workers() {
+    return run.engine().options().workers();
+  }
+
+  @Override
+  public Cancellation cancellation() {
+    return run.cancellation();
+  }
+}

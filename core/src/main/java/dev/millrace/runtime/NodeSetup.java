@@ -1,0 +1,93 @@
+package dev.millrace.runtime;
+
+import dev.millrace.graph.Attributes;
+import dev.millrace.graph.Computation;
+import dev.millrace.graph.FunctionRef;
+import dev.millrace.graph.Node;
+import dev.millrace.graph.OpSignature;
+import dev.millrace.graph.Output;
+import dev.millrace.host.HostTensor;
+import dev.millrace.host.ResourceStore;
+import dev.millrace.kernel.Callee;
+import dev.millrace.kernel.ConstantCache;
+import dev.millrace.kernel.FileAccess;
+import dev.millrace.kernel.KernelSetup;
+import dev.millrace.types.DType;
+import java.util.List;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/** A node, as a kernel factory sees it. */
+record NodeSetup(Scope scope, Node node, CpuDevice device) implements KernelSetup {
+  @Override
+  public String nodeName() {
+    return node.name();
+  }
+
+  @Override
+  public OpSignature signature() {
+    return node.signature();
+  }
+
+  @Override
+  public Attributes attrs() {
+    return node.attrs();
+  }
+
+  @Override
+  public int inputCount() {
+    return node.inputs().size();
+  }
+
+  @Override
+  public int outputCount() {
+    return node.outputs().size();
+  }
+
+  @Override
+  public DType inputType(int index) {
+    return node.input(index).dtype();
+  }
+
+  @Override
+  public DType outputType(int index) {
+    return node.output(index).dtype();
+  }
+
+  @Override
+  public @Nullable HostTensor constant(int index) {
+    Output source = node.input(index);
+    while (source.node().is("Enter") || source.node().is("Identity")) {
+      source = source.node().input(0);
+    }
+    return source.constant();
+  }
+
+  @Override
+  public ConstantCache constants() {
+    return scope.engine().constants();
+  }
+
+  @Override
+  public <T> T state(Class<T> kind, Supplier<T> creator) {
+    return scope.states().of(node.name(), kind, creator);
+  }
+
+  @Override
+  public ResourceStore resources() {
+    return device.resources();
+  }
+
+  @Override
+  public FileAccess files() {
+    return scope.engine().options().files();
+  }
+
+  @Override
+  public Callee function(FunctionRef function, List<@Nullable HostTensor> constants) {
+    Computation body = scope.library().body(function);
+    NodeStates states = scope.states().inside(node.name(), function.name());
+    return new FunctionCallee(
+        body, scope.engine().program(body, scope.library(), states, constants));
+  }
+}

@@ -1,0 +1,209 @@
+package dev.millrace.runtime;
+
+import static dev.millrace.host.Arguments.invalid;
+
+import dev.millrace.compiler.KernelCatalog;
+import dev.millrace.compiler.Schedule;
+import dev.millrace.graph.Computation;
+import dev.millrace.graph.FlowOp;
+import dev.millrace.graph.Node;
+import dev.millrace.graph.Output;
+import dev.millrace.host.HostTensor;
+import dev.millrace.kernel.OpKernel;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** Gives each tensor of a schedule a slot, prepares the steps, and finds where each value dies. */
+final class PlanBuilder {
+  private final Scope scope;
+  private final Computation computation;
+  private final boolean hasDeadValues;
+  private final Set<Output> results;
+
+  /** The slot of each output, and of the control edges out of each node. */
+  private final Map<Object, Integer> slots = new HashMap<>();
+
+  private final List<@Nullable HostTensor> initial = new ArrayList<>();
+
+  /** For each slot, the point so far after which nothing reads it. */
+  private final Map<Integer, Slots> lastUse = new HashMap<>();
+
+  private PlanBuilder(Scope scope, Computation computation) {
+    this.scope = scope;
+    this.computation = computation;
+    this.hasDeadValues = FlowOp.isAmong(computation.graph().nodes());
+    this.results = new HashSet<>(computation.results());
+  }
+
+  static Plan build(Scope scope, Computation computation) {
+    return new PlanBuilder(scope, computation).build();
+  }
+
+  private Plan build() {
+    Instruction body = block(Schedule.of(computation), new Slots(), null);
+    int[] resultSlots = computation.results().stream().mapToInt(this::slot).toArray();
+    int[] argumentSlots =
+        computation.arguments().stream()
+            .mapToInt(argument -> argument.isUsed() ? slot(argument) : -1)
+            .toArray();
+    Arrays.stream(resultSlots).forEach(lastUse::remove);
+    lastUse.forEach((slot, point) -> {
+      if (initial.get(slot) == null) {
+        point.add(slot);
+      }
+    });
+    List<String> names = computation.results().stream().map(Output::toString).toList();
+    return new Plan(body, initial.toArray(HostTensor[]::new), argumentSlots, resultSlots, names);
+  }
+
+  /**
+   * Builds one level of a schedule.
+   *
+   * @param afterLoop where the invariants of the loop that this is the body of are dropped
+   * @param carried collects that loop's slots for the next iteration; null outside any loop
+   */
+  private Instruction block(
+      Schedule schedule, Slots afterLoop, @Nullable Map<Integer, Integer> carried) {
+    List<Schedule.Item> items =
+        schedule.items().stream()
+            .filter(item -> !(item instanceof Schedule.Single(Node node) && isGiven(node)))
+            .toList();
+    Slots afterBlock =
+        items.stream().filter(this::mayWait).limit(2).count() > 1 ? new Slots() : null;
+    List<Instruction> instructions = new ArrayList<>();
+    for (Schedule.Item item : items) {
+      switch (item) {
+        case Schedule.Loop(Schedule body) -> instructions.add(loop(body));
+        case Schedule.Single(Node node) -> {
+          if (!node.is("NoOp") || hasDeadValues || afterBlock != null) {
+            instructions.add(step(node, afterBlock, afterLoop, carried));
+          }
+        }
+      }
+    }
+    return afterBlock == null
+        ? new Instruction.Sequence(instructions)
+        : concurrent(items, instructions, afterBlock);
+  }
+
+  /** Tells whether a node needs no step: its value, if it has one, is there from the start. */
+  private boolean isGiven(Node node) {
+    return node.is("_Arg")
+        || node.equals(computation.sink())
+        || (node.is("Const") && node.controls().isEmpty());
+  }
+
+  private boolean mayWait(Schedule.Item item) {
+    List<Node> nodes = item.nodes();
+    return Stream.concat(nodes.stream(), scope.library().nodesCalledBy(nodes).stream())
+        .anyMatch(this::waits);
+  }
+
+  private boolean waits(Node node) {
+    if (!KernelCatalog.touchesState(node) || scope.library().callee(node) != null) {
+      return false;
+    }
+    OpKernel kernel = scope.engine().kernels().find(node.op());
+    return kernel != null && kernel.mayWait();
+  }
+
+  private Instruction loop(Schedule body) {
+    var invariants = new Slots();
+    Map<Integer, Integer> carried = new LinkedHashMap<>();
+    Instruction block = block(body, invariants, carried);
+    return new Instruction.Loop(
+        block, toArray(carried.keySet()), toArray(carried.values()), invariants);
+  }
+
+  private Instruction concurrent(
+      List<Schedule.Item> items, List<Instruction> instructions, Slots afterBlock) {
+    Map<Node, Integer> positions = new HashMap<>();
+    List<ConcurrentBlock.Task> tasks = new ArrayList<>();
+    for (Schedule.Item item : items) {
+      Set<Integer> after = new HashSet<>();
+      for (Node node : item.nodes()) {
+        node.predecessors().stream()
+            .filter(positions::containsKey)
+            .forEach(before -> after.add(positions.get(before)));
+      }
+      item.nodes().forEach(node -> positions.put(node, tasks.size()));
+      tasks.add(new ConcurrentBlock.Task(instructions.get(tasks.size()), mayWait(item), after));
+    }
+    return new ConcurrentBlock(tasks, afterBlock);
+  }
+
+  private Step step(
+      Node node,
+      @Nullable Slots afterBlock,
+      Slots afterLoop,
+      @Nullable Map<Integer, Integer> carried) {
+    var wiring = new Step.Wiring(new int[node.inputs().size()], new int[node.outputs().size()]);
+    Slots here = afterBlock != null ? afterBlock : wiring.releases;
+    Arrays.setAll(wiring.inputs, i -> read(node.input(i), node.input(i).node(), here, afterLoop));
+    for (Output output : node.outputs()) {
+      wiring.outputs[output.index()] = write(output, node, here, carried);
+      wiring.isNeeded[output.index()] = output.isUsed();
+      wiring.isResult[output.index()] = results.contains(output);
+    }
+    if (hasDeadValues) {
+      wiring.mayBeDead = true;
+      wiring.controls =
+          node.controls().stream()
+              .filter(control -> !isGiven(control))
+              .mapToInt(control -> read(control, control, here, afterLoop))
+              .toArray();
+      wiring.token = node.hasControlled() ? write(node, node, here, carried) : -1;
+    }
+    return new Step(scope, node, wiring);
+  }
+
+  private int read(Object edge, Node producer, Slots here, Slots afterLoop) {
+    boolean isInvariant =
+        FlowOp.of(producer) == FlowOp.ENTER && producer.attrs().getBoolean("is_constant");
+    int slot = slot(edge);
+    lastUse.put(slot, isInvariant ? afterLoop : here);
+    return slot;
+  }
+
+  private int write(
+      Object edge, Node producer, Slots here, @Nullable Map<Integer, Integer> carried) {
+    if (FlowOp.of(producer) != FlowOp.NEXT_ITERATION) {
+      lastUse.put(slot(edge), here);
+      return slot(edge);
+    }
+    if (carried == null) {
+      throw invalid("%s is not inside a loop.", producer);
+    }
+    int next = newSlot(null);
+    carried.put(next, slot(edge));
+    return next;
+  }
+
+  private int slot(Object edge) {
+    return slots.computeIfAbsent(
+        edge,
+        _ ->
+            newSlot(
+                edge instanceof Output output && isGiven(output.node())
+                    ? output.constant()
+                    : null));
+  }
+
+  private int newSlot(@Nullable HostTensor value) {
+    initial.add(value);
+    return initial.size() - 1;
+  }
+
+  private static int[] toArray(Collection<Integer> values) {
+    return values.stream().mapToInt(Integer::intValue).toArray();
+  }
+}

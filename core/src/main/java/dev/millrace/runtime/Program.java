@@ -1,0 +1,114 @@
+package dev.millrace.runtime;
+
+import static dev.millrace.host.Arguments.invalid;
+
+import dev.millrace.compiler.Pipeline;
+import dev.millrace.graph.Computation;
+import dev.millrace.graph.Node;
+import dev.millrace.graph.Output;
+import dev.millrace.host.HostTensor;
+import dev.millrace.types.Cancellation;
+import dev.millrace.types.DType;
+import dev.millrace.types.MillraceException;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A computation that can be run, from any number of threads. It is compiled when first needed,
+ * again for new argument shapes, and again if a variable that was folded into it changes.
+ */
+public final class Program {
+  private final Scope scope;
+  private final Computation source;
+  private final List<@Nullable HostTensor> constants;
+  private final DType[] argumentTypes;
+  private volatile @Nullable PlanCache plans;
+
+  Program(Scope scope, Computation source, List<@Nullable HostTensor> constants) {
+    this.scope = scope;
+    this.source = source;
+    this.constants = new ArrayList<>(constants);
+    this.argumentTypes = source.arguments().stream().map(Output::dtype).toArray(DType[]::new);
+  }
+
+  /** Runs the program. The arguments must never change, and the results never do. */
+  public HostTensor[] run(HostTensor... arguments) {
+    return run(arguments, Run.NEVER_CANCELLED);
+  }
+
+  /** Runs the program; once {@code cancellation} is cancelled, it ends with that reason. */
+  public HostTensor[] run(HostTensor[] arguments, Cancellation cancellation) {
+    checkTypes(arguments);
+    cancellation.throwIfCancelled();
+    Engine engine = scope.engine();
+    Arena arena = engine.arenas().take();
+    try {
+      HostTensor[] results =
+          kept(
+              execute(new Run(engine, arena, cancellation, engine.listener(), 0), arguments, true));
+      engine.arenas().give(arena);
+      return results;
+    } catch (OutOfMemoryError e) {
+      throw Run.outOfMemory(e);
+    }
+  }
+
+  /** Does the compiling that needs no shapes, and returns its result, which must not be changed. */
+  public Computation compile() {
+    return currentPlans().general();
+  }
+
+  private void checkTypes(HostTensor[] arguments) {
+    boolean fits = arguments.length == argumentTypes.length;
+    for (int i = 0; fits && i < arguments.length; i++) {
+      fits = arguments[i].dtype() == argumentTypes[i];
+    }
+    if (!fits) {
+      throw invalid(
+          "Expected arguments of types %s, but got %s.",
+          Arrays.toString(argumentTypes), Arrays.toString(arguments));
+    }
+  }
+
+  /** Takes over one hold on each argument, and returns results with one hold on each. */
+  HostTensor[] execute(Run run, HostTensor[] arguments, boolean resultsEscape) {
+    return currentPlans().planFor(arguments).execute(run, arguments, resultsEscape);
+  }
+
+  /** Replaces held tensors by ones that outlive the run. */
+  static HostTensor[] kept(HostTensor[] held) {
+    for (int i = 0; i < held.length; i++) {
+      HostTensor value = held[i];
+      held[i] = value.kept();
+      Frame.drop(value);
+    }
+    return held;
+  }
+
+  private PlanCache currentPlans() {
+    PlanCache cache = plans;
+    return cache != null && cache.isCurrent() ? cache : recompile();
+  }
+
+  private synchronized PlanCache recompile() {
+    PlanCache cache = plans;
+    if (cache == null || !cache.isCurrent()) {
+      Engine engine = scope.engine();
+      var pipeline = new Pipeline(engine, scope.library(), engine.options().optimizes());
+      cache =
+          new PlanCache(scope, pipeline, pipeline.general(source, constants, this::checkDevice));
+      plans = cache;
+    }
+    return cache;
+  }
+
+  private void checkDevice(Node node) {
+    try {
+      scope.engine().place(node.device());
+    } catch (MillraceException e) {
+      throw e.at(node.toString());
+    }
+  }
+}

@@ -1,0 +1,42 @@
+package dev.millrace.runtime;
+
+import dev.millrace.types.Cancellation;
+import dev.millrace.types.MillraceException;
+import dev.millrace.types.StatusCode;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What the steps of one run, and of the functions that it calls, share.
+ *
+ * @param arena where buffers come from; null if each output is allocated and kept
+ * @param depth how many function calls enclose the steps
+ */
+record Run(
+    Engine engine,
+    @Nullable Arena arena,
+    Cancellation cancellation,
+    @Nullable StepListener listener,
+    int depth) {
+  static final Cancellation NEVER_CANCELLED = new Cancellation();
+
+  private static final int MAX_DEPTH = 256;
+
+  Run nested() {
+    if (depth == MAX_DEPTH) {
+      throw StatusCode.RESOURCE_EXHAUSTED.error(
+          "Function calls nest more than %d deep.", MAX_DEPTH);
+    }
+    return new Run(engine, arena, cancellation, listener, depth + 1);
+  }
+
+  Run with(@Nullable Arena buffers, Cancellation scope) {
+    return new Run(engine, buffers, scope, listener, depth);
+  }
+
+  static MillraceException outOfMemory(OutOfMemoryError cause) {
+    return StatusCode.RESOURCE_EXHAUSTED.error(
+        cause,
+        "The Java heap, of %d MB, is too small for this computation. Raise it with -Xmx.",
+        Runtime.getRuntime().maxMemory() >> 20);
+  }
+}

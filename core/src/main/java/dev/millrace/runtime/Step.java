@@ -1,0 +1,152 @@
+package dev.millrace.runtime;
+
+import static dev.millrace.host.Arguments.invalid;
+
+import dev.millrace.graph.Attributes;
+import dev.millrace.graph.FlowOp;
+import dev.millrace.graph.Node;
+import dev.millrace.host.HostTensor;
+import dev.millrace.kernel.Kernel;
+import dev.millrace.kernel.OpKernel;
+import dev.millrace.types.DType;
+import dev.millrace.types.MillraceException;
+import dev.millrace.types.StatusCode;
+
+/** One prepared node, and the slots that it reads and writes. */
+final class Step implements Instruction {
+  private static final HostTensor TOKEN = HostTensor.scalar(true);
+
+  /** Where a step's tensors are. Control edges have slots only where values can be dead. */
+  static final class Wiring {
+    final int[] inputs;
+    final int[] outputs;
+    final boolean[] isNeeded;
+    final boolean[] isResult;
+    final Slots releases = new Slots();
+    int[] controls = new int[0];
+    int token = -1;
+    boolean mayBeDead;
+
+    Wiring(int[] inputs, int[] outputs) {
+      this.inputs = inputs;
+      this.outputs = outputs;
+      this.isNeeded = new boolean[outputs.length];
+      this.isResult = new boolean[outputs.length];
+    }
+  }
+
+  final Wiring wiring;
+  final DType[] outputTypes;
+  private final String name;
+  private final String op;
+  private final Attributes attrs;
+  private final String device;
+  private final FlowOp flow;
+  private final Kernel kernel;
+  private final RuntimeShapes shapes;
+  private final boolean keepsInputs;
+  private final boolean audits;
+
+  Step(Scope scope, Node node, Wiring wiring) {
+    this.wiring = wiring;
+    this.outputTypes =
+        node.outputs().stream()
+            .map(output -> output.isRef() ? DType.RESOURCE : output.dtype())
+            .toArray(DType[]::new);
+    this.name = node.name();
+    this.op = node.op();
+    this.attrs = node.attrs();
+    this.flow = FlowOp.of(node);
+    this.audits = scope.engine().options().audits();
+    try {
+      OpKernel definition = definition(scope, node);
+      var setup = new NodeSetup(scope, node, scope.engine().place(node.device()));
+      this.device = setup.resources().device();
+      this.kernel = definition.prepare(setup);
+      this.shapes = new RuntimeShapes(definition.rule(), setup);
+      this.keepsInputs = definition.mayKeepInputs(attrs);
+    } catch (MillraceException e) {
+      throw located(e);
+    }
+  }
+
+  private static OpKernel definition(Scope scope, Node node) {
+    OpKernel definition = scope.engine().kernels().find(node.op());
+    if (definition == null) {
+      throw StatusCode.UNIMPLEMENTED.error("Millrace has no kernel for this op.");
+    }
+    String unsupported = definition.unsupported(node.attrs());
+    if (unsupported != null) {
+      throw invalid("There is no kernel for %s.", unsupported);
+    }
+    return definition;
+  }
+
+  @Override
+  public void run(Frame frame) {
+    if (!wiring.mayBeDead || isLive(frame)) {
+      frame.cancellation().throwIfCancelled();
+      try {
+        compute(frame);
+      } catch (MillraceException e) {
+        throw located(e);
+      }
+      if (wiring.token >= 0) {
+        frame.put(wiring.token, TOKEN);
+      }
+    }
+    wiring.releases.release(frame);
+  }
+
+  private boolean isLive(Frame frame) {
+    return switch (flow) {
+      case TRIGGER -> true;
+      case MERGE -> frame.firstLive(wiring.inputs) >= 0;
+      default -> frame.allLive(wiring.inputs) && frame.allLive(wiring.controls);
+    };
+  }
+
+  private void compute(Frame frame) {
+    if (flow == FlowOp.MERGE && wiring.mayBeDead) {
+      int live = frame.firstLive(wiring.inputs);
+      frame.put(wiring.outputs[0], frame.get(wiring.inputs[live]));
+      frame.put(wiring.outputs[1], HostTensor.scalar(live));
+      return;
+    }
+    StepListener listener = frame.run().listener();
+    long start = listener == null ? 0 : System.nanoTime();
+    if (keepsInputs) {
+      frame.keep(wiring.inputs);
+    }
+    frame.begin(this);
+    frame.setOutputShapes(shapes.of(frame));
+    kernel.run(frame);
+    frame.end();
+    for (int i = 0; i < outputTypes.length; i++) {
+      if (wiring.isNeeded[i] && !frame.isLive(wiring.outputs[i]) && flow != FlowOp.SWITCH) {
+        throw StatusCode.INTERNAL.error("The kernel did not set output %d.", i);
+      }
+    }
+    if (audits) {
+      shapes.audit(frame, frame.values(wiring.outputs), outputTypes);
+    }
+    if (listener != null) {
+      long end = System.nanoTime();
+      listener.onStep(
+          new StepListener.Event(
+              name,
+              op,
+              attrs,
+              device,
+              frame.shapes(wiring.inputs),
+              frame.shapes(wiring.outputs),
+              start,
+              end,
+              frame.run().depth()));
+    }
+  }
+
+  private MillraceException located(MillraceException e) {
+    return e.at(name.equals(op) ? op : "Node '" + name + "' (" + op + ")");
+  }
+}
