@@ -1,25 +1,17 @@
 package dev.millrace.simd;
 
-/** The inner loops of products and convolutions, on the Vector API or in plain Java. */
+/**
+ * The inner loops of products and convolutions, on the Vector API or in plain Java. Both give the
+ * same bits. Unless a method says otherwise, its rows are at least one vector long.
+ */
 interface DenseLoops {
   DenseLoops PLAIN = new PlainDenseLoops();
-  DenseLoops BEST = VectorSupport.enabled() ? VectorDenseLoops.create() : PLAIN;
+  DenseLoops BEST = VectorSupport.enabled() ? new TieredDenseLoops() : PLAIN;
 
   /** The loops for rows of {@code width} values, which may be less than a vector. */
   static DenseLoops forWidth(int width) {
-    return width >= BEST.lanes() ? BEST : PLAIN;
+    return width >= Tiling.LANES ? BEST : PLAIN;
   }
-
-  /** Floats in a vector. Unless a method says otherwise, its rows are at least this long. */
-  int lanes();
-
-  /**
-   * How many of the remaining columns of B go in the next panel; whole vectors but for the last.
-   */
-  int panelWidth(int remaining);
-
-  /** The rows that {@link #multiply} does at once on a panel of this width. */
-  int tileHeight(int width);
 
   void multiply(Panel panel);
 
@@ -29,7 +21,7 @@ interface DenseLoops {
 
   /**
    * Copies {@code count} values, however few, from each of some rows. May also overwrite what
-   * follows them, up to {@code room} values from the start of each copy.
+   * follows them, up to a whole number of vectors.
    */
   void copyRows(
       float[] from,
@@ -40,8 +32,7 @@ interface DenseLoops {
       int count,
       float[] to,
       int at,
-      int stride,
-      int room);
+      int stride);
 
   /** {@code y = clamp(x + z)} for any count; y may be x. */
   void add(

@@ -7,7 +7,8 @@ import org.jspecify.annotations.Nullable;
  * activation(clamp(sum + bias + residual, low, high))}. The clamp keeps NaN.
  *
  * @param bias one value for each column or output channel
- * @param residual laid out like the output, and not the same array
+ * @param residual laid out like the output; it may be the output itself, except in a depthwise
+ *     convolution and in {@link #applyTo}
  */
 @SuppressWarnings("ArrayRecordComponent") // A bundle of arguments, never compared or kept.
 public record Epilogue(

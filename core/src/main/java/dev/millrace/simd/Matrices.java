@@ -43,7 +43,8 @@ public record Matrices(Axis batch, Axis rows, Axis columns) {
     }
     for (int done = 0, skip = column % run; done < width; done += run - skip, skip = 0) {
       int count = Math.min(run - skip, width - done);
-      DenseLoops.BEST.copyRows(
+      DenseLoops loops = done + Tiling.padded(count) <= stride ? DenseLoops.BEST : DenseLoops.PLAIN;
+      loops.copyRows(
           from,
           base + columns.offset(column + done),
           rows,
@@ -52,8 +53,7 @@ public record Matrices(Axis batch, Axis rows, Axis columns) {
           count,
           to,
           at + done,
-          stride,
-          stride - done);
+          stride);
     }
   }
 

@@ -7,7 +7,6 @@ import java.util.Arrays;
  * and padded to whole vectors. A micro-kernel then reads B as one stream.
  */
 final class PanelLayout {
-  private static final int LANES = DenseLoops.BEST.lanes();
 
   private final Matrices source;
   private final int depth;
@@ -23,13 +22,9 @@ final class PanelLayout {
       if (count + 1 == found.length) {
         found = Arrays.copyOf(found, 2 * found.length);
       }
-      found[count + 1] = found[count] + DenseLoops.BEST.panelWidth(columns - found[count]);
+      found[count + 1] = found[count] + Tiling.panelWidth(columns - found[count]);
     }
     starts = Arrays.copyOf(found, count + 1);
-  }
-
-  static int padded(int width) {
-    return Math.ceilDiv(width, LANES) * LANES;
   }
 
   int panels() {
@@ -47,7 +42,7 @@ final class PanelLayout {
 
   /** Floats in one packed matrix. */
   int matrixSize() {
-    return Math.multiplyExact(depth, padded(starts[panels()]));
+    return Math.multiplyExact(depth, Tiling.padded(starts[panels()]));
   }
 
   int size() {
@@ -60,7 +55,7 @@ final class PanelLayout {
 
   int offset(int matrix, int panel, int row) {
     int base = source.batch().isBroadcast() ? 0 : matrix * matrixSize();
-    return base + starts[panel] * depth + row * padded(width(panel));
+    return base + starts[panel] * depth + row * Tiling.padded(width(panel));
   }
 
   void pack(Workers workers, float[] b, float[] packed) {
@@ -68,7 +63,9 @@ final class PanelLayout {
         matrices() * panels(),
         4L * matrixSize() / Math.max(1, panels()),
         (from, to) -> {
-          for (int row = 0; row < depth; row += 64) {
+          // Reads the source as nearly in order as it can.
+          int band = source.columns().run() > 1 ? 64 : depth;
+          for (int row = 0; row < depth; row += band) {
             for (int item = from; item < to; item++) {
               int matrix = item / panels();
               int panel = item % panels();
@@ -77,7 +74,7 @@ final class PanelLayout {
                   matrix,
                   panel,
                   row,
-                  Math.min(64, depth - row),
+                  Math.min(band, depth - row),
                   packed,
                   offset(matrix, panel, row));
             }
@@ -88,6 +85,14 @@ final class PanelLayout {
   void packRows(float[] b, int matrix, int panel, int row, int count, float[] to, int at) {
     int width = width(panel);
     source.copy(
-        b, source.batch().offset(matrix), row, count, starts[panel], width, to, at, padded(width));
+        b,
+        source.batch().offset(matrix),
+        row,
+        count,
+        starts[panel],
+        width,
+        to,
+        at,
+        Tiling.padded(width));
   }
 }

@@ -6,20 +6,8 @@ import java.util.Arrays;
 final class PlainDenseLoops implements DenseLoops {
   private static final int ROWS_AT_ONCE = 32;
 
-  @Override
-  public int lanes() {
-    return 1;
-  }
-
-  @Override
-  public int panelWidth(int remaining) {
-    return Math.ceilDiv(remaining, Math.ceilDiv(remaining, 512));
-  }
-
-  @Override
-  public int tileHeight(int width) {
-    return 1;
-  }
+  /** Without hardware for it, which vector loops imply, {@link Math#fma} is very slow. */
+  private static final boolean FUSES = VectorSupport.enabled();
 
   /** Works on copies of the rows: C2 vectorises a loop only if all its arrays share one index. */
   @Override
@@ -34,7 +22,7 @@ final class PlainDenseLoops implements DenseLoops {
       for (int p = 0; p < t.depth; ) {
         int steps = t.depth - p >= 4 ? 4 : 1;
         for (int s = 0; s < steps; s++) {
-          System.arraycopy(t.b, t.bOffset + (p + s) * t.width, b[s], 0, t.width);
+          System.arraycopy(t.b, t.bOffset + (p + s) * Tiling.padded(t.width), b[s], 0, t.width);
         }
         for (int i = 0; i < rows; i++) {
           int at = t.aOffset + (first + i) * t.aRowStride + p * t.aDepthStride;
@@ -65,13 +53,13 @@ final class PlainDenseLoops implements DenseLoops {
     float[] b2 = b[2];
     float[] b3 = b[3];
     for (int j = 0; j < sums.length; j++) {
-      sums[j] += (a0 * b0[j] + a1 * b1[j]) + (a2 * b2[j] + a3 * b3[j]);
+      sums[j] = fma(a3, b3[j], fma(a2, b2[j], fma(a1, b1[j], fma(a0, b0[j], sums[j]))));
     }
   }
 
   private static void addOne(float a, float[] b, float[] sums) {
     for (int j = 0; j < sums.length; j++) {
-      sums[j] += a * b[j];
+      sums[j] = fma(a, b[j], sums[j]);
     }
   }
 
@@ -82,7 +70,7 @@ final class PlainDenseLoops implements DenseLoops {
       float weight = a[ao + p];
       int row = bo + p * bStride;
       for (int j = 0; j < width; j++) {
-        c[co + j] += weight * b[row + j];
+        c[co + j] = fma(weight, b[row + j], c[co + j]);
       }
     }
   }
@@ -97,8 +85,7 @@ final class PlainDenseLoops implements DenseLoops {
       int count,
       float[] to,
       int at,
-      int stride,
-      int room) {
+      int stride) {
     for (int i = 0; i < height; i++) {
       System.arraycopy(from, base + rows.offset(row + i), to, at + i * stride, count);
     }
@@ -170,8 +157,10 @@ final class PlainDenseLoops implements DenseLoops {
     for (int start = 0, out = t.yOffset; start <= t.lastStart; start += t.stride, out += channels) {
       System.arraycopy(t.bias, 0, t.y, out, channels);
       for (int tap = 0; tap < size * size; tap++) {
-        int in = t.rowOffsets[tap / size] + (start + tap % size) * channels;
-        addProducts(t.x, in, t.filter, tap * channels, t.y, out, channels);
+        int row = tap % size;
+        int column = tap / size;
+        int in = t.rowOffsets[row] + (start + column) * channels;
+        addProducts(t.x, in, t.filter, (row * size + column) * channels, t.y, out, channels);
       }
       for (int c = 0; c < channels; c++) {
         t.y[out + c] = clamp(t.y[out + c], t.low, t.high);
@@ -198,11 +187,15 @@ final class PlainDenseLoops implements DenseLoops {
   private static void addProducts(
       float[] x, int xo, float[] w, int wo, float[] y, int yo, int count) {
     for (int i = 0; i < count; i++) {
-      y[yo + i] += x[xo + i] * w[wo + i];
+      y[yo + i] = fma(x[xo + i], w[wo + i], y[yo + i]);
     }
   }
 
   static float clamp(float value, float low, float high) {
-    return Math.min(Math.max(value, low), high);
+    return value < low ? low : value > high ? high : value;
+  }
+
+  private static float fma(float a, float b, float c) {
+    return FUSES ? Math.fma(a, b, c) : a * b + c;
   }
 }

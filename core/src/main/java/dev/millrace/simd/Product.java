@@ -72,7 +72,7 @@ public final class Product implements Contraction {
     gathersTransposed = a.rows().run() > 1 && a.columns().run() == 1;
     streams =
         m == 1
-            && n >= LOOPS.lanes()
+            && n >= Tiling.LANES
             && a.columns().isContiguous()
             && b.rows().isEven()
             && b.columns().isContiguous();
@@ -171,7 +171,7 @@ public final class Product implements Contraction {
       }
       int rows = Math.ceilDiv(m, blocks);
       int height =
-          rows < ROW_UNIT ? LOOPS.tileHeight(layout.width(layout.panels() - 1)) : ROW_UNIT / 2;
+          rows < ROW_UNIT ? Tiling.height(layout.width(layout.panels() - 1)) : ROW_UNIT / 2;
       blockRows = Math.min(m, Math.ceilDiv(rows, height) * height);
       rowBlocks = Math.ceilDiv(m, blockRows);
     }
@@ -188,7 +188,7 @@ public final class Product implements Contraction {
       float[] packed =
           right.packed || streams
               ? Scratch.NONE
-              : Scratch.take(blockDepth * Math.min(512, PanelLayout.padded(n)));
+              : Scratch.take(blockDepth * Math.min(Tiling.WIDEST_PANEL, Tiling.padded(n)));
       for (int item = from; item < to; item++) {
         int group = item % groups;
         int row = item / groups % rowBlocks * blockRows;
@@ -244,7 +244,7 @@ public final class Product implements Contraction {
           } else {
             panel.start(result, panel.cOffset, panel.cStride);
           }
-          if (n < LOOPS.lanes()) {
+          if (n < Tiling.LANES) {
             multiplyNarrow(panel);
           } else {
             LOOPS.multiply(panel);
@@ -350,7 +350,7 @@ public final class Product implements Contraction {
 
   /** Runs a panel that is narrower than a vector on a widened copy of its block of C. */
   private static void multiplyNarrow(Panel panel) {
-    int lanes = LOOPS.lanes();
+    int lanes = Tiling.LANES;
     int width = panel.width;
     float[] c = panel.c;
     int at = panel.cOffset;

@@ -2,6 +2,7 @@ package dev.millrace.simd;
 
 import jdk.incubator.vector.FloatVector;
 import jdk.incubator.vector.VectorOperators;
+import jdk.incubator.vector.VectorShape;
 import jdk.incubator.vector.VectorSpecies;
 
 /**
@@ -9,32 +10,13 @@ import jdk.incubator.vector.VectorSpecies;
  * that overlaps the one before it, since masks are slow on some processors.
  */
 final class VectorDenseLoops implements DenseLoops {
-  private static final VectorSpecies<Float> S = FloatVector.SPECIES_PREFERRED;
+  static final VectorSpecies<Float> S =
+      VectorSpecies.of(float.class, VectorShape.forBitSize(Tiling.LANES * Float.SIZE));
   private static final int L = S.length();
-  private static final boolean HAS_32_REGISTERS =
-      L >= 16 || System.getProperty("os.arch").equals("aarch64");
 
   /** Typed as the interface, so that verifying the caller does not load this class. */
   static DenseLoops create() {
     return new VectorDenseLoops();
-  }
-
-  @Override
-  public int lanes() {
-    return L;
-  }
-
-  /** Narrow panels come first, which leaves a ragged last vector a neighbour to overlap. */
-  @Override
-  public int panelWidth(int remaining) {
-    int vectors = Math.ceilDiv(remaining, L);
-    int taken = vectors % 2 == 1 ? 1 : vectors % 4 == 0 && HAS_32_REGISTERS ? 4 : 2;
-    return Math.min(remaining, taken * L);
-  }
-
-  @Override
-  public int tileHeight(int width) {
-    return VectorTiles.height(width);
   }
 
   @Override
@@ -83,15 +65,10 @@ final class VectorDenseLoops implements DenseLoops {
       int count,
       float[] to,
       int at,
-      int stride,
-      int room) {
-    int padded = Math.ceilDiv(count, L) * L;
-    int copied = 0;
-    if (padded <= Math.min(room, 4 * L)) {
-      copied = height;
-      for (int j = 0; j < padded; j += L) {
-        copied = copyVectors(from, base + j, rows, row, copied, to, at + j, stride);
-      }
+      int stride) {
+    int copied = height;
+    for (int j = 0; j < count; j += L) {
+      copied = copyVectors(from, base + j, rows, row, copied, to, at + j, stride);
     }
     for (int i = copied; i < height; i++) {
       System.arraycopy(from, base + rows.offset(row + i), to, at + i * stride, count);

@@ -11,7 +11,7 @@ import jdk.incubator.vector.VectorSpecies;
  * between two strides, is stored where the next wanted one will overwrite it.
  */
 final class VectorDepthwise {
-  private static final VectorSpecies<Float> S = FloatVector.SPECIES_PREFERRED;
+  private static final VectorSpecies<Float> S = VectorDenseLoops.S;
   private static final int L = S.length();
 
   private VectorDepthwise() {}

@@ -18,6 +18,13 @@ public final class VectorSupport {
     return ENABLED;
   }
 
+  /** Returns how many floats fit a vector, without the cost of loading the Vector API. */
+  static int floatLanes() {
+    var vm = ManagementFactory.getPlatformMXBean(HotSpotDiagnosticMXBean.class);
+    int bytes = Integer.parseInt(vm.getVMOption("MaxVectorSize").getValue());
+    return Math.clamp(Integer.highestOneBit(bytes) / Float.BYTES, 2, 16);
+  }
+
   private static boolean detect() {
     String choice = Objects.requireNonNullElse(System.getenv("MILLRACE_KERNELS"), "");
     if (choice.equals("plain")) {
@@ -46,6 +53,9 @@ public final class VectorSupport {
     var vm = ManagementFactory.getPlatformMXBean(HotSpotDiagnosticMXBean.class);
     if (vm == null) {
       return "use a HotSpot JVM";
+    }
+    if (!Boolean.parseBoolean(vm.getVMOption("UseFMA").getValue())) {
+      return "use a processor with fused multiply-add";
     }
     String level = vm.getVMOption("TieredStopAtLevel").getValue();
     boolean tiered = Boolean.parseBoolean(vm.getVMOption("TieredCompilation").getValue());

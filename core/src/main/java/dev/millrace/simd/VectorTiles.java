@@ -12,18 +12,14 @@ import jdk.incubator.vector.VectorSpecies;
  * it, so some sums are merely computed and stored twice.
  */
 final class VectorTiles {
-  private static final VectorSpecies<Float> S = FloatVector.SPECIES_PREFERRED;
+  private static final VectorSpecies<Float> S = VectorDenseLoops.S;
   private static final int L = S.length();
 
   private VectorTiles() {}
 
-  static int height(int width) {
-    return width > 2 * L ? 4 : width > L ? 5 : 8;
-  }
-
   static void multiply(Panel t) {
     int vectors = Math.ceilDiv(t.width, L);
-    int height = height(t.width);
+    int height = Tiling.height(t.width);
     boolean strided = t.aDepthStride != 1;
     for (int row = 0; row < t.rows; row += height) {
       int ao = t.aOffset + row * t.aRowStride;

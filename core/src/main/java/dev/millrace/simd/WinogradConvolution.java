@@ -49,7 +49,7 @@ final class WinogradConvolution implements Contraction {
    * Floats in the packed matrix of one point, and a cache line to keep points in different sets.
    */
   private int planeSize() {
-    return in * PanelLayout.padded(out) + 16;
+    return in * Tiling.padded(out) + 16;
   }
 
   /** Packs each panel of the nine taps, then mixes them into 36 by a product. */
@@ -59,7 +59,7 @@ final class WinogradConvolution implements Contraction {
         100L * planeSize() / layout.panels(),
         (from, to) -> {
           for (int p = from; p < to; p++) {
-            int size = in * PanelLayout.padded(layout.width(p));
+            int size = in * Tiling.padded(layout.width(p));
             float[] taps = Scratch.take(9 * size);
             layout.packRows(weights, 0, p, 0, 9 * in, taps, 0);
             Axis points =

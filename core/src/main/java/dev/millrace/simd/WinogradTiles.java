@@ -28,7 +28,7 @@ final class WinogradTiles {
         && shape.groups() == 1
         && shape.height().isUnit()
         && shape.width().isUnit()
-        && Math.min(shape.inChannels(), shape.outChannels()) >= Math.max(16, LOOPS.lanes())
+        && Math.min(shape.inChannels(), shape.outChannels()) >= Math.max(16, Tiling.LANES)
         && tiles >= 12
         && shape.pixels() >= 8 * tiles;
   }

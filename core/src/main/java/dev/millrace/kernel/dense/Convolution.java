@@ -90,8 +90,10 @@ final class Convolution implements Kernel {
       fusion.finish(call, call.zeroedOutput(0));
       return;
     }
-    HostTensor output = call.output(0);
     Plan plan = plans.get(input.shape(), filter.shape());
+    HostTensor output =
+        fusion.output(
+            call, plan.shape.groups() == 1 && fusion.fitsRowsOf(call, plan.shape.outChannels()));
     HostTensor image = geometry.channelsLast(call, input);
     geometry.write(call, output, result -> convolve(call, plan, image, filter, result));
   }

@@ -61,6 +61,7 @@ public final class Fusion {
       case "Softplus" -> applying(FloatOp.SOFTPLUS);
       case "Swish" -> applying(FloatOp.SWISH);
       case "Gelu" -> applying(FloatOp.GELU);
+      case "GeluTanh" -> applying(FloatOp.GELU_TANH);
       default -> null;
     };
   }
@@ -102,6 +103,13 @@ public final class Fusion {
         || ((call.input(BIAS_INPUT).size() == 0 || call.input(BIAS_INPUT).size() == width)
             && (call.inputCount() == RESIDUAL_INPUT
                 || call.input(RESIDUAL_INPUT).shape().equals(call.outputShape(0))));
+  }
+
+  /** Allocates the output, over the residual if that is read before it is overwritten. */
+  HostTensor output(KernelCall call, boolean readsResidualFirst) {
+    return activation != null && readsResidualFirst && call.inputCount() > RESIDUAL_INPUT
+        ? call.outputOver(0, RESIDUAL_INPUT)
+        : call.output(0);
   }
 
   Epilogue epilogue(KernelCall call) {

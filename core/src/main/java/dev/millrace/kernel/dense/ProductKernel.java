@@ -63,9 +63,11 @@ final class ProductKernel implements Kernel {
       fusion.finish(call, call.zeroedOutput(0));
       return;
     }
-    HostTensor result = call.output(0);
+
     Plan plan = plans.get(first.shape(), second.shape());
     ProductLayout layout = plan.layout;
+    boolean inOnePass = fusion.fitsRowsOf(call, layout.c().columns().size());
+    HostTensor result = fusion.output(call, inOnePass);
     if (!allFloat32) {
       layout.multiply(
           call.workers(),
@@ -74,7 +76,7 @@ final class ProductKernel implements Kernel {
           result);
       return;
     }
-    boolean inOnePass = fusion.fitsRowsOf(call, layout.c().columns().size());
+
     plan.floats.run(
         call.workers(),
         layout.swapped() ? second : first,
