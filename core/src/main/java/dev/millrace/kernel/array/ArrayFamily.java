@@ -7,17 +7,30 @@ public final class ArrayFamily {
   private ArrayFamily() {}
 
   public static void register(Kernels kernels) {
+    Bitcast.register(kernels);
+    CheckNumerics.register(kernels);
     Concat.register(kernels);
+    Coordinates.register(kernels);
+    DataFormats.register(kernels);
+    Diagonals.register(kernels);
+    DynamicPartition.register(kernels);
     Fill.register(kernels);
+    Fingerprint.register(kernels);
     Gather.register(kernels);
     GatherNd.register(kernels);
     Pad.register(kernels);
     Reshape.register(kernels);
+    Reverse.register(kernels);
     Scatter.register(kernels);
+    SearchSorted.register(kernels);
     ShapeQueries.register(kernels);
     Slice.register(kernels);
+    SpaceToBatch.register(kernels);
+    SpaceToDepth.register(kernels);
     Split.register(kernels);
     StridedSlice.register(kernels);
+    TopK.register(kernels);
     Transpose.register(kernels);
+    Unique.register(kernels);
   }
 }

@@ -1,5 +1,7 @@
 package dev.millrace.kernel.array;
 
+import static dev.millrace.host.Arguments.require;
+
 import dev.millrace.kernel.Dimensions;
 import dev.millrace.types.Shape;
 
@@ -25,6 +27,15 @@ public final class Axes {
   /** Returns all but the last {@code count} dimensions. */
   public static Shape dropLast(Shape shape, int count) {
     return shape.slice(0, shape.rank() - count);
+  }
+
+  /** Returns a dimension divided by a positive one, which must go into it; either may be -1. */
+  static long divide(long size, long divisor) {
+    if (size < 0 || divisor < 0) {
+      return Shape.UNKNOWN;
+    }
+    require(size % divisor == 0, "A dimension of %d is not a multiple of %d.", size, divisor);
+    return size / divisor;
   }
 
   /** Returns the number of elements in one step along the axis before {@code axis}. */

@@ -5,12 +5,10 @@ import static dev.millrace.host.Arguments.invalid;
 import dev.millrace.graph.ShapeContext;
 import dev.millrace.graph.ShapeRule;
 import dev.millrace.host.HostTensor;
-import dev.millrace.host.Variant;
 import dev.millrace.kernel.Dimensions;
 import dev.millrace.kernel.KernelCall;
 import dev.millrace.kernel.Kernels;
 import dev.millrace.kernel.StridedCopy;
-import dev.millrace.types.DType;
 import dev.millrace.types.Shape;
 import java.util.Arrays;
 
@@ -30,7 +28,7 @@ final class Fill {
             call -> call.zeroedOutput(0))
         .borrowsInputs()
         .readsOnly();
-    kernels.addPlain("ZerosLike", ShapeRule.UNCHANGED, Fill::zerosLike).borrowsInputs();
+    kernels.addPlain("ZerosLike", ShapeRule.UNCHANGED, Zeros::run).borrowsInputs();
     kernels.add(
         "OnesLike",
         ShapeRule.UNCHANGED,
@@ -46,17 +44,6 @@ final class Fill {
     shapes.input(1, 0);
     shapes.setOutput(0, Indices.shape(shapes, 0));
     shapes.setContentShape(0, shapes.contentShape(1));
-  }
-
-  private static void zerosLike(KernelCall call) {
-    HostTensor input = call.input(0);
-    HostTensor output = call.zeroedOutput(0);
-    if (input.dtype() == DType.VARIANT) {
-      for (int i = 0; i < input.size(); i++) {
-        output.objects()[i] =
-            input.objects()[i] instanceof Variant value ? value.zerosLike() : null;
-      }
-    }
   }
 
   private static void broadcastRule(ShapeContext shapes) {

@@ -45,12 +45,22 @@ final class Region {
 
   /** Fills {@code to}, which has as many elements, with this region of {@code from}. */
   void read(HostTensor from, HostTensor to, Workers workers) {
-    int[] dense = new int[dims.length];
+    copy(from, dense(), to, workers);
+  }
+
+  /** Sets this region of {@code to} to the elements of {@code from}, which has as many. */
+  void writeAll(HostTensor from, HostTensor to, Workers workers) {
+    dense().copy(from, this, to, workers);
+  }
+
+  /** Returns a region with the same dimensions and no gaps. */
+  private Region dense() {
+    int[] packed = new int[dims.length];
     for (int i = dims.length - 1, stride = 1; i >= 0; i--) {
-      dense[i] = stride;
+      packed[i] = stride;
       stride *= dims[i];
     }
-    StridedCopy.copy(dims, from.array(), offset, strides, to.array(), 0, dense, workers);
+    return new Region(dims, 0, packed);
   }
 
   /** Sets this region of {@code to} to {@code value}, whose shape broadcasts to the region's. */

@@ -6,5 +6,12 @@ import dev.millrace.kernel.Kernels;
 public final class ListFamily {
   private ListFamily() {}
 
-  public static void register(Kernels kernels) {}
+  public static void register(Kernels kernels) {
+    ListCreation.register(kernels);
+    ListReads.register(kernels);
+    ListUpdates.register(kernels);
+    OptionalOps.register(kernels);
+    TensorArrayOps.register(kernels);
+    TensorStack.register(kernels);
+  }
 }

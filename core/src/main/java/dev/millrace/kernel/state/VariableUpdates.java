@@ -38,9 +38,7 @@ final class VariableUpdates {
 
   static void register(Kernels kernels) {
     kernels.add("AssignVariableOp", ShapeRule.UNKNOWN, VariableUpdates::assign).borrowsInputs();
-    kernels
-        .add("Assign", shapes -> shapes.setOutput(0, shapes.input(1)), VariableUpdates::assign)
-        .borrowsInputs();
+    kernels.add("Assign", VariableUpdates::assignRule, VariableUpdates::assign).borrowsInputs();
     for (Combiner combiner : List.of(Combiner.ADD, Combiner.SUB)) {
       String op = combiner.op("Assign");
       add(kernels, op, _ -> accumulate(combiner));
@@ -84,6 +82,11 @@ final class VariableUpdates {
                           .update(value -> update.apply(value, call)));
             })
         .borrowsInputs();
+  }
+
+  private static void assignRule(ShapeContext shapes) {
+    boolean keepsShape = shapes.attrs().getBoolean("validate_shape");
+    shapes.setOutput(0, keepsShape ? shapes.input(0).merge(shapes.input(1)) : shapes.input(1));
   }
 
   private static void forwardRule(ShapeContext shapes) {

@@ -1,0 +1,142 @@
+package dev.millrace.kernel.array;
+
+import static dev.millrace.host.Arguments.invalid;
+import static dev.millrace.host.Arguments.require;
+
+import dev.millrace.graph.ShapeContext;
+import dev.millrace.host.Complex;
+import dev.millrace.host.HostTensor;
+import dev.millrace.kernel.Dimensions;
+import dev.millrace.kernel.KernelCall;
+import dev.millrace.kernel.Kernels;
+import dev.millrace.kernel.Runs;
+import dev.millrace.kernel.StridedCopy;
+import dev.millrace.types.DType;
+import dev.millrace.types.Shape;
+
+/** Ops that make indices, or turn them into another form. */
+final class Coordinates {
+  private Coordinates() {}
+
+  static void register(Kernels kernels) {
+    kernels.addPlain(
+        "Where",
+        shapes -> shapes.setOutput(0, Shape.of(Shape.UNKNOWN, shapes.input(0).rank())),
+        Coordinates::where);
+    kernels.addPlain("UnravelIndex", Coordinates::unravelRule, Coordinates::unravel);
+    kernels.addPlain(
+        "InvertPermutation",
+        shapes -> shapes.setOutput(0, shapes.input(0, 1)),
+        Coordinates::invert);
+    kernels.add(
+        "OneHot",
+        Coordinates::oneHotRule,
+        setup -> {
+          int axis = setup.attrs().getInt("axis");
+          return call -> oneHot(call, axis);
+        });
+  }
+
+  private static void where(KernelCall call) {
+    HostTensor input = call.input(0);
+    boolean[] mask = nonzero(input);
+    int count = 0;
+    for (int i = 0; i < input.size(); i++) {
+      count += mask[i] ? 1 : 0;
+    }
+    int rank = input.rank();
+    long[] output = call.output(0, Shape.of(count, rank)).longs();
+    long[] dims = input.shape().toArray();
+    long[] position = new long[rank];
+    for (int i = 0, next = 0; i < input.size(); i++) {
+      for (int axis = 0; mask[i] && axis < rank; axis++) {
+        output[next++] = position[axis];
+      }
+      for (int axis = rank - 1; axis >= 0 && ++position[axis] == dims[axis]; axis--) {
+        position[axis] = 0;
+      }
+    }
+  }
+
+  private static boolean[] nonzero(HostTensor input) {
+    if (!input.dtype().isComplex()) {
+      return input.cast(DType.BOOL).booleans();
+    }
+    Complex[] values = input.toComplexes();
+    boolean[] mask = new boolean[values.length];
+    for (int i = 0; i < mask.length; i++) {
+      mask[i] = values[i].re() != 0 || values[i].im() != 0;
+    }
+    return mask;
+  }
+
+  private static void unravelRule(ShapeContext shapes) {
+    Shape indices = shapes.input(0);
+    require(
+        indices.rank() <= 1,
+        "The indices must be a scalar or a vector, but have shape %s.",
+        indices);
+    shapes.setOutput(0, shapes.input(1, 1).concat(indices));
+  }
+
+  private static void unravel(KernelCall call) {
+    long[] indices = Indices.longs(call.input(0));
+    Shape shape = Shape.of(Indices.longs(call.input(1)));
+    require(
+        shape.elementCount() > 0, "Every dimension must be positive, but the shape is %s.", shape);
+    HostTensor output = call.output(0);
+    long[] coordinates = new long[output.size()];
+    for (int i = 0; i < indices.length; i++) {
+      long rest = indices[i];
+      if (rest >= shape.elementCount()) {
+        throw invalid("Index %d is outside shape %s.", rest, shape);
+      }
+      for (int axis = shape.rank() - 1; axis >= 0; axis--) {
+        coordinates[axis * indices.length + i] = rest % shape.size(axis);
+        rest /= shape.size(axis);
+      }
+    }
+    Indices.store(coordinates, output);
+  }
+
+  private static void invert(KernelCall call) {
+    int size = call.input(0).size();
+    int[] permutation = Indices.below(size, call.input(0));
+    long[] inverse = Indices.unknowns(size);
+    for (int i = 0; i < size; i++) {
+      if (inverse[permutation[i]] != Indices.UNKNOWN) {
+        throw invalid("%d is in the permutation twice.", permutation[i]);
+      }
+      inverse[permutation[i]] = i;
+    }
+    Indices.store(inverse, call.output(0));
+  }
+
+  private static void oneHotRule(ShapeContext shapes) {
+    Shape indices = shapes.input(0);
+    long depth = Indices.size(shapes, 1, "The depth");
+    shapes.input(2, 0);
+    shapes.input(3, 0);
+    long axis = shapes.attrs().getLong("axis");
+    require(axis >= -1, "The axis must be -1 or more, but is %d.", axis);
+    if (indices.hasRank()) {
+      shapes.setOutput(0, Axes.insert(indices, Dimensions.axis(axis, indices.rank() + 1), depth));
+    }
+  }
+
+  private static void oneHot(KernelCall call, int givenAxis) {
+    HostTensor output = call.output(0);
+    StridedCopy.fill(call.input(3), output, call.workers());
+    int axis = Dimensions.axis(givenAxis, output.rank());
+    int depth = output.dim(axis);
+    int inner = Axes.sizeFrom(output.shape(), axis + 1);
+    long[] indices = Indices.longs(call.input(0));
+    Object on = call.input(2).array();
+    for (int i = 0; i < indices.length; i++) {
+      if (indices[i] >= 0 && indices[i] < depth) {
+        Runs.copy(
+            on, 0, output.array(), (i / inner * depth + (int) indices[i]) * inner + i % inner, 1);
+      }
+    }
+  }
+}

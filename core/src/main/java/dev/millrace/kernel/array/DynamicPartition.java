@@ -1,0 +1,93 @@
+package dev.millrace.kernel.array;
+
+import static dev.millrace.host.Arguments.invalid;
+
+import dev.millrace.graph.ShapeContext;
+import dev.millrace.host.HostTensor;
+import dev.millrace.kernel.KernelCall;
+import dev.millrace.kernel.Kernels;
+import dev.millrace.kernel.Runs;
+import dev.millrace.types.Shape;
+import java.util.Arrays;
+
+/** Deals slices out to several tensors by number, and merges them again by index. */
+final class DynamicPartition {
+  private DynamicPartition() {}
+
+  static void register(Kernels kernels) {
+    kernels.add(
+        "DynamicPartition",
+        DynamicPartition::partitionRule,
+        setup -> {
+          int parts = setup.outputCount();
+          return call -> partition(call, parts);
+        });
+    kernels.addPlain("DynamicStitch", DynamicPartition::stitchRule, DynamicPartition::stitch);
+    kernels.addPlain(
+        "ParallelDynamicStitch", DynamicPartition::stitchRule, DynamicPartition::stitch);
+  }
+
+  /** Returns the shape of the slice of {@code data} that belongs to each index. */
+  private static Shape slice(Shape data, Shape indices) {
+    if (!data.hasRank() || !indices.hasRank()) {
+      return Shape.unknown();
+    }
+    if (indices.rank() > data.rank() || !data.slice(0, indices.rank()).isCompatibleWith(indices)) {
+      throw invalid(
+          "The shape of the data, %s, must start with that of the indices, %s.", data, indices);
+    }
+    return Axes.from(data, indices.rank());
+  }
+
+  private static void partitionRule(ShapeContext shapes) {
+    Shape part = Shape.ofRank(1).concat(slice(shapes.input(0), shapes.input(1)));
+    for (int i = 0; i < shapes.outputCount(); i++) {
+      shapes.setOutput(i, part);
+    }
+  }
+
+  private static void partition(KernelCall call, int parts) {
+    HostTensor data = call.input(0);
+    int count = call.input(1).size();
+    int[] owners = Indices.below(parts, call.input(1));
+    int[] sizes = new int[parts];
+    for (int i = 0; i < count; i++) {
+      sizes[owners[i]]++;
+    }
+    Object[] outputs = new Object[parts];
+    Arrays.setAll(outputs, i -> call.output(i, call.outputShape(i).with(0, sizes[i])).array());
+    int length = Axes.sizeFrom(data.shape(), call.input(1).rank());
+    for (int i = count - 1; i >= 0; i--) {
+      Runs.copy(data.array(), i * length, outputs[owners[i]], --sizes[owners[i]] * length, length);
+    }
+  }
+
+  private static void stitchRule(ShapeContext shapes) {
+    int parts = shapes.inputCount() / 2;
+    Shape slice = Shape.unknown();
+    long highest = -1;
+    boolean known = true;
+    for (int i = 0; i < parts; i++) {
+      slice = slice.merge(slice(shapes.input(parts + i), shapes.input(i)));
+      HostTensor indices = shapes.value(i);
+      known &= indices != null;
+      for (int j = 0; indices != null && j < indices.size(); j++) {
+        highest = Math.max(highest, indices.ints()[j]);
+      }
+    }
+    shapes.setOutput(0, Shape.of(known ? highest + 1 : Shape.UNKNOWN).concat(slice));
+  }
+
+  private static void stitch(KernelCall call) {
+    int parts = call.inputCount() / 2;
+    HostTensor output = call.zeroedOutput(0);
+    int length = Axes.sizeFrom(output.shape(), 1);
+    for (int part = 0; part < parts; part++) {
+      int[] rows = Indices.below(output.dim(0), call.input(part));
+      Object data = call.input(parts + part).array();
+      for (int i = 0, count = call.input(part).size(); i < count; i++) {
+        Runs.copy(data, i * length, output.array(), rows[i] * length, length);
+      }
+    }
+  }
+}

@@ -1,0 +1,146 @@
+package dev.millrace.kernel.array;
+
+import static dev.millrace.host.Arguments.require;
+
+import dev.millrace.graph.ShapeContext;
+import dev.millrace.host.HostTensor;
+import dev.millrace.kernel.KernelCall;
+import dev.millrace.kernel.Kernels;
+import dev.millrace.kernel.Runs;
+import dev.millrace.types.DType;
+import dev.millrace.types.Shape;
+import java.util.Arrays;
+
+/** The largest elements of each row, and the element of a given rank. */
+final class TopK {
+  private TopK() {}
+
+  static void register(Kernels kernels) {
+    kernels.addPlain("TopK", shapes -> rule(shapes, shapes.attrs().getLong("k")), TopK::topK);
+    kernels.addPlain("TopKV2", shapes -> rule(shapes, Indices.size(shapes, 1, "k")), TopK::topK);
+    kernels.add(
+        "NthElement",
+        TopK::nthRule,
+        setup -> {
+          boolean descending = setup.attrs().getBoolean("reverse");
+          return call -> nthElement(call, descending);
+        });
+  }
+
+  private static void rule(ShapeContext shapes, long k) {
+    Shape input = shapes.inputOfRankAtLeast(0, 1);
+    require(
+        input.size(-1) < 0 || k <= input.size(-1),
+        "k is %d, but the input has shape %s.",
+        k,
+        input);
+    shapes.setOutput(0, input.with(-1, k));
+    shapes.setOutput(1, input.with(-1, k));
+  }
+
+  private static void nthRule(ShapeContext shapes) {
+    Shape input = shapes.inputOfRankAtLeast(0, 1);
+    long n = Indices.size(shapes, 1, "n");
+    require(
+        input.size(-1) < 0 || n < input.size(-1), "n is %d, but the input has shape %s.", n, input);
+    shapes.setOutput(0, Axes.dropLast(input, 1));
+  }
+
+  /** The result is always sorted, which is also a valid answer when it need not be. */
+  private static void topK(KernelCall call) {
+    HostTensor input = call.input(0);
+    HostTensor values = call.output(0);
+    HostTensor positions = call.output(1);
+    if (values.size() == 0) {
+      return;
+    }
+    int width = input.dim(-1);
+    int k = values.dim(-1);
+    require(
+        positions.dtype() != DType.INT16 || width - 1 <= Short.MAX_VALUE,
+        "Indices into rows of %d elements do not fit in int16.",
+        width);
+    long[] keys = SortKeys.of(input);
+    int[] indices = new int[values.size()];
+    call.workers()
+        .forRanges(
+            input.size() / width,
+            2L * width + 32L * k,
+            (first, end) -> {
+              int[] best = new int[k];
+              for (int row = first; row < end; row++) {
+                select(keys, row * width, width, best);
+                for (int i = 0; i < k; i++) {
+                  indices[row * k + i] = best[i] - row * width;
+                  Runs.copy(input.array(), best[i], values.array(), row * k + i, 1);
+                }
+              }
+            });
+    positions.store(indices);
+  }
+
+  /**
+   * Fills {@code heap} with the positions of the largest keys, best first; ties keep their order.
+   */
+  private static void select(long[] keys, int start, int count, int[] heap) {
+    int k = heap.length;
+    for (int i = k - 1; i >= 0; i--) {
+      sink(keys, heap, k, i, start + i);
+    }
+    long threshold = keys[heap[0]];
+    for (int i = start + k; i < start + count; i++) {
+      if (keys[i] > threshold) {
+        sink(keys, heap, k, 0, i);
+        threshold = keys[heap[0]];
+      }
+    }
+    for (int size = k - 1; size > 0; size--) {
+      int last = heap[size];
+      heap[size] = heap[0];
+      sink(keys, heap, size, 0, last);
+    }
+  }
+
+  /** Puts {@code item} at or below {@code hole} in a heap that has its worst item on top. */
+  private static void sink(long[] keys, int[] heap, int size, int hole, int item) {
+    while (hole < size / 2) {
+      int child = 2 * hole + 1;
+      if (child + 1 < size && isWorse(keys, heap[child + 1], heap[child])) {
+        child++;
+      }
+      if (!isWorse(keys, heap[child], item)) {
+        break;
+      }
+      heap[hole] = heap[child];
+      hole = child;
+    }
+    heap[hole] = item;
+  }
+
+  private static boolean isWorse(long[] keys, int a, int b) {
+    return keys[a] < keys[b] || (keys[a] == keys[b] && a > b);
+  }
+
+  private static void nthElement(KernelCall call, boolean descending) {
+    HostTensor input = call.input(0);
+    HostTensor output = call.output(0);
+    int width = input.dim(-1);
+    int n = descending ? width - 1 - call.input(1).asInt() : call.input(1).asInt();
+    long[] keys = SortKeys.of(input);
+    call.workers()
+        .forRanges(
+            output.size(),
+            16L * width,
+            (first, end) -> {
+              for (int row = first; row < end; row++) {
+                int position = row * width;
+                long[] sorted = Arrays.copyOfRange(keys, position, position + width);
+                Arrays.sort(sorted);
+                while (keys[position] != sorted[n]) {
+                  position++;
+                }
+                Runs.copy(input.array(), position, output.array(), row, 1);
+              }
+            });
+  }
+}

@@ -1,0 +1,108 @@
+package dev.millrace.kernel.list;
+
+import dev.millrace.graph.ShapeContext;
+import dev.millrace.graph.ShapeRule;
+import dev.millrace.host.HostTensor;
+import dev.millrace.kernel.KernelCall;
+import dev.millrace.kernel.Kernels;
+import dev.millrace.kernel.array.Indices;
+import dev.millrace.types.DType;
+import dev.millrace.types.Shape;
+import java.util.List;
+import java.util.function.BiConsumer;
+import java.util.function.BiFunction;
+
+/** Ops that make a new tensor list. */
+final class ListCreation {
+  private ListCreation() {}
+
+  static void register(Kernels kernels) {
+    add(
+        kernels,
+        "EmptyTensorList",
+        0,
+        (shapes, _) -> shapes.input(1, 0),
+        (empty, call) ->
+            TensorList.empty(empty.dtype(), empty.elementShape(), call.input(1).asInt()));
+    add(
+        kernels,
+        "TensorListReserve",
+        0,
+        (shapes, _) -> Indices.size(shapes, 1, "The number of elements"),
+        (empty, call) -> empty.resized(call.input(1).asInt()));
+    add(
+        kernels,
+        "TensorListFromTensor",
+        1,
+        (shapes, element) -> element.merge(Elements.row(shapes.input(0))),
+        (empty, call) -> pushAll(empty, Elements.unstack(call.input(0))));
+    add(
+        kernels,
+        "TensorListSplit",
+        1,
+        ListCreation::splitRule,
+        (empty, call) -> pushAll(empty, Elements.split(call.input(0), call.input(2))));
+    add(kernels, "TensorListScatter", 2, ListCreation::scatterRule, ListCreation::scatter);
+    add(kernels, "TensorListScatterV2", 2, ListCreation::scatterRule, ListCreation::scatter);
+  }
+
+  /**
+   * Adds an op that takes the shape of its elements as input {@code shapeInput}. The kernel is
+   * given an empty list of such elements.
+   */
+  private static void add(
+      Kernels kernels,
+      String op,
+      int shapeInput,
+      BiConsumer<ShapeContext, Shape> check,
+      BiFunction<TensorList, KernelCall, TensorList> fill) {
+    ShapeRule rule =
+        shapes -> {
+          Shape element = Elements.shape(shapes, shapeInput);
+          check.accept(shapes, element);
+          shapes.setOutput(0, Shape.scalar());
+          shapes.setContentShape(0, element);
+        };
+    kernels
+        .add(
+            op,
+            rule,
+            setup -> {
+              DType dtype = setup.attrs().getType("element_dtype");
+              return call -> {
+                var empty =
+                    TensorList.empty(
+                        dtype, Elements.shape(call.input(shapeInput)), TensorList.UNLIMITED);
+                call.setOutput(0, HostTensor.scalar(fill.apply(empty, call)));
+              };
+            })
+        .borrowsInputs();
+  }
+
+  private static void splitRule(ShapeContext shapes, Shape element) {
+    Elements.row(element).merge(Elements.row(shapes.input(0)));
+    shapes.input(2, 1);
+  }
+
+  private static void scatterRule(ShapeContext shapes, Shape element) {
+    Elements.checkScatter(shapes, 0, 1);
+    element.merge(Elements.row(shapes.input(0)));
+    if (shapes.inputCount() > 3) {
+      shapes.input(3, 0);
+    }
+  }
+
+  private static TensorList pushAll(TensorList empty, List<HostTensor> elements) {
+    TensorList list = empty;
+    for (HostTensor element : elements) {
+      list = list.pushed(element);
+    }
+    return list;
+  }
+
+  private static TensorList scatter(TensorList empty, KernelCall call) {
+    int size = call.inputCount() > 3 ? call.input(3).asInt() : -1;
+    return ListUpdates.scatter(
+        size == -1 ? empty : empty.resized(size), call.input(0), call.input(1), size == -1);
+  }
+}
