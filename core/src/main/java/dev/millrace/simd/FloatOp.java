@@ -15,7 +15,7 @@ import org.jspecify.annotations.Nullable;
  * <p>The result may overwrite an operand exactly, but must not overlap one otherwise. Gradients
  * take their operands in the order that their comments give.
  */
-public enum FloatOp {
+public enum FloatOp implements ElementFunction {
   COPY("f>f"),
   NEG("f>f"),
   ABS("f>f"),
@@ -24,6 +24,9 @@ public enum FloatOp {
   CUBE("f>f"),
   SQRT("f>f"),
   RSQRT("f>f"),
+  /** x^0.5, which differs from the square root at -0 and at negative infinity. */
+  HALF_POWER("f>f"),
+  MINUS_HALF_POWER("f>f"),
   RECIPROCAL("f>f"),
   FLOOR("f>f"),
   CEIL("f>f"),
@@ -93,8 +96,8 @@ public enum FloatOp {
   FROM_BOOLEAN("b>f"),
   SELECT("bff>f");
 
-  public static final float SELU_SCALE = 1.050701f;
-  public static final float SELU_SCALE_ALPHA = 1.7580993f;
+  private static final float SELU_SCALE = 1.050701f;
+  private static final float SELU_SCALE_ALPHA = 1.7580993f;
 
   private final String types;
 
@@ -108,6 +111,18 @@ public enum FloatOp {
 
   public int arity() {
     return types.length() - 2;
+  }
+
+  /** Returns roughly the instructions for one element. */
+  public int cost() {
+    return switch (this) {
+      case EXP, EXP_DIFFERENCE, TANH, SIGMOID, SWISH, ERF, ELU, SELU, SOFTPLUS_GRAD -> 22;
+      case LOG, LOG1P, ERFC, GELU, GELU_TANH -> 32;
+      case SOFTPLUS -> 64;
+      case FLOOR, CEIL, RINT -> 12;
+      case COPY, NEG, ABS, SQUARE, ADD, SUB, MUL, MUL_ADD -> 1;
+      default -> 3;
+    };
   }
 
   public boolean takesBoolean(int operand) {
@@ -133,11 +148,7 @@ public enum FloatOp {
     loop(0b10).run(x, xAt, x, Loop.uniform(y), x, 0, out, outAt, count);
   }
 
-  /**
-   * Returns the loop of this function, for any mix of ranges and single values.
-   *
-   * @param uniform has bit {@code i} set if operand {@code i} is one float for all elements
-   */
+  @Override
   public Loop loop(int uniform) {
     Loop loop = loops.get(uniform);
     if (loop == null) {
@@ -172,6 +183,8 @@ public enum FloatOp {
       case CUBE -> x.square().mul(x);
       case SQRT -> x.sqrt();
       case RSQRT -> one.div(x.sqrt());
+      case HALF_POWER -> x.is(Float.NEGATIVE_INFINITY).select(x.neg(), x.add(0).sqrt());
+      case MINUS_HALF_POWER -> one.div(HALF_POWER.define(operands));
       case RECIPROCAL -> one.div(x);
       case FLOOR -> Approximations.floor(x);
       case CEIL -> Approximations.floor(x.neg()).neg();

@@ -6,5 +6,21 @@ import dev.millrace.kernel.Kernels;
 public final class MathFamily {
   private MathFamily() {}
 
-  public static void register(Kernels kernels) {}
+  public static void register(Kernels kernels) {
+    UnaryKernel.register(kernels);
+    BinaryKernel.register(kernels);
+    Comparison.register(kernels);
+    Predicates.register(kernels);
+    Select.register(kernels);
+    Cast.register(kernels);
+    AddN.register(kernels);
+    BiasAdd.register(kernels);
+    Sequences.register(kernels);
+    Binning.register(kernels);
+    ComplexParts.register(kernels);
+    Ternary.register(kernels);
+    Cross.register(kernels);
+    FakeQuant.register(kernels);
+    FusedElementwise.register(kernels);
+  }
 }

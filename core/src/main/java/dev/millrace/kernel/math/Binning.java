@@ -1,0 +1,137 @@
+package dev.millrace.kernel.math;
+
+import static dev.millrace.host.Arguments.invalid;
+import static dev.millrace.host.Arguments.require;
+
+import dev.millrace.graph.Attributes;
+import dev.millrace.graph.ShapeContext;
+import dev.millrace.host.Casts;
+import dev.millrace.host.HostTensor;
+import dev.millrace.kernel.Dimensions;
+import dev.millrace.kernel.Kernel;
+import dev.millrace.kernel.KernelCall;
+import dev.millrace.kernel.KernelSetup;
+import dev.millrace.kernel.Kernels;
+import dev.millrace.types.DType;
+import dev.millrace.types.Shape;
+import java.util.List;
+
+/** Ops that sort values into bins. */
+final class Binning {
+  private Binning() {}
+
+  static void register(Kernels kernels) {
+    kernels.add("Bucketize", Operands.SAME, Binning::bucketize);
+    kernels.addPlain("HistogramFixedWidth", Binning::histogramShape, Binning::histogram);
+    for (String op : List.of("Bincount", "DenseBincount")) {
+      kernels.add(op, Binning::bincountShape, Binning::bincount);
+    }
+  }
+
+  private static Kernel bucketize(KernelSetup setup) {
+    float[] boundaries = setup.attrs().getFloats("boundaries");
+    for (int i = 1; i < boundaries.length; i++) {
+      require(
+          !(boundaries[i] < boundaries[i - 1]),
+          "Boundaries must be sorted, but %s follows %s.",
+          boundaries[i],
+          boundaries[i - 1]);
+    }
+    // An integer meets a float boundary as a float, as it does in C++.
+    DType compared = setup.inputType(0) == DType.FLOAT64 ? DType.FLOAT64 : DType.FLOAT32;
+    return call -> {
+      double[] values = call.input(0).cast(compared).toDoubles();
+      int[] buckets = call.output(0).ints();
+      for (int i = 0; i < values.length; i++) {
+        buckets[i] = countUpTo(boundaries, values[i]);
+      }
+    };
+  }
+
+  private static int countUpTo(float[] sorted, double value) {
+    int low = 0;
+    for (int high = sorted.length; low < high; ) {
+      int middle = (low + high) >>> 1;
+      if (value < sorted[middle]) {
+        high = middle;
+      } else {
+        low = middle + 1;
+      }
+    }
+    return low;
+  }
+
+  private static void histogramShape(ShapeContext shapes) {
+    Dimensions.merge(shapes.input(1, 1).size(0), 2, "The length of value_range and 2");
+    shapes.input(2, 0);
+    HostTensor bins = shapes.value(2);
+    require(bins == null || bins.asLong() > 0, "The number of bins must be positive.");
+    shapes.setOutput(0, Shape.of(bins == null ? Shape.UNKNOWN : bins.asLong()));
+  }
+
+  private static void histogram(KernelCall call) {
+    double[] range = call.input(1).toDoubles();
+    require(range[0] < range[1], "The range from %s to %s is empty.", range[0], range[1]);
+    HostTensor output = call.output(0);
+    long[] counts = new long[output.size()];
+    double width = range[1] / counts.length - range[0] / counts.length;
+    for (double value : call.input(0).toDoubles()) {
+      if (Double.isNaN(value)) {
+        throw invalid("A histogram cannot count NaN.");
+      }
+      counts[Math.clamp((long) ((value - range[0]) / width), 0, counts.length - 1)]++;
+    }
+    output.store(counts);
+  }
+
+  private static boolean isDense(Attributes attrs) {
+    return attrs.has("binary_output");
+  }
+
+  private static void bincountShape(ShapeContext shapes) {
+    Shape values = shapes.input(0);
+    Shape weights = shapes.input(2);
+    shapes.input(1, 0);
+    require(
+        weights.elementCount() <= 0 || weights.isCompatibleWith(values),
+        "Weights must be empty or have the values' shape %s, but have shape %s.",
+        values,
+        weights);
+    HostTensor size = shapes.value(1);
+    require(size == null || size.asLong() >= 0, "The number of bins must not be negative.");
+    long bins = size == null ? Shape.UNKNOWN : size.asLong();
+    if (!isDense(shapes.attrs())) {
+      shapes.setOutput(0, Shape.of(bins));
+    } else if (values.hasRank()) {
+      require(values.rank() <= 2, "Values must have rank 2 or less, but have shape %s.", values);
+      shapes.setOutput(0, values.rank() == 2 ? values.with(1, bins) : Shape.of(bins));
+    }
+  }
+
+  private static Kernel bincount(KernelSetup setup) {
+    boolean binary = isDense(setup.attrs()) && setup.attrs().getBoolean("binary_output");
+    return call -> {
+      HostTensor output = call.output(0);
+      HostTensor sums = HostTensor.zeros(Operands.wide(output.dtype()), output.shape());
+      long[] values = call.input(0).toLongs();
+      HostTensor weights = call.input(2).cast(sums.dtype());
+      boolean weighted = !binary && weights.size() > 0;
+      int bins = output.dim(-1);
+      int rowLength = output.rank() == 2 ? call.input(0).dim(1) : values.length;
+      for (int i = 0; i < values.length; i++) {
+        if (values[i] < 0) {
+          throw invalid("Values to count must not be negative, but one is %d.", values[i]);
+        }
+        if (values[i] < bins) {
+          int at = i / rowLength * bins + (int) values[i];
+          if (sums.array() instanceof long[] out) {
+            out[at] = binary ? 1 : out[at] + (weighted ? weights.longs()[i] : 1);
+          } else if (sums.array() instanceof double[] out) {
+            out[at] = binary ? 1 : out[at] + (weighted ? weights.doubles()[i] : 1);
+          }
+        }
+      }
+      Casts.convert(sums, output);
+    };
+  }
+}
