@@ -6,5 +6,15 @@ import dev.millrace.kernel.Kernels;
 public final class ImageFamily {
   private ImageFamily() {}
 
-  public static void register(Kernels kernels) {}
+  public static void register(Kernels kernels) {
+    ResizeKernels.register(kernels);
+    ScaleAndTranslate.register(kernels);
+    CropAndResize.register(kernels);
+    ProjectiveTransform.register(kernels);
+    ColorKernels.register(kernels);
+    NonMaxSuppression.register(kernels);
+    CombinedNonMaxSuppression.register(kernels);
+    DecodeKernels.register(kernels);
+    EncodeKernels.register(kernels);
+  }
 }

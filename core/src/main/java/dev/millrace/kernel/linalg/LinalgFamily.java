@@ -6,5 +6,9 @@ import dev.millrace.kernel.Kernels;
 public final class LinalgFamily {
   private LinalgFamily() {}
 
-  public static void register(Kernels kernels) {}
+  public static void register(Kernels kernels) {
+    SolverKernels.register(kernels);
+    FactorizationKernels.register(kernels);
+    BandKernels.register(kernels);
+  }
 }

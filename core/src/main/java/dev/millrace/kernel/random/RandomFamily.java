@@ -6,5 +6,11 @@ import dev.millrace.kernel.Kernels;
 public final class RandomFamily {
   private RandomFamily() {}
 
-  public static void register(Kernels kernels) {}
+  public static void register(Kernels kernels) {
+    FillKernels.register(kernels);
+    ParameterizedKernels.register(kernels);
+    Multinomial.register(kernels);
+    Shuffle.register(kernels);
+    StateKernels.register(kernels);
+  }
 }

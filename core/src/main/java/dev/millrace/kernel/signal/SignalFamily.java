@@ -6,5 +6,10 @@ import dev.millrace.kernel.Kernels;
 public final class SignalFamily {
   private SignalFamily() {}
 
-  public static void register(Kernels kernels) {}
+  public static void register(Kernels kernels) {
+    FourierKernels.register(kernels);
+    AudioSpectrogram.register(kernels);
+    Mfcc.register(kernels);
+    Wav.register(kernels);
+  }
 }

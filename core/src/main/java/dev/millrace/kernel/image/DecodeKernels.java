@@ -1,0 +1,167 @@
+package dev.millrace.kernel.image;
+
+import static dev.millrace.host.Arguments.require;
+
+import dev.millrace.graph.Attributes;
+import dev.millrace.graph.ShapeContext;
+import dev.millrace.host.HostTensor;
+import dev.millrace.kernel.Dimensions;
+import dev.millrace.kernel.KernelCall;
+import dev.millrace.kernel.KernelSetup;
+import dev.millrace.kernel.Kernels;
+import dev.millrace.kernel.StridedCopy;
+import dev.millrace.types.DType;
+import dev.millrace.types.Shape;
+import java.util.Arrays;
+
+/**
+ * The ops that decode image files. As in TensorFlow, those named after PNG, JPEG and GIF each take
+ * all three formats, and differ in the rank of their result.
+ */
+record DecodeKernels(int channels, DType dtype, JpegDecoder jpeg) {
+  static void register(Kernels kernels) {
+    kernels.add("DecodePng", DecodeKernels::stillShape, setup -> of(setup)::still);
+    kernels.add("DecodeJpeg", DecodeKernels::stillShape, setup -> of(setup)::still);
+    kernels.add("DecodeBmp", DecodeKernels::stillShape, setup -> of(setup)::bitmap);
+    kernels.add("DecodeAndCropJpeg", DecodeKernels::cropShape, setup -> of(setup)::crop);
+    kernels.add(
+        "DecodeGif", shapes -> shape(shapes, Shape.of(-1, -1, -1, 3)), s -> of(s)::animation);
+    kernels.add(
+        "DecodeImage",
+        shapes -> {
+          boolean expand = shapes.attrs().getBoolean("expand_animations");
+          shape(shapes, expand ? Shape.unknown() : imageShape(shapes));
+        },
+        setup -> {
+          DecodeKernels decoder = of(setup);
+          boolean expand = setup.attrs().getBoolean("expand_animations");
+          return call -> decoder.any(call, expand);
+        });
+    kernels.addPlain(
+        "ExtractJpegShape",
+        shapes -> shape(shapes, Shape.of(3)),
+        call -> {
+          JpegHeader header = JpegHeader.read(file(call));
+          call.output(0).store(new int[] {header.height(), header.width(), header.components()});
+        });
+  }
+
+  private static void shape(ShapeContext shapes, Shape output) {
+    shapes.input(0, 0);
+    shapes.setOutput(0, output);
+  }
+
+  private static Shape imageShape(ShapeContext shapes) {
+    int channels = shapes.attrs().getInt("channels");
+    require(
+        channels == 0 || channels == 1 || channels == 3 || channels == 4,
+        "channels must be 0, 1, 3 or 4, not %d.",
+        channels);
+    return Shape.of(-1, -1, channels == 0 ? -1 : channels);
+  }
+
+  private static void stillShape(ShapeContext shapes) {
+    shape(shapes, imageShape(shapes));
+  }
+
+  private static void cropShape(ShapeContext shapes) {
+    require(
+        shapes.input(1).isCompatibleWith(Shape.of(4)),
+        "crop_window must be [y, x, height, width], but has shape %s.",
+        shapes.input(1));
+    Shape window = shapes.shapeValue(1);
+    shape(shapes, imageShape(shapes).with(0, window.size(2)).with(1, window.size(3)));
+  }
+
+  private static DecodeKernels of(KernelSetup setup) {
+    Attributes attrs = setup.attrs();
+    int channels = attrs.has("channels") ? attrs.getInt("channels") : 3;
+    return new DecodeKernels(channels, setup.outputType(0), JpegDecoder.of(attrs));
+  }
+
+  private static byte[] file(KernelCall call) {
+    return call.input(0).strings()[0];
+  }
+
+  private void still(KernelCall call) {
+    call.setOutput(0, onlyFrame(decodeCompressed(file(call))));
+  }
+
+  private void animation(KernelCall call) {
+    HostTensor image = decodeCompressed(file(call));
+    call.setOutput(0, image.rank() == 4 ? image : image.reshape(Shape.of(1).concat(image.shape())));
+  }
+
+  private void bitmap(KernelCall call) {
+    ImageFormat format = ImageFormat.of(file(call));
+    require(format == ImageFormat.BMP, "The image is a %s, not a BMP: use DecodeImage.", format);
+    call.setOutput(0, decode(file(call), true));
+  }
+
+  private void any(KernelCall call, boolean expand) {
+    HostTensor image = decode(file(call), expand);
+    call.setOutput(0, expand ? image : onlyFrame(image));
+  }
+
+  private void crop(KernelCall call) {
+    HostTensor image = jpeg.decode(file(call), channels);
+    int[] window = call.input(1).toInts();
+    require(
+        window[2] > 0
+            && window[3] > 0
+            && window[2] <= image.dim(0) - window[0]
+            && window[3] <= image.dim(1) - window[1],
+        "The crop window %s is not within the image, of shape %s.",
+        Arrays.toString(window),
+        image.shape());
+    Shape shape = Shape.of(window[2], window[3], image.dim(2));
+    int[] strides = Dimensions.strides(image.shape());
+    int corner = window[0] * strides[0] + window[1] * strides[1];
+    Object out = call.output(0, shape).array();
+    StridedCopy.copy(
+        shape.dims(), image.array(), corner, strides, out, 0, Dimensions.strides(shape));
+  }
+
+  private static HostTensor onlyFrame(HostTensor image) {
+    if (image.rank() == 3) {
+      return image;
+    }
+    require(
+        image.dim(0) == 1, "The GIF has %d frames: use DecodeGif or DecodeImage.", image.dim(0));
+    return image.reshape(image.shape().slice(1, 4));
+  }
+
+  private HostTensor decodeCompressed(byte[] file) {
+    require(
+        ImageFormat.of(file) != ImageFormat.BMP,
+        "The image is a BMP: use DecodeBmp or DecodeImage.");
+    return decode(file, true);
+  }
+
+  private HostTensor decode(byte[] file, boolean allFrames) {
+    return rescale(
+        switch (ImageFormat.of(file)) {
+          case PNG ->
+              PngDecoder.decode(file, channels, dtype == DType.UINT8 ? dtype : DType.UINT16);
+          case JPEG -> jpeg.decode(file, channels);
+          case BMP -> BmpDecoder.decode(file, channels);
+          case GIF -> {
+            require(channels == 0 || channels == 3, "A GIF has 3 channels, not %d.", channels);
+            yield GifDecoder.decode(file, allFrames);
+          }
+        });
+  }
+
+  /** Converts to the op's dtype: floats span [0, 1], and 8 bits become the high byte of 16. */
+  private HostTensor rescale(HostTensor image) {
+    if (image.dtype() == dtype) {
+      return image;
+    }
+    float scale = dtype == DType.UINT16 ? 256 : 1f / (image.dtype() == DType.UINT8 ? 255 : 65535);
+    float[] values = image.toFloats();
+    for (int i = 0; i < values.length; i++) {
+      values[i] *= scale;
+    }
+    return HostTensor.wrap(DType.FLOAT32, image.shape(), values).cast(dtype);
+  }
+}

@@ -1,0 +1,62 @@
+package dev.millrace.kernel.image;
+
+import static dev.millrace.host.Arguments.require;
+
+import dev.millrace.graph.ShapeContext;
+import dev.millrace.host.HostTensor;
+import dev.millrace.kernel.Kernels;
+import dev.millrace.types.Shape;
+
+/** The ops that encode images as PNG or JPEG files. */
+final class EncodeKernels {
+  private EncodeKernels() {}
+
+  static void register(Kernels kernels) {
+    kernels.add(
+        "EncodePng",
+        shapes -> {
+          Shape images = shapes.inputOfRankAtLeast(0, 3);
+          shapes.setOutput(0, images.slice(0, images.rank() - 3));
+        },
+        setup -> {
+          var encoder = new PngEncoder(setup.attrs().getInt("compression"));
+          return call -> {
+            HostTensor files = call.output(0);
+            for (int i = 0; i < files.size(); i++) {
+              files.strings()[i] = encoder.encode(call.input(0), i);
+            }
+          };
+        });
+    kernels.add(
+        "EncodeJpeg",
+        EncodeKernels::jpegShape,
+        setup -> {
+          JpegEncoder encoder = JpegEncoder.of(setup.attrs());
+          return call -> call.output(0).strings()[0] = encoder.encode(call.input(0));
+        });
+    kernels.addPlain(
+        "EncodeJpegVariableQuality",
+        shapes -> {
+          shapes.input(1, 0);
+          jpegShape(shapes);
+        },
+        call -> {
+          JpegEncoder encoder = JpegEncoder.ofQuality(call.input(1).asInt());
+          call.output(0).strings()[0] = encoder.encode(call.input(0));
+        });
+  }
+
+  private static void jpegShape(ShapeContext shapes) {
+    Shape image = shapes.input(0, 3);
+    String format = shapes.attrs().has("format") ? shapes.attrs().getString("format") : "";
+    long channels = image.size(2);
+    require(
+        channels < 0
+            || (channels == 1 && !format.equals("rgb"))
+            || (channels == 3 && !format.equals("grayscale")),
+        "A JPEG has 1 channel (grayscale) or 3 (rgb), but the shape is %s and the format '%s'.",
+        image,
+        format);
+    shapes.setOutput(0, Shape.scalar());
+  }
+}

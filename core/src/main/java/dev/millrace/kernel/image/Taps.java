@@ -1,0 +1,133 @@
+package dev.millrace.kernel.image;
+
+import dev.millrace.host.HostTensor;
+import dev.millrace.simd.Workers;
+import java.util.Arrays;
+
+/**
+ * A sparse matrix that resamples one axis: for each output position, input positions and their
+ * weights. Its transpose carries gradients back.
+ */
+final class Taps {
+  private final int inSize;
+  private final int[] starts;
+  private final int[] sources;
+  private final float[] weights;
+
+  private Taps(int inSize, int[] starts, int[] sources, float[] weights) {
+    this.inSize = inSize;
+    this.starts = starts;
+    this.sources = sources;
+    this.weights = weights;
+  }
+
+  /** Collects the taps of each output position in turn. */
+  static final class Builder {
+    private final int inSize;
+    private final int[] starts;
+    private int[] sources = new int[64];
+    private float[] weights = new float[64];
+    private int count;
+    private int output;
+
+    Builder(int inSize, int outSize) {
+      this.inSize = inSize;
+      this.starts = new int[outSize + 1];
+    }
+
+    void add(int source, float weight) {
+      if (count == sources.length) {
+        sources = Arrays.copyOf(sources, 2 * count);
+        weights = Arrays.copyOf(weights, 2 * count);
+      }
+      sources[count] = source;
+      weights[count++] = weight;
+    }
+
+    void next() {
+      starts[++output] = count;
+    }
+
+    /** Scales this position's weights to a sum of one, and moves to the next. */
+    void nextNormalized() {
+      float sum = 0;
+      for (int i = starts[output]; i < count; i++) {
+        sum += weights[i];
+      }
+      for (int i = starts[output]; i < count; i++) {
+        weights[i] = Math.abs(sum) >= 1000 * Float.MIN_NORMAL ? weights[i] / sum : 0;
+      }
+      next();
+    }
+
+    Taps build() {
+      return new Taps(inSize, starts, sources, weights);
+    }
+  }
+
+  Taps transposed() {
+    int outSize = starts.length - 1;
+    int count = starts[outSize];
+    var result = new Taps(outSize, new int[inSize + 1], new int[count], new float[count]);
+    for (int tap = 0; tap < count; tap++) {
+      result.starts[sources[tap] + 1]++;
+    }
+    for (int i = 0; i < inSize; i++) {
+      result.starts[i + 1] += result.starts[i];
+    }
+    int[] next = result.starts.clone();
+    for (int i = 0; i < outSize; i++) {
+      for (int tap = starts[i]; tap < starts[i + 1]; tap++) {
+        int at = next[sources[tap]]++;
+        result.sources[at] = i;
+        result.weights[at] = weights[tap];
+      }
+    }
+    return result;
+  }
+
+  /** Fills {@code out}, of any dtype, with the images resampled along both axes. */
+  static void resample(
+      HostTensor images, Taps rows, Taps columns, HostTensor out, Workers workers) {
+    var in = new ImageBatch(images);
+    ImageBatch.writeAsFloats(
+        out, floats -> resample(in, rows, columns, new ImageBatch(floats), workers));
+  }
+
+  private static void resample(
+      ImageBatch in, Taps rows, Taps columns, ImageBatch out, Workers workers) {
+    workers.forRanges(
+        out.count * out.height,
+        8L * Math.max(in.rowLength(), out.rowLength()),
+        (from, to) -> {
+          float[] line = new float[in.rowLength()];
+          for (int row = from; row < to; row++) {
+            rows.blendRows(row % out.height, in.values, in.offset(row / out.height, 0, 0), line);
+            columns.blendColumns(line, in.channels, out.values, row * out.rowLength());
+          }
+        });
+  }
+
+  private void blendRows(int y, float[] in, int image, float[] line) {
+    Arrays.fill(line, 0);
+    for (int tap = starts[y]; tap < starts[y + 1]; tap++) {
+      int row = image + sources[tap] * line.length;
+      float weight = weights[tap];
+      for (int i = 0; i < line.length; i++) {
+        line[i] += weight * in[row + i];
+      }
+    }
+  }
+
+  private void blendColumns(float[] line, int channels, float[] out, int row) {
+    for (int x = 0; x < starts.length - 1; x++) {
+      for (int c = 0; c < channels; c++) {
+        float sum = 0;
+        for (int tap = starts[x]; tap < starts[x + 1]; tap++) {
+          sum += weights[tap] * line[sources[tap] * channels + c];
+        }
+        out[row + x * channels + c] = sum;
+      }
+    }
+  }
+}

@@ -1,0 +1,135 @@
+package dev.millrace.kernel.linalg;
+
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+
+/** Golub and Kahan's singular value decomposition, of a matrix that is not wider than tall. */
+final class BidiagonalQr {
+  private final double[] diagonal;
+
+  /** Element k lies to the right of the diagonal's element k. The last one is always zero. */
+  private final double[] above;
+
+  /** The largest magnitude in the input. The bidiagonal is divided by it, so squares are safe. */
+  private final double scale;
+
+  /** The adjoints of U and V, so that rotations combine rows. */
+  private final Matrix left;
+
+  private final Matrix right;
+
+  BidiagonalQr(Matrix a, Svd.Vectors vectors) {
+    int n = a.width();
+    scale = Math.max(a.maxAbs(), Double.MIN_NORMAL);
+    diagonal = new double[n];
+    above = new double[n];
+    List<Reflector> ofColumns = new ArrayList<>();
+    List<Reflector> ofRows = new ArrayList<>();
+    for (int k = 0; k < n; k++) {
+      ofColumns.add(Reflector.of(a.column(k), k));
+      ofColumns.getLast().applyLeft(a, k + 1);
+      diagonal[k] = ofColumns.getLast().beta() / scale;
+      if (k + 1 < n) {
+        ofRows.add(Reflector.of(a.row(k).conjugate(), k + 1));
+        ofRows.getLast().applyRight(a, k + 1);
+        above[k] = ofRows.getLast().beta() / scale;
+      }
+    }
+    if (vectors == Svd.Vectors.NONE) {
+      left = a.identity(n, 0);
+      right = left;
+    } else {
+      int width = vectors == Svd.Vectors.FULL ? a.height() : n;
+      left = Reflector.product(ofColumns, a.identity(a.height(), width)).adjoint();
+      right = Reflector.product(ofRows, a.identity(n, n)).adjoint();
+    }
+  }
+
+  Svd result() {
+    if (!Double.isFinite(scale)) {
+      return new Svd(
+          left.vector(diagonal).filled(Double.NaN),
+          left.adjoint().filled(Double.NaN),
+          right.filled(Double.NaN));
+    }
+    iterate();
+    int n = diagonal.length;
+    for (int k = 0; k < n; k++) {
+      if (diagonal[k] < 0) {
+        right.row(k).divide(Matrix.real(-1));
+      }
+    }
+    int[] order = Ordering.rising(left.height(), k -> k < n ? -Math.abs(diagonal[k]) : 1);
+    int[] leading = Arrays.copyOf(order, n);
+    return new Svd(
+        left.vector(
+            Arrays.stream(leading).mapToDouble(k -> Math.abs(diagonal[k]) * scale).toArray()),
+        left.pickRows(order).adjoint(),
+        right.pickRows(leading).adjoint());
+  }
+
+  private void iterate() {
+    for (int last = diagonal.length - 1, sweeps = 0; last > 0; ) {
+      int first = last;
+      while (first > 0 && !isNegligible(above[first - 1]) && !isNegligible(diagonal[first - 1])) {
+        first--;
+      }
+      if (first > 0 && !isNegligible(above[first - 1])) {
+        clearRow(first - 1, last);
+      } else if (first == last) {
+        last--;
+      } else {
+        Rotation.requireProgress(++sweeps, diagonal.length);
+        sweep(first, last);
+      }
+    }
+  }
+
+  private static boolean isNegligible(double value) {
+    return Math.abs(value) <= Math.ulp(1.0);
+  }
+
+  /** Splits a block at a zero on its diagonal, by rotating the rest of that row away. */
+  private void clearRow(int row, int last) {
+    double stray = above[row];
+    diagonal[row] = 0;
+    above[row] = 0;
+    for (int k = row + 1; k <= last; k++) {
+      Rotation g = Rotation.of(diagonal[k], stray);
+      diagonal[k] = g.length();
+      stray = -g.sin() * above[k];
+      above[k] *= g.cos();
+      g.apply(left, k, row);
+    }
+  }
+
+  private void sweep(int first, int last) {
+    double before = last - 1 > first ? above[last - 2] : 0;
+    double shift =
+        Rotation.wilkinsonShift(
+            diagonal[last - 1] * diagonal[last - 1] + before * before,
+            diagonal[last - 1] * above[last - 1],
+            diagonal[last] * diagonal[last] + above[last - 1] * above[last - 1]);
+    double x = diagonal[first] * diagonal[first] - shift;
+    double bulge = diagonal[first] * above[first];
+    for (int k = first; k < last; k++) {
+      Rotation g = Rotation.of(x, bulge);
+      g.apply(right, k, k + 1);
+      if (k > first) {
+        above[k - 1] = g.length();
+      }
+      double corner = g.cos() * above[k] - g.sin() * diagonal[k];
+      double next = g.cos() * diagonal[k + 1];
+      Rotation h =
+          Rotation.of(g.cos() * diagonal[k] + g.sin() * above[k], g.sin() * diagonal[k + 1]);
+      h.apply(left, k, k + 1);
+      diagonal[k] = h.length();
+      diagonal[k + 1] = h.cos() * next - h.sin() * corner;
+      above[k] = h.cos() * corner + h.sin() * next;
+      x = above[k];
+      bulge = h.sin() * above[k + 1];
+      above[k + 1] *= h.cos();
+    }
+  }
+}

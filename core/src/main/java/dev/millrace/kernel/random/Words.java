@@ -1,0 +1,70 @@
+package dev.millrace.kernel.random;
+
+import dev.millrace.simd.Philox;
+import dev.millrace.types.DType;
+
+/** Reads a Philox stream one word at a time, and turns words into numbers as TensorFlow does. */
+final class Words {
+  /** Keeps the logarithm in the Box-Muller transform finite. */
+  private static final double SMALLEST_UNIFORM = 1e-7;
+
+  private final Philox stream;
+  private final int[] block = new int[4];
+  private long nextBlock;
+  private int used = 4;
+
+  Words(Philox stream) {
+    this.stream = stream;
+  }
+
+  /** Moves to the start of a block, counted from where this reader began. */
+  void seek(long blockIndex) {
+    nextBlock = blockIndex;
+    used = 4;
+  }
+
+  int nextInt() {
+    if (used == 4) {
+      stream.block(nextBlock++, block);
+      used = 0;
+    }
+    return block[used++];
+  }
+
+  long nextUnsigned() {
+    return Integer.toUnsignedLong(nextInt());
+  }
+
+  long nextLong() {
+    long low = nextUnsigned();
+    return low | (nextUnsigned() << 32);
+  }
+
+  /** Returns how many numbers of a dtype one block makes. */
+  static int perBlock(DType dtype) {
+    return dtype.byteSize() == 8 ? 2 : 4;
+  }
+
+  /** Returns a number in [0, 1) with random bits in the whole fraction of a floating dtype. */
+  double nextUniform(DType dtype) {
+    return switch (dtype) {
+      case FLOAT16 -> (nextInt() & 0x3ff) * 0x1p-10;
+      case BFLOAT16 -> (nextInt() & 0x7f) * 0x1p-7;
+      case FLOAT32 -> Philox.toFloat(nextInt());
+      default -> {
+        long high = nextInt() & 0xfffff;
+        yield (double) ((high << 32) | nextUnsigned()) * 0x1p-52;
+      }
+    };
+  }
+
+  /** Writes two standard normal numbers, made from uniform ones of float64 or else float32. */
+  void nextNormals(DType dtype, double[] pair) {
+    DType precision = dtype == DType.FLOAT64 ? dtype : DType.FLOAT32;
+    double radius = Math.sqrt(-2 * Math.log(Math.max(nextUniform(precision), SMALLEST_UNIFORM)));
+    double exact = 2 * Math.PI * nextUniform(precision);
+    double angle = precision == DType.FLOAT32 ? (float) exact : exact;
+    pair[0] = radius * Math.sin(angle);
+    pair[1] = radius * Math.cos(angle);
+  }
+}

@@ -1,0 +1,89 @@
+package dev.millrace.kernel.signal;
+
+import static dev.millrace.host.Arguments.require;
+
+import dev.millrace.graph.Attributes;
+import dev.millrace.graph.ShapeContext;
+import dev.millrace.host.HostTensor;
+import dev.millrace.host.Storage;
+import dev.millrace.kernel.Kernel;
+import dev.millrace.kernel.KernelCall;
+import dev.millrace.kernel.Kernels;
+import dev.millrace.types.Shape;
+import java.util.Arrays;
+
+/** The magnitudes of the Fourier transforms of overlapping, Hann-windowed slices of audio. */
+final class AudioSpectrogram implements Kernel {
+  private final int windowSize;
+  private final int stride;
+  private final boolean squared;
+
+  /** Made on first use, when the audio has shown that the window is of a size that can exist. */
+  private final LastPlan<Integer, double[]> window = new LastPlan<>(AudioSpectrogram::hann);
+
+  private final LastPlan<Integer, RealFourier> fourier = new LastPlan<>(RealFourier::new);
+
+  private AudioSpectrogram(Attributes attrs) {
+    this.windowSize = attrs.getInt("window_size");
+    this.stride = attrs.getInt("stride");
+    this.squared = attrs.getBoolean("magnitude_squared");
+  }
+
+  static void register(Kernels kernels) {
+    kernels.add(
+        "AudioSpectrogram", AudioSpectrogram::shape, setup -> new AudioSpectrogram(setup.attrs()));
+  }
+
+  private static void shape(ShapeContext shapes) {
+    Shape audio = shapes.input(0, 2);
+    int window = shapes.attrs().getInt("window_size");
+    int stride = shapes.attrs().getInt("stride");
+    require(window > 1, "window_size must be at least 2, but is %d.", window);
+    require(stride > 0, "stride must be positive, but is %d.", stride);
+    long samples = audio.size(0);
+    long slices = samples < 0 ? -1 : samples < window ? 0 : 1 + (samples - window) / stride;
+    shapes.setOutput(0, Shape.of(audio.size(1), slices, Long.highestOneBit(window - 1L) + 1));
+  }
+
+  private static double[] hann(int size) {
+    double[] weights = new double[size];
+    Arrays.setAll(weights, i -> 0.5 - 0.5 * Math.cos(2 * Math.PI * i / size));
+    return weights;
+  }
+
+  @Override
+  public void run(KernelCall call) {
+    HostTensor out = call.output(0);
+    if (out.size() == 0) {
+      return;
+    }
+    float[] audio = call.input(0).floats();
+    int channels = out.dim(0);
+    int slices = out.dim(1);
+    int bins = out.dim(2);
+    double[] weights = window.get(windowSize);
+    RealFourier plan = fourier.get(Storage.sizeOf(Shape.of(2, bins - 1)));
+    call.workers()
+        .forRanges(
+            channels * slices,
+            80L * bins,
+            (from, to) -> {
+              RealFourier.Frame frame = plan.new Frame();
+              for (int row = from; row < to; row++) {
+                int start = row % slices * stride * channels + row / slices;
+                for (int i = 0; i < weights.length; i++) {
+                  frame.samples[i] = audio[start + i * channels] * weights[i];
+                }
+                frame.forward();
+                writeMagnitudes(frame, out.floats(), row * bins);
+              }
+            });
+  }
+
+  private void writeMagnitudes(RealFourier.Frame frame, float[] out, int start) {
+    for (int k = 0; k < frame.re.length; k++) {
+      float power = (float) (frame.re[k] * frame.re[k] + frame.im[k] * frame.im[k]);
+      out[start + k] = squared ? power : (float) Math.sqrt(power);
+    }
+  }
+}
