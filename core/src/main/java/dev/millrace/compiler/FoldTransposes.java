@@ -1,0 +1,100 @@
+package dev.millrace.compiler;
+
+import java.util.ArrayList;
+import java.util.Arrays;
+import dev.millrace.graph.Attributes;
+import java.util.stream.Collectors;
+import dev.millrace.kernel.dense.EinsumEquation;
+import dev.millrace.kernel.dense.Fusion;
+import dev.millrace.host.HostTensor;
+import java.util.List;
+import java.util.stream.LongStream;
+import dev.millrace.graph.Node;
+import org.jspecify.annotations.Nullable;
+import dev.millrace.graph.Output;
+import dev.millrace.types.Shape;
+
+/**
+ * Lets a product read its operands, and write its result, where a Transpose would have put them.
+ * Every product can be said as an einsum, in which a transpose only reorders labels.
+ */
+final class FoldTransposes implements Pass {
+  private static final String BATCH_LABELS = "abcdefgh";
+
+  @Override
+  public void apply(Rewriter graph) {
+    for (Node node : graph.plainNodes(LinearOp.OPS)) {
+      LinearOp linear = LinearOp.of(node);
+      EinsumEquation equation = linear == null ? null : equation(linear);
+      if (linear == null || equation == null) {
+        continue;
+      }
+      List<String> terms = new ArrayList<>(equation.inputs());
+      linear.x = absorb(linear.x, terms, 0);
+      linear.y = absorb(linear.y, terms, 1);
+      Output result = node.output(0);
+      String output = equation.output();
+      Node consumer = result.soleConsumer();
+      int[] order = consumer == null || linear.bias != null || linear.residual != null ? null : permutation(consumer, output.length());
+      // Rows of the result stay contiguous only if its last axis stays last.
+      if (consumer != null && order != null && order[order.length - 1] == order.length - 1) {
+        result = consumer.output(0);
+        output = Arrays.stream(order).mapToObj(axis -> equation.output().substring(axis, axis + 1)).collect(Collectors.joining());
+      }
+      if (!linear.x.equals(node.input(0)) || !linear.y.equals(node.input(1)) || !result.equals(node.output(0))) {
+        linear.op = Fusion.EINSUM;
+        linear.attrs = Attributes.of("equation", new EinsumEquation(terms, output).toString());
+        graph.replace(result, linear.emit(graph));
+      }
+    }
+  }
+
+  /** Returns the tensor before an operand's transposes, and reorders the operand's labels to suit. */
+  private static Output absorb(Output operand, List<String> terms, int index) {
+    String term = terms.get(index);
+    int[] order = permutation(operand.node(), term.length());
+    if (order == null) {
+      return operand;
+    }
+    char[] labels = new char[order.length];
+    for (int i = 0; i < order.length; i++) {
+      labels[order[i]] = term.charAt(i);
+    }
+    terms.set(index, new String(labels));
+    return absorb(operand.node().input(0), terms, index);
+  }
+
+  private static int @Nullable [] permutation(Node node, int rank) {
+    if (!node.is("Transpose") || !node.controls().isEmpty() || rank == 0 || !(LinearOp.constant(node.input(1)) instanceof HostTensor order)) {
+      return null;
+    }
+    boolean valid = order.rank() == 1 && Arrays.equals(Arrays.stream(order.toLongs()).sorted().toArray(), LongStream.range(0, rank).toArray());
+    return valid ? order.toInts() : null;
+  }
+
+  /** Returns the product as an equation with a label for every dimension, if there is one. */
+  private static @Nullable EinsumEquation equation(LinearOp linear) {
+    if (linear.op.equals(Fusion.EINSUM)) {
+      String text = linear.attrs.getString("equation");
+      return text.contains(".") ? null : EinsumEquation.parse(text);
+    }
+    Shape x = linear.x.shape();
+    Shape y = linear.y.shape();
+    int batch = Math.max(x.rank(), y.rank()) - 2;
+    if (linear.isConvolution() || x.rank() < 2 || y.rank() < 2 || batch > BATCH_LABELS.length()) {
+      return null;
+    }
+    for (int i = 3; i <= Math.min(x.rank(), y.rank()); i++) {
+      // Labelled dimensions do not broadcast.
+      if (x.size(-i) < 0 || x.size(-i) != y.size(-i)) {
+        return null;
+      }
+    }
+    String labels = BATCH_LABELS.substring(0, batch);
+    return new EinsumEquation(
+        List.of(
+            labels.substring(batch + 2 - x.rank()) + (linear.attrs.getBoolean("adj_x") ? "km" : "mk"),
+            labels.substring(batch + 2 - y.rank()) + (linear.attrs.getBoolean("adj_y") ? "nk" : "kn")),
+        labels + "mn");
+  }
+}
