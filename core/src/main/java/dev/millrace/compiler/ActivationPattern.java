@@ -1,15 +1,14 @@
 package dev.millrace.compiler;
 
-import java.util.ArrayList;
-import dev.millrace.kernel.dense.Fusion;
-import java.util.HashSet;
-import dev.millrace.host.HostTensor;
-import java.util.List;
 import dev.millrace.graph.Node;
-import org.jspecify.annotations.Nullable;
 import dev.millrace.graph.Output;
+import dev.millrace.kernel.dense.Fusion;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
 import java.util.Set;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * An activation of one tensor, by its name in {@link Fusion}: a single op, or swish or GELU spelt
@@ -21,7 +20,11 @@ record ActivationPattern(String name, Output result) {
 
   static @Nullable ActivationPattern on(Output x) {
     Node sole = x.soleConsumer();
-    if (sole != null && sole.controls().isEmpty() && sole.inputs().size() == 1 && !sole.is(Fusion.NO_ACTIVATION) && Fusion.isActivation(sole.op())) {
+    if (sole != null
+        && sole.controls().isEmpty()
+        && sole.inputs().size() == 1
+        && !sole.is(Fusion.NO_ACTIVATION)
+        && Fusion.isActivation(sole.op())) {
       return new ActivationPattern(sole.op(), sole.output(0));
     }
     List<Node> reached = new ArrayList<>(x.consumers());
@@ -35,7 +38,9 @@ record ActivationPattern(String name, Output result) {
       if (name != null) {
         return matcher.isClosedBy(node) ? new ActivationPattern(name, node.output(0)) : null;
       }
-      node.output(0).consumers().stream().filter(next -> !reached.contains(next)).forEach(reached::add);
+      node.output(0).consumers().stream()
+          .filter(next -> !reached.contains(next))
+          .forEach(reached::add);
     }
     return null;
   }
@@ -68,7 +73,8 @@ record ActivationPattern(String name, Output result) {
         return null;
       }
       Output shifted = lessOne(gate);
-      if (isMultiple(argument(gate, "Erfc"), -ROOT_HALF) || isMultiple(argument(shifted, "Erf"), ROOT_HALF)) {
+      if (isMultiple(argument(gate, "Erfc"), -ROOT_HALF)
+          || isMultiple(argument(shifted, "Erf"), ROOT_HALF)) {
         return "Gelu";
       }
       return isGeluCubic(argument(shifted, "Tanh")) ? "GeluTanh" : null;
@@ -77,13 +83,20 @@ record ActivationPattern(String name, Output result) {
     boolean isClosedBy(Node last) {
       return covered.containsAll(x.consumers())
           && !x.node().hasControlled()
-          && covered.stream().allMatch(node -> node.equals(last) || (!node.hasControlled() && covered.containsAll(node.output(0).consumers())));
+          && covered.stream()
+              .allMatch(node ->
+                  node.equals(last)
+                      || (!node.hasControlled()
+                          && covered.containsAll(node.output(0).consumers())));
     }
 
     /** Matches sqrt(2 / pi) * (x + 0.044715 * x^3). */
     private boolean isGeluCubic(@Nullable Output tensor) {
       Monomial outer = tensor == null ? null : expand(tensor);
-      Node sum = outer != null && outer.has(Math.sqrt(2 / Math.PI), 1) ? cover(outer.factors.getFirst(), "Add", "AddV2") : null;
+      Node sum =
+          outer != null && outer.has(Math.sqrt(2 / Math.PI), 1)
+              ? cover(outer.factors.getFirst(), "Add", "AddV2")
+              : null;
       if (sum == null || !sum.inputs().contains(x)) {
         return false;
       }
@@ -103,15 +116,19 @@ record ActivationPattern(String name, Output result) {
 
     private @Nullable Output lessOne(Output tensor) {
       Node sum = cover(tensor, "Add", "AddV2");
-      return sum == null ? null : scalar(sum.input(0)) == 1 ? sum.input(1) : scalar(sum.input(1)) == 1 ? sum.input(0) : null;
+      return sum == null
+          ? null
+          : LinearOp.scalar(sum.input(0)) == 1
+              ? sum.input(1)
+              : LinearOp.scalar(sum.input(1)) == 1 ? sum.input(0) : null;
     }
 
     private Monomial expand(Output tensor) {
-      if (!Double.isNaN(scalar(tensor))) {
-        return new Monomial(scalar(tensor), List.of());
+      if (!Double.isNaN(LinearOp.scalar(tensor))) {
+        return new Monomial(LinearOp.scalar(tensor), List.of());
       }
       Node node = cover(tensor, "Mul", "Neg", "RealDiv", "Pow");
-      if (node == null || (node.is("Pow") && scalar(node.input(1)) != 3)) {
+      if (node == null || (node.is("Pow") && LinearOp.scalar(node.input(1)) != 3)) {
         return new Monomial(1, List.of(tensor));
       }
       Monomial first = expand(node.input(0));
@@ -119,25 +136,24 @@ record ActivationPattern(String name, Output result) {
         case "Mul" -> times(first, expand(node.input(1)));
         case "Neg" -> new Monomial(-first.coefficient, first.factors);
         case "Pow" -> times(first, times(first, first));
-        default -> new Monomial(first.coefficient / scalar(node.input(1)), first.factors);
+        default -> new Monomial(first.coefficient / LinearOp.scalar(node.input(1)), first.factors);
       };
     }
 
     /** No pattern has more than three factors, so longer products are all alike: no match. */
     private static Monomial times(Monomial a, Monomial b) {
-      return new Monomial(a.coefficient * b.coefficient, Stream.concat(a.factors.stream(), b.factors.stream()).limit(4).toList());
+      return new Monomial(
+          a.coefficient * b.coefficient,
+          Stream.concat(a.factors.stream(), b.factors.stream()).limit(4).toList());
     }
 
     private @Nullable Node cover(Output tensor, String... ops) {
-      Node node = tensor.equals(x) || covered.size() > MOST_NODES ? null : Rewriter.producer(tensor, ops);
+      Node node =
+          tensor.equals(x) || covered.size() > MOST_NODES ? null : Rewriter.producer(tensor, ops);
       if (node != null) {
         covered.add(node);
       }
       return node;
-    }
-
-    private static double scalar(Output tensor) {
-      return LinearOp.constant(tensor) instanceof HostTensor value && value.rank() == 0 ? value.asDouble() : Double.NaN;
     }
   }
 }

@@ -1,15 +1,15 @@
 package dev.millrace.compiler;
 
-import java.util.Arrays;
-import dev.millrace.types.DType;
-import java.util.function.DoubleUnaryOperator;
-import dev.millrace.host.HostTensor;
-import java.util.stream.IntStream;
 import dev.millrace.graph.Node;
-import org.jspecify.annotations.Nullable;
 import dev.millrace.graph.Output;
-import dev.millrace.types.Shape;
+import dev.millrace.host.HostTensor;
 import dev.millrace.kernel.SlidingWindow;
+import dev.millrace.types.DType;
+import dev.millrace.types.Shape;
+import java.util.Arrays;
+import java.util.function.DoubleUnaryOperator;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * {@code x * scale + shift} with constants that repeat along the elements of x, as the values of
@@ -31,7 +31,10 @@ record ChannelAffine(float[] scale, float[] shift) {
     boolean first = node.input(0).equals(x);
     return switch (node.op()) {
       case "Add", "AddV2", "BiasAdd" -> new ChannelAffine(new float[] {1}, values);
-      case "Sub" -> first ? new ChannelAffine(new float[] {1}, map(values, v -> -v)) : new ChannelAffine(new float[] {-1}, values);
+      case "Sub" ->
+          first
+              ? new ChannelAffine(new float[] {1}, map(values, v -> -v))
+              : new ChannelAffine(new float[] {-1}, values);
       case "Mul" -> new ChannelAffine(values, new float[] {0});
       case "RealDiv" -> first ? new ChannelAffine(map(values, v -> 1 / v), new float[] {0}) : null;
       default -> null;
@@ -42,10 +45,17 @@ record ChannelAffine(float[] scale, float[] shift) {
   static @Nullable Output repeatedOperand(Node node, Output x) {
     Output other = node.input(node.input(0).equals(x) ? 1 : 0);
     Shape shape = other.shape();
-    if (other.equals(x) || shape.elementCount() <= 0 || !x.shape().hasRank() || shape.rank() > x.shape().rank()) {
+    if (other.equals(x)
+        || shape.elementCount() <= 0
+        || !x.shape().hasRank()
+        || shape.rank() > x.shape().rank()) {
       return null;
     }
-    if (node.is("BiasAdd") && (SlidingWindow.isChannelsFirst(node.attrs()) || shape.rank() != 1 || x.shape().rank() < 2 || x.shape().size(-1) != shape.size(0))) {
+    if (node.is("BiasAdd")
+        && (SlidingWindow.isChannelsFirst(node.attrs())
+            || shape.rank() != 1
+            || x.shape().rank() < 2
+            || x.shape().size(-1) != shape.size(0))) {
       return null;
     }
     long covered = 1;
@@ -59,15 +69,21 @@ record ChannelAffine(float[] scale, float[] shift) {
   }
 
   private static @Nullable ChannelAffine ofBatchNorm(Node node, Output x) {
-    if (node.inputs().size() != 5 || !node.attrs().has("exponential_avg_factor") || node.attrs().getBoolean("is_training")
-        || SlidingWindow.isChannelsFirst(node.attrs()) || !x.shape().hasRank() || x.shape().rank() < 4
+    if (node.inputs().size() != 5
+        || !node.attrs().has("exponential_avg_factor")
+        || node.attrs().getBoolean("is_training")
+        || SlidingWindow.isChannelsFirst(node.attrs())
+        || !x.shape().hasRank()
+        || x.shape().rank() < 4
         || node.outputs().stream().skip(1).anyMatch(Output::isUsed)) {
       return null;
     }
     float[][] parameters = new float[4][];
     for (int i = 0; i < parameters.length; i++) {
       HostTensor value = LinearOp.constant(node.input(i + 1));
-      if (value == null || value.size() == 0 || !value.shape().equals(Shape.of(x.shape().size(-1)))) {
+      if (value == null
+          || value.size() == 0
+          || !value.shape().equals(Shape.of(x.shape().size(-1)))) {
         return null;
       }
       parameters[i] = Arrays.copyOf(value.floats(), value.size());
@@ -99,7 +115,9 @@ record ChannelAffine(float[] scale, float[] shift) {
     return IntStream.range(0, scale.length).allMatch(i -> Float.isFinite(scale[i]));
   }
 
-  /** Returns this function followed by {@code next}; the lengths of both must divide {@code period}. */
+  /**
+   * Returns this function followed by {@code next}; the lengths of both must divide {@code period}.
+   */
   ChannelAffine then(ChannelAffine next, int period) {
     float[] scales = new float[period];
     float[] shifts = new float[period];

@@ -1,9 +1,9 @@
 package dev.millrace.compiler;
 
-import java.util.Arrays;
-import dev.millrace.host.HostTensor;
 import dev.millrace.graph.Node;
 import dev.millrace.graph.Output;
+import java.util.Arrays;
+import java.util.stream.Stream;
 
 /**
  * Turns SpaceToBatchND, a convolution and BatchToSpaceND back into the dilated convolution that
@@ -17,19 +17,28 @@ final class FoldDilation implements Pass {
       Output convolved = squeeze == null ? join.input(0) : squeeze.input(0);
       Node node = Rewriter.producer(convolved, LinearOp.OPS);
       LinearOp linear = node == null ? null : LinearOp.of(node);
-      if (linear == null || !isBare(linear) || convolved.soleConsumer() == null || join.input(0).soleConsumer() == null) {
+      if (linear == null
+          || !isBare(linear)
+          || convolved.soleConsumer() == null
+          || join.input(0).soleConsumer() == null) {
         continue;
       }
       Node expand = Rewriter.producer(linear.x, "ExpandDims");
       Node split = Rewriter.producer(expand == null ? linear.x : expand.input(0), "SpaceToBatchND");
       boolean flat = expand == null && squeeze == null;
-      boolean lifted = expand != null && squeeze != null && addsFirstSpatialAxis(expand, squeeze, linear);
+      boolean lifted =
+          expand != null && squeeze != null && addsFirstSpatialAxis(expand, squeeze, linear);
       if (split == null || !(flat || lifted) || !dilate(linear, split, join, lifted ? 2 : 1)) {
         continue;
       }
-      linear.x = expand == null ? split.input(0) : graph.add(expand, expand.op(), expand.attrs(), split.input(0), expand.input(1));
+      linear.x =
+          expand == null
+              ? split.input(0)
+              : graph.add(expand, expand.op(), expand.attrs(), split.input(0), expand.input(1));
       Output result = linear.emit(graph);
-      graph.replace(join.output(0), squeeze == null ? result : graph.add(squeeze, squeeze.op(), squeeze.attrs(), result));
+      graph.replace(
+          join.output(0),
+          squeeze == null ? result : graph.add(squeeze, squeeze.op(), squeeze.attrs(), result));
     }
   }
 
@@ -44,23 +53,25 @@ final class FoldDilation implements Pass {
 
   private static boolean addsFirstSpatialAxis(Node expand, Node squeeze, LinearOp linear) {
     int rank = linear.attrs.getLongs("strides").length;
-    long[] squeezed = squeeze.attrs().getLongs("squeeze_dims");
-    return LinearOp.constant(expand.input(1)) instanceof HostTensor axis
-        && axis.size() == 1
-        && (axis.asLong() == 1 || axis.asLong() == 1 - rank)
-        && squeezed.length == 1
-        && (squeezed[0] == 1 || squeezed[0] == 1 - rank);
+    return Stream.of(LinearOp.integers(expand.input(1)), squeeze.attrs().getLongs("squeeze_dims"))
+        .allMatch(axes -> axes.length == 1 && (axes[0] == 1 || axes[0] == 1 - rank));
   }
 
-  /** Sets the dilations and paddings, starting at dimension {@code first}, if there are any that do. */
+  /**
+   * Sets the dilations and paddings, starting at dimension {@code first}, if there are any that do.
+   */
   private static boolean dilate(LinearOp linear, Node split, Node join, int first) {
-    long[] block = values(split.input(1));
-    long[] pads = values(split.input(2));
-    long[] crops = values(join.input(2));
+    long[] block = LinearOp.integers(split.input(1));
+    long[] pads = LinearOp.integers(split.input(2));
+    long[] crops = LinearOp.integers(join.input(2));
     long[] paddings = linear.paddings();
     long[] dilations = new long[paddings.length / 2];
-    if (block.length == 0 || first + block.length >= dilations.length || !Arrays.equals(block, values(join.input(1)))
-        || pads.length != 2 * block.length || crops.length != pads.length || !join.output(0).shape().hasRank()) {
+    if (block.length == 0
+        || first + block.length >= dilations.length
+        || !Arrays.equals(block, LinearOp.integers(join.input(1)))
+        || pads.length != 2 * block.length
+        || crops.length != pads.length
+        || !join.output(0).shape().hasRank()) {
       return false;
     }
     Arrays.fill(dilations, 1);
@@ -74,9 +85,5 @@ final class FoldDilation implements Pass {
     linear.attrs = linear.attrs.with("dilations", dilations);
     linear.setPaddings(paddings);
     return true;
-  }
-
-  private static long[] values(Output tensor) {
-    return LinearOp.constant(tensor) instanceof HostTensor value ? value.toLongs() : new long[0];
   }
 }

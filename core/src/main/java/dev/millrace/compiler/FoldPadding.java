@@ -1,9 +1,9 @@
 package dev.millrace.compiler;
 
-import java.util.Arrays;
-import dev.millrace.host.HostTensor;
 import dev.millrace.graph.Node;
+import dev.millrace.host.HostTensor;
 import dev.millrace.types.Shape;
+import java.util.Arrays;
 
 /** Lets a convolution do the zero padding that a Pad before it does, which saves a copy. */
 final class FoldPadding implements Pass {
@@ -11,13 +11,18 @@ final class FoldPadding implements Pass {
   public void apply(Rewriter graph) {
     for (Node node : graph.plainNodes(LinearOp.OPS)) {
       LinearOp linear = LinearOp.of(node);
-      if (linear == null || !linear.isConvolution() || linear.attrs.getString("padding").equals("SAME")) {
+      if (linear == null
+          || !linear.isConvolution()
+          || linear.attrs.getString("padding").equals("SAME")) {
         continue;
       }
       Node pad = Rewriter.producer(linear.x, "Pad", "PadV2");
       HostTensor sizes = pad == null ? null : LinearOp.constant(pad.input(1));
       long[] paddings = linear.paddings();
-      if (pad != null && sizes != null && padsWithZeros(pad) && isSpatial(sizes, paddings.length / 2)) {
+      if (pad != null
+          && sizes != null
+          && padsWithZeros(pad)
+          && isSpatial(sizes, paddings.length / 2)) {
         long[] more = sizes.toLongs();
         Arrays.setAll(paddings, i -> paddings[i] + more[i]);
         linear.setPaddings(paddings);
@@ -28,7 +33,7 @@ final class FoldPadding implements Pass {
   }
 
   private static boolean padsWithZeros(Node pad) {
-    return pad.is("Pad") || (LinearOp.constant(pad.input(2)) instanceof HostTensor value && value.rank() == 0 && value.asDouble() == 0);
+    return pad.is("Pad") || LinearOp.scalar(pad.input(2)) == 0;
   }
 
   private static boolean isSpatial(HostTensor paddings, int rank) {

@@ -1,18 +1,17 @@
 package dev.millrace.compiler;
 
-import java.util.ArrayList;
-import java.util.Arrays;
 import dev.millrace.graph.Attributes;
-import java.util.stream.Collectors;
+import dev.millrace.graph.Node;
+import dev.millrace.graph.Output;
 import dev.millrace.kernel.dense.EinsumEquation;
 import dev.millrace.kernel.dense.Fusion;
-import dev.millrace.host.HostTensor;
-import java.util.List;
-import java.util.stream.LongStream;
-import dev.millrace.graph.Node;
-import org.jspecify.annotations.Nullable;
-import dev.millrace.graph.Output;
 import dev.millrace.types.Shape;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.stream.Collectors;
+import java.util.stream.LongStream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Lets a product read its operands, and write its result, where a Transpose would have put them.
@@ -35,13 +34,21 @@ final class FoldTransposes implements Pass {
       Output result = node.output(0);
       String output = equation.output();
       Node consumer = result.soleConsumer();
-      int[] order = consumer == null || linear.bias != null || linear.residual != null ? null : permutation(consumer, output.length());
+      int[] order =
+          consumer == null || linear.bias != null || linear.residual != null
+              ? null
+              : permutation(consumer, output.length());
       // Rows of the result stay contiguous only if its last axis stays last.
       if (consumer != null && order != null && order[order.length - 1] == order.length - 1) {
         result = consumer.output(0);
-        output = Arrays.stream(order).mapToObj(axis -> equation.output().substring(axis, axis + 1)).collect(Collectors.joining());
+        output =
+            Arrays.stream(order)
+                .mapToObj(axis -> equation.output().substring(axis, axis + 1))
+                .collect(Collectors.joining());
       }
-      if (!linear.x.equals(node.input(0)) || !linear.y.equals(node.input(1)) || !result.equals(node.output(0))) {
+      if (!linear.x.equals(node.input(0))
+          || !linear.y.equals(node.input(1))
+          || !result.equals(node.output(0))) {
         linear.op = Fusion.EINSUM;
         linear.attrs = Attributes.of("equation", new EinsumEquation(terms, output).toString());
         graph.replace(result, linear.emit(graph));
@@ -49,7 +56,9 @@ final class FoldTransposes implements Pass {
     }
   }
 
-  /** Returns the tensor before an operand's transposes, and reorders the operand's labels to suit. */
+  /**
+   * Returns the tensor before an operand's transposes, and reorders the operand's labels to suit.
+   */
   private static Output absorb(Output operand, List<String> terms, int index) {
     String term = terms.get(index);
     int[] order = permutation(operand.node(), term.length());
@@ -65,11 +74,16 @@ final class FoldTransposes implements Pass {
   }
 
   private static int @Nullable [] permutation(Node node, int rank) {
-    if (!node.is("Transpose") || !node.controls().isEmpty() || rank == 0 || !(LinearOp.constant(node.input(1)) instanceof HostTensor order)) {
+    if (!node.is("Transpose")
+        || !node.controls().isEmpty()
+        || node.input(1).shape().rank() != 1
+        || rank == 0) {
       return null;
     }
-    boolean valid = order.rank() == 1 && Arrays.equals(Arrays.stream(order.toLongs()).sorted().toArray(), LongStream.range(0, rank).toArray());
-    return valid ? order.toInts() : null;
+    long[] order = LinearOp.integers(node.input(1));
+    boolean valid =
+        Arrays.equals(Arrays.stream(order).sorted().toArray(), LongStream.range(0, rank).toArray());
+    return valid ? Arrays.stream(order).mapToInt(Math::toIntExact).toArray() : null;
   }
 
   /** Returns the product as an equation with a label for every dimension, if there is one. */
@@ -93,8 +107,10 @@ final class FoldTransposes implements Pass {
     String labels = BATCH_LABELS.substring(0, batch);
     return new EinsumEquation(
         List.of(
-            labels.substring(batch + 2 - x.rank()) + (linear.attrs.getBoolean("adj_x") ? "km" : "mk"),
-            labels.substring(batch + 2 - y.rank()) + (linear.attrs.getBoolean("adj_y") ? "nk" : "kn")),
+            labels.substring(batch + 2 - x.rank())
+                + (linear.attrs.getBoolean("adj_x") ? "km" : "mk"),
+            labels.substring(batch + 2 - y.rank())
+                + (linear.attrs.getBoolean("adj_y") ? "nk" : "kn")),
         labels + "mn");
   }
 }

@@ -1,23 +1,24 @@
 package dev.millrace.compiler;
 
-import java.util.Arrays;
 import dev.millrace.graph.Attributes;
-import dev.millrace.types.DType;
+import dev.millrace.graph.Node;
+import dev.millrace.graph.Output;
+import dev.millrace.host.HostTensor;
 import dev.millrace.kernel.Dimensions;
 import dev.millrace.kernel.dense.EinsumEquation;
-import java.nio.FloatBuffer;
-import dev.millrace.simd.FloatOp;
 import dev.millrace.kernel.dense.Fusion;
-import dev.millrace.host.HostTensor;
-import java.util.List;
-import dev.millrace.graph.Node;
-import org.jspecify.annotations.Nullable;
-import dev.millrace.graph.Output;
+import dev.millrace.simd.FloatOp;
+import dev.millrace.types.DType;
 import dev.millrace.types.Shape;
+import java.nio.FloatBuffer;
+import java.util.Arrays;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Moves what follows a product or convolution into it: per-channel scales into constant weights,
- * then a bias, a residual and an activation into its last pass. Reshapes in between move to the end.
+ * then a bias, a residual and an activation into its last pass. Reshapes in between move to the
+ * end.
  */
 final class FuseEpilogues implements Pass {
   @Override
@@ -25,7 +26,11 @@ final class FuseEpilogues implements Pass {
     for (Node node : graph.plainNodes(LinearOp.OPS)) {
       LinearOp linear = LinearOp.of(node);
       Shape shape = node.output(0).shape();
-      if (linear != null && shape.rank() > 0 && shape.size(-1) > 0 && shape.size(-1) <= Integer.MAX_VALUE && linear.activation.equals(Fusion.NO_ACTIVATION)) {
+      if (linear != null
+          && shape.rank() > 0
+          && shape.size(-1) > 0
+          && shape.size(-1) <= Integer.MAX_VALUE
+          && linear.activation.equals(Fusion.NO_ACTIVATION)) {
         new Chain(graph, linear).fuse();
       }
     }
@@ -59,8 +64,10 @@ final class FuseEpilogues implements Pass {
         EinsumEquation equation = EinsumEquation.parse(linear.attrs.getString("equation"));
         String output = equation.output();
         int count = 0;
-        while (count < output.length() && Character.isLetter(output.charAt(output.length() - 1 - count))
-            && equation.inputs().getFirst().indexOf(output.charAt(output.length() - 1 - count)) < 0 && shape.size(-1 - count) > 0) {
+        while (count < output.length()
+            && Character.isLetter(output.charAt(output.length() - 1 - count))
+            && equation.inputs().getFirst().indexOf(output.charAt(output.length() - 1 - count)) < 0
+            && shape.size(-1 - count) > 0) {
           count++;
         }
         from = shape.rank() - Math.max(1, count);
@@ -71,22 +78,24 @@ final class FuseEpilogues implements Pass {
     void fuse() {
       Output covered = linear.node.output(0);
       Output tail = covered;
-Shape coveredShape = shape;
-Shape tailShape = shape;
+      Shape coveredShape = shape;
+      Shape tailShape = shape;
       while (linear.activation.equals(Fusion.NO_ACTIVATION)) {
         Node next = tail.soleConsumer();
-        if (ActivationPattern.on(tail) instanceof ActivationPattern pattern) {
+        ActivationPattern pattern = ActivationPattern.on(tail);
+        if (pattern != null) {
           linear.activation = pattern.name();
           covered = pattern.result();
-coveredShape = tailShape;
+          coveredShape = tailShape;
         } else if (next == null || !next.controls().isEmpty()) {
           break;
-        } else if (isReshape(next)) { tail = next.output(0);
-tailShape = tail.shape();
+        } else if (isReshape(next)) {
+          tail = next.output(0);
+          tailShape = tail.shape();
         } else if (takeAffine(next, tail) || takeAddend(next, tail)) {
           tail = next.output(0);
           covered = tail;
-coveredShape = tailShape;
+          coveredShape = tailShape;
         } else {
           break;
         }
@@ -98,17 +107,30 @@ coveredShape = tailShape;
     }
 
     private boolean isReshape(Node node) {
-      return (node.is("Reshape") || node.is("Squeeze") || node.is("ExpandDims")) && shape.isKnown() && node.output(0).shape().elementCount() == shape.elementCount();
+      return (node.is("Reshape") || node.is("Squeeze") || node.is("ExpandDims"))
+          && shape.isKnown()
+          && node.output(0).shape().elementCount() == shape.elementCount();
     }
 
     private Output reshape(Output tensor, Shape to) {
-      return !shape.isKnown() || to.equals(tensor.shape()) ? tensor : graph.add(linear.node, "Reshape", Attributes.of("T", DType.FLOAT32).with("Tshape", DType.INT64), tensor, graph.constant(linear.node, HostTensor.vector(to.toArray())));
+      return !shape.isKnown() || to.equals(tensor.shape())
+          ? tensor
+          : graph.add(
+              linear.node,
+              "Reshape",
+              Attributes.of("T", DType.FLOAT32).with("Tshape", DType.INT64),
+              tensor,
+              graph.constant(linear.node, HostTensor.vector(to.toArray())));
     }
 
     private boolean takeAffine(Node node, Output tail) {
       ChannelAffine step = ChannelAffine.of(node, tail);
       ChannelAffine before = affine != null ? affine : startingAffine();
-      if (step == null || before == null || channels % step.scale().length != 0 || channels % step.shift().length != 0 || (step.scales() && !canScale(step))) {
+      if (step == null
+          || before == null
+          || channels % step.scale().length != 0
+          || channels % step.shift().length != 0
+          || (step.scales() && !canScale(step))) {
         return false;
       }
       affine = before.then(step, channels);
@@ -120,12 +142,16 @@ coveredShape = tailShape;
         return new ChannelAffine(new float[] {1}, new float[] {0});
       }
       HostTensor bias = LinearOp.constant(linear.bias);
-      return bias == null || channels % bias.size() != 0 ? null : new ChannelAffine(new float[] {1}, Arrays.copyOf(bias.floats(), bias.size()));
+      return bias == null || channels % bias.size() != 0
+          ? null
+          : new ChannelAffine(new float[] {1}, Arrays.copyOf(bias.floats(), bias.size()));
     }
 
     /** The weights must be constant, and their last dimensions must be the result's. */
     private boolean canScale(ChannelAffine step) {
-      if (linear.residual != null || LinearOp.constant(linear.y) == null || !step.hasFiniteScale()) {
+      if (linear.residual != null
+          || LinearOp.constant(linear.y) == null
+          || !step.hasFiniteScale()) {
         return false;
       }
       if (step.scale().length == 1 || linear.isConvolution()) {
@@ -136,21 +162,31 @@ coveredShape = tailShape;
       }
       EinsumEquation equation = EinsumEquation.parse(linear.attrs.getString("equation"));
       String last = equation.output().substring(equation.output().length() - 1);
-      return Character.isLetter(last.charAt(0)) && equation.inputs().getLast().endsWith(last) && shape.size(-1) % step.scale().length == 0;
+      return Character.isLetter(last.charAt(0))
+          && equation.inputs().getLast().endsWith(last)
+          && shape.size(-1) % step.scale().length == 0;
     }
 
     /** Takes a tensor that is added, as the bias if it is a row and else as the residual. */
     private boolean takeAddend(Node node, Output tail) {
-      if (!List.of("Add", "AddV2", "AddN", "BiasAdd").contains(node.op()) || node.inputs().size() != 2) {
+      if (!List.of("Add", "AddV2", "AddN", "BiasAdd").contains(node.op())
+          || node.inputs().size() != 2) {
         return false;
       }
       Output row = node.is("AddN") ? null : ChannelAffine.repeatedOperand(node, tail);
-      if (row != null && row.shape().elementCount() == channels && linear.bias == null && affine == null) {
+      if (row != null
+          && row.shape().elementCount() == channels
+          && linear.bias == null
+          && affine == null) {
         linear.bias = row;
         return true;
       }
       Output other = node.input(node.input(0).equals(tail) ? 1 : 0);
-      if (linear.residual != null || node.is("BiasAdd") || other.equals(tail) || !shape.isKnown() || !other.shape().equals(tail.shape())) {
+      if (linear.residual != null
+          || node.is("BiasAdd")
+          || other.equals(tail)
+          || !shape.isKnown()
+          || !other.shape().equals(tail.shape())) {
         return false;
       }
       linear.residual = reshape(other, shape);
@@ -162,9 +198,17 @@ coveredShape = tailShape;
         return;
       }
       linear.bias = graph.constant(linear.node, HostTensor.vector(affine.shift()));
-      if (affine.scales() && LinearOp.constant(linear.y) instanceof HostTensor weights) {
+      HostTensor weights = LinearOp.constant(linear.y);
+      if (weights != null && affine.scales()) {
         float[] scale = affine.scale();
-        HostTensor scaled = graph.constants().derived(weights, new ScaledBy(FloatBuffer.wrap(scale)), HostTensor.class, () -> scale(weights, scale));
+        HostTensor scaled =
+            graph
+                .constants()
+                .derived(
+                    weights,
+                    new ScaledBy(FloatBuffer.wrap(scale)),
+                    HostTensor.class,
+                    () -> scale(weights, scale));
         linear.y = graph.constant(linear.node, scaled);
       }
     }

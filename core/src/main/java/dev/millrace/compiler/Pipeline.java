@@ -18,10 +18,24 @@ import org.jspecify.annotations.Nullable;
 public final class Pipeline {
   private static final List<Pass> FOR_ANY_SHAPES =
       List.of(
-          new IsolateEffects(), new RemoveIdentities(), new FoldConstants(), new MergeDuplicates(), new FoldDilation(), new FoldPadding(), new FoldTransposes(), new FuseEpilogues());
+          new IsolateEffects(),
+          new RemoveIdentities(),
+          new FoldConstants(),
+          new MergeDuplicates(),
+          new FoldDilation(),
+          new FoldPadding(),
+          new FoldTransposes(),
+          new FuseEpilogues());
 
   private static final List<Pass> FOR_KNOWN_SHAPES =
-      List.of(new FoldConstants(), new RemoveIdentities(), new MergeDuplicates(), new FoldDilation(), new FoldPadding(), new FoldTransposes(), new FuseEpilogues());
+      List.of(
+          new FoldConstants(),
+          new RemoveIdentities(),
+          new MergeDuplicates(),
+          new FoldDilation(),
+          new FoldPadding(),
+          new FoldTransposes(),
+          new FuseEpilogues());
 
   /**
    * A computation after a stage.

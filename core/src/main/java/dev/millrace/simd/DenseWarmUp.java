@@ -1,6 +1,7 @@
 package dev.millrace.simd;
 
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.locks.LockSupport;
@@ -149,16 +150,13 @@ public final class DenseWarmUp {
     private final int[] offsets = new int[STEPS];
     private final Axis[] rows = {Axis.of(60, L), Axis.of(new int[] {2, 30}, new int[] {L, 1})};
     private final Panel panel = new Panel();
-    private final Window window = new Window(8, Math.max(size, 1), 1, 1, 0, 4);
+    private final Window window = new Window(8, Math.max(size, 1), 1, 1, size / 2, 8);
     private final DepthwiseRow row =
         new DepthwiseRow(
-            new ConvolutionShape(1, Window.ABSENT, window, window, L, L, L),
-            x,
-            x,
-            y,
-            Epilogue.NONE);
+            new ConvolutionShape(1, Window.ABSENT, window, window, L, L, L), x, y, Epilogue.NONE);
 
     Script() {
+      Arrays.fill(row.rows, x);
       panel.width = size * L;
       panel.rows = Tiling.height(panel.width);
       panel.depth = STEPS;

@@ -17,8 +17,9 @@ final class DepthwiseConvolution implements Contraction {
     slides =
         (shape.isSquare(3) || shape.isSquare(5))
             && shape.width().stride() <= 2
-            && shape.width().dilation() == 1
-            && shape.height().dilation() == 1;
+            && shape.width().before() >= 0
+            && shape.width().before() < shape.width().size()
+            && shape.width().dilation() == 1;
   }
 
   @Override
@@ -60,36 +61,24 @@ final class DepthwiseConvolution implements Contraction {
     patches.close(padded);
   }
 
-  /** Keeps the padded input rows of the current windows in a ring that stays in the cache. */
   private void slideRows(
       float[] input, float[] filter, float[] output, Epilogue epilogue, int from, int to) {
     Window height = shape.height();
-    int size = height.size();
-    int line = shape.width().extent() * channels;
+    int line = shape.width().input() * channels;
     int outLine = shape.width().output() * channels;
-    float[] ring = Scratch.take(size * line);
-    DepthwiseRow row = new DepthwiseRow(shape, ring, filter, output, epilogue);
+    float[] zeros = Scratch.zeros(line);
+    DepthwiseRow row = new DepthwiseRow(shape, filter, output, epilogue);
     for (int i = from; i < to; i++) {
-      int y = i % height.output();
-      int kept = i == from || y == 0 ? 0 : size - height.stride();
-      for (int tap = 0; tap < size; tap++) {
-        row.rowOffsets[tap] = (y * height.stride() + tap) % size * line;
-        if (tap >= kept) {
-          Patches.padLine(
-              shape,
-              input,
-              i / height.output(),
-              0,
-              height.source(y, tap),
-              ring,
-              row.rowOffsets[tap]);
-        }
+      for (int tap = 0; tap < height.size(); tap++) {
+        int source = height.source(i % height.output(), tap);
+        row.rows[tap] = height.contains(source) ? input : zeros;
+        row.rowOffsets[tap] =
+            height.contains(source) ? (i / height.output() * height.input() + source) * line : 0;
       }
       row.yOffset = i * outLine;
       loops.slide(row);
       epilogue.activate(output, row.yOffset, row.yOffset + outLine);
     }
-    Scratch.give(ring);
   }
 
   private void sumWindows(

@@ -2,7 +2,7 @@ package dev.millrace.simd;
 
 /** The arguments for one output row of a square depthwise window, with a stride of 1 or 2. */
 final class DepthwiseRow {
-  final float[] x;
+
   final float[] filter;
   final float[] bias;
   final float[] y;
@@ -11,19 +11,25 @@ final class DepthwiseRow {
   final int channels;
   final int stride;
 
-  /** Where the window that the first input column would finish starts: before the row. */
+  /** Where the window that the first input column finishes starts, counting the padding. */
   final int firstStart;
 
-  final int lastStart;
+  /** Where the last window that an input column finishes starts. */
+  final int lastInside;
 
-  /** Where in {@link #x}, which is already padded, each row of the window begins. */
+  final int lastStart;
+  final Window width;
+
+  /** The array that holds each row of the window: the input, or zeros. */
+  final float[][] rows;
+
   final int[] rowOffsets;
 
   int yOffset;
 
-  DepthwiseRow(ConvolutionShape shape, float[] x, float[] filter, float[] y, Epilogue epilogue) {
-    Window width = shape.width();
-    this.x = x;
+  DepthwiseRow(ConvolutionShape shape, float[] filter, float[] y, Epilogue epilogue) {
+    width = shape.width();
+
     this.filter = filter;
     this.y = y;
     channels = shape.inChannels();
@@ -31,8 +37,10 @@ final class DepthwiseRow {
     low = epilogue.low();
     high = epilogue.high();
     stride = width.stride();
-    firstStart = 1 - width.size();
+    firstStart = width.before() + 1 - width.size();
     lastStart = (width.output() - 1) * stride;
+    lastInside = Math.min(lastStart, firstStart + width.input() - 1);
+    rows = new float[width.size()][];
     rowOffsets = new int[width.size()];
   }
 }

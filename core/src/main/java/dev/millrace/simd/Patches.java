@@ -54,13 +54,7 @@ final class Patches {
           for (int i = from; i < to; i++) {
             int z = i / rows % planes - shape.depth().before();
             padLine(
-                shape,
-                input,
-                i / rows / planes,
-                z,
-                i % rows - shape.height().before(),
-                copy,
-                i * line);
+                input, i / rows / planes, z, i % rows - shape.height().before(), copy, i * line);
           }
         });
     return copy;
@@ -73,8 +67,7 @@ final class Patches {
   }
 
   /** Writes one row of an image, which may lie wholly in the padding, with its zeros. */
-  static void padLine(
-      ConvolutionShape shape, float[] input, int image, int z, int y, float[] to, int at) {
+  private void padLine(float[] input, int image, int z, int y, float[] to, int at) {
     Window w = shape.width();
     int channels = shape.inChannels();
     int start = Math.clamp(w.before(), 0, w.extent());

@@ -159,8 +159,17 @@ final class PlainDenseLoops implements DenseLoops {
       for (int tap = 0; tap < size * size; tap++) {
         int row = tap % size;
         int column = tap / size;
-        int in = t.rowOffsets[row] + (start + column) * channels;
-        addProducts(t.x, in, t.filter, (row * size + column) * channels, t.y, out, channels);
+        int source = start + column - t.width.before();
+        if (t.width.contains(source)) {
+          addProducts(
+              t.rows[row],
+              t.rowOffsets[row] + source * channels,
+              t.filter,
+              (row * size + column) * channels,
+              t.y,
+              out,
+              channels);
+        }
       }
       for (int c = 0; c < channels; c++) {
         t.y[out + c] = clamp(t.y[out + c], t.low, t.high);

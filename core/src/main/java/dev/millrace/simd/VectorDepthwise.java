@@ -8,7 +8,8 @@ import jdk.incubator.vector.VectorSpecies;
  * unfinished sums in registers, so that each input column is loaded once.
  *
  * <p>Every column finishes one window. One that is not wanted, because it starts before the row or
- * between two strides, is stored where the next wanted one will overwrite it.
+ * between two strides, is stored where the next wanted one will overwrite it. Columns of padding
+ * add nothing, so they are never read.
  */
 final class VectorDepthwise {
   private static final VectorSpecies<Float> S = VectorDenseLoops.S;
@@ -43,25 +44,33 @@ final class VectorDepthwise {
     FloatVector high = FloatVector.broadcast(S, t.high);
     FloatVector sum0 = bias;
     FloatVector sum1 = bias;
-    float[] x = t.x;
     float[] y = t.y;
-    int row0 = t.rowOffsets[0] + channel;
-    int row1 = t.rowOffsets[1] + channel;
-    int row2 = t.rowOffsets[2] + channel;
+    float[] row0 = t.rows[0];
+    int first0 = t.rowOffsets[0] + channel;
+    float[] row1 = t.rows[1];
+    int first1 = t.rowOffsets[1] + channel;
+    float[] row2 = t.rows[2];
+    int first2 = t.rowOffsets[2] + channel;
     int out = t.yOffset + channel;
     int shift = t.stride - 1;
-    for (int start = t.firstStart, end = t.lastStart, at = 0;
-        start <= end;
-        start++, at += channels) {
-      FloatVector x0 = FloatVector.fromArray(S, x, row0 + at);
-      FloatVector x1 = FloatVector.fromArray(S, x, row1 + at);
-      FloatVector x2 = FloatVector.fromArray(S, x, row2 + at);
+    int start = t.firstStart;
+    for (int end = t.lastInside, at = 0; start <= end; start++, at += channels) {
+      FloatVector x0 = FloatVector.fromArray(S, row0, first0 + at);
+      FloatVector x1 = FloatVector.fromArray(S, row1, first1 + at);
+      FloatVector x2 = FloatVector.fromArray(S, row2, first2 + at);
       FloatVector done = x2.fma(w22, x1.fma(w12, x0.fma(w02, sum1)));
       sum1 = x2.fma(w21, x1.fma(w11, x0.fma(w01, sum0)));
       sum0 = x2.fma(w20, x1.fma(w10, x0.fma(w00, bias)));
       done.blend(low, done.lt(low))
           .blend(high, high.lt(done))
           .intoArray(y, out + ((Math.max(start, 0) + shift) >> shift) * channels);
+    }
+    for (; start <= t.lastStart; start++) {
+      sum1.blend(low, sum1.lt(low))
+          .blend(high, high.lt(sum1))
+          .intoArray(y, out + ((Math.max(start, 0) + shift) >> shift) * channels);
+      sum1 = sum0;
+      sum0 = bias;
     }
   }
 
@@ -100,23 +109,26 @@ final class VectorDepthwise {
     FloatVector sum1 = bias;
     FloatVector sum2 = bias;
     FloatVector sum3 = bias;
-    float[] x = t.x;
     float[] y = t.y;
-    int row0 = t.rowOffsets[0] + channel;
-    int row1 = t.rowOffsets[1] + channel;
-    int row2 = t.rowOffsets[2] + channel;
-    int row3 = t.rowOffsets[3] + channel;
-    int row4 = t.rowOffsets[4] + channel;
+    float[] row0 = t.rows[0];
+    int first0 = t.rowOffsets[0] + channel;
+    float[] row1 = t.rows[1];
+    int first1 = t.rowOffsets[1] + channel;
+    float[] row2 = t.rows[2];
+    int first2 = t.rowOffsets[2] + channel;
+    float[] row3 = t.rows[3];
+    int first3 = t.rowOffsets[3] + channel;
+    float[] row4 = t.rows[4];
+    int first4 = t.rowOffsets[4] + channel;
     int out = t.yOffset + channel;
     int shift = t.stride - 1;
-    for (int start = t.firstStart, end = t.lastStart, at = 0;
-        start <= end;
-        start++, at += channels) {
-      FloatVector x0 = FloatVector.fromArray(S, x, row0 + at);
-      FloatVector x1 = FloatVector.fromArray(S, x, row1 + at);
-      FloatVector x2 = FloatVector.fromArray(S, x, row2 + at);
-      FloatVector x3 = FloatVector.fromArray(S, x, row3 + at);
-      FloatVector x4 = FloatVector.fromArray(S, x, row4 + at);
+    int start = t.firstStart;
+    for (int end = t.lastInside, at = 0; start <= end; start++, at += channels) {
+      FloatVector x0 = FloatVector.fromArray(S, row0, first0 + at);
+      FloatVector x1 = FloatVector.fromArray(S, row1, first1 + at);
+      FloatVector x2 = FloatVector.fromArray(S, row2, first2 + at);
+      FloatVector x3 = FloatVector.fromArray(S, row3, first3 + at);
+      FloatVector x4 = FloatVector.fromArray(S, row4, first4 + at);
       FloatVector done = x4.fma(w44, x3.fma(w34, x2.fma(w24, x1.fma(w14, x0.fma(w04, sum3)))));
       sum3 = x4.fma(w43, x3.fma(w33, x2.fma(w23, x1.fma(w13, x0.fma(w03, sum2)))));
       sum2 = x4.fma(w42, x3.fma(w32, x2.fma(w22, x1.fma(w12, x0.fma(w02, sum1)))));
@@ -125,6 +137,15 @@ final class VectorDepthwise {
       done.blend(low, done.lt(low))
           .blend(high, high.lt(done))
           .intoArray(y, out + ((Math.max(start, 0) + shift) >> shift) * channels);
+    }
+    for (; start <= t.lastStart; start++) {
+      sum3.blend(low, sum3.lt(low))
+          .blend(high, high.lt(sum3))
+          .intoArray(y, out + ((Math.max(start, 0) + shift) >> shift) * channels);
+      sum3 = sum2;
+      sum2 = sum1;
+      sum1 = sum0;
+      sum0 = bias;
     }
   }
 }

@@ -1,22 +1,24 @@
 package dev.millrace.compiler;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
 import dev.millrace.graph.Attributes;
+import dev.millrace.graph.Output;
+import dev.millrace.host.HostTensor;
 import dev.millrace.kernel.dense.Fusion;
 import dev.millrace.testing.Graphs;
-import dev.millrace.host.HostTensor;
-import java.util.List;
 import dev.millrace.testing.Ops;
-import dev.millrace.graph.Output;
-import org.junit.jupiter.params.ParameterizedTest;
-import java.util.Set;
 import dev.millrace.types.Shape;
+import java.util.List;
+import java.util.Set;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
-import static org.assertj.core.api.Assertions.assertThat;
 
 /** The passes around products and convolutions: each leaves results alone and removes its ops. */
 class LinearFusionTest {
-  private static final Attributes SAME = Attributes.of("strides", new long[] {1, 1, 1, 1}).with("padding", "SAME");
+  private static final Attributes SAME =
+      Attributes.of("strides", new long[] {1, 1, 1, 1}).with("padding", "SAME");
   private static final Attributes VALID = SAME.with("padding", "VALID");
 
   private final Graphs graph = new Graphs();
@@ -48,23 +50,39 @@ class LinearFusionTest {
 
   /** The ops that ran, but for those that only rename a tensor. */
   private List<String> optimized(Output... fetches) {
-    return graph.assertOptimizesFaithfully(2e-5, fetches).stream().filter(op -> !Set.of("Reshape", "ExpandDims", "Squeeze").contains(op)).toList();
+    return graph.assertOptimizesFaithfully(2e-5, fetches).stream()
+        .filter(op -> !Set.of("Reshape", "ExpandDims", "Squeeze").contains(op))
+        .toList();
   }
 
   @Test
   void aResidualBlockBecomesOneOp() {
     Output x = fed(2, 6, 5, 4);
-    Output y = graph.op("Conv2D", VALID, graph.op("Pad", x, pairs(0, 0, 1, 1, 2, 0, 0, 0)), weights(3, 3, 4, 4));
+    Output y =
+        graph.op(
+            "Conv2D",
+            VALID,
+            graph.op("Pad", x, pairs(0, 0, 1, 1, 2, 0, 0, 0)),
+            weights(3, 3, 4, 4));
     y = graph.op("Mul", graph.op("BiasAdd", y, weights(4)), weights(1, 1, 1, 4));
     y = graph.op("Sub", weights(4), graph.op("RealDiv", y, number(3)));
-    assertThat(optimized(graph.op("Relu", graph.op("AddV2", x, y)))).containsExactly(Fusion.CONVOLUTION);
+    assertThat(optimized(graph.op("Relu", graph.op("AddV2", x, y))))
+        .containsExactly(Fusion.CONVOLUTION);
   }
 
   @Test
   void batchNormalizationFoldsIntoADepthwiseFilterWithAMultiplier() {
     Output y = graph.op("DepthwiseConv2dNative", SAME, fed(1, 5, 5, 3), weights(3, 3, 3, 2));
     Output variance = graph.constant(HostTensor.vector(1f, 2f, 0.5f, 3f, 0.1f, 1f));
-    y = graph.op("FusedBatchNormV3", Attributes.of("is_training", false), y, weights(6), weights(6), weights(6), variance);
+    y =
+        graph.op(
+            "FusedBatchNormV3",
+            Attributes.of("is_training", false),
+            y,
+            weights(6),
+            weights(6),
+            weights(6),
+            variance);
     assertThat(optimized(graph.op("Relu6", y))).containsExactly(Fusion.DEPTHWISE);
   }
 
@@ -76,7 +94,8 @@ class LinearFusionTest {
 
   @Test
   void aScaleAfterAResidualStaysOutside() {
-    assertThat(optimized(graph.op("Mul", graph.op("AddV2", dense(), fed(5, 18)), weights(18)))).hasSize(2);
+    assertThat(optimized(graph.op("Mul", graph.op("AddV2", dense(), fed(5, 18)), weights(18))))
+        .hasSize(2);
   }
 
   @Test
@@ -101,7 +120,8 @@ class LinearFusionTest {
   void aResidualThatIsReadLaterIsNotOverwritten() {
     Output residual = graph.op("Softmax", fed(5, 18));
     Output sum = graph.op("AddV2", dense(), residual);
-    assertThat(optimized(graph.op("Maximum", sum, residual))).containsExactly("Softmax", Fusion.MAT_MUL, "Maximum");
+    assertThat(optimized(graph.op("Maximum", sum, residual)))
+        .containsExactly("Softmax", Fusion.MAT_MUL, "Maximum");
   }
 
   @Test
@@ -113,8 +133,11 @@ class LinearFusionTest {
 
   @Test
   void anEinsumTakesABiasForEachHead() {
-    Output y = graph.op("Einsum", Attributes.of("equation", "abc,cde->abde"), fed(2, 3, 4), weights(4, 5, 6));
-    assertThat(optimized(graph.op("Mul", graph.op("AddV2", y, weights(5, 6)), weights(6)))).containsExactly(Fusion.EINSUM);
+    Output y =
+        graph.op(
+            "Einsum", Attributes.of("equation", "abc,cde->abde"), fed(2, 3, 4), weights(4, 5, 6));
+    assertThat(optimized(graph.op("Mul", graph.op("AddV2", y, weights(5, 6)), weights(6))))
+        .containsExactly(Fusion.EINSUM);
   }
 
   @Test
@@ -126,13 +149,15 @@ class LinearFusionTest {
   @Test
   void swishIsRecognized() {
     Output y = dense();
-    assertThat(optimized(graph.op("Mul", y, graph.op("Sigmoid", graph.op("Mul", number(1), y))))).containsExactly(Fusion.MAT_MUL);
+    assertThat(optimized(graph.op("Mul", y, graph.op("Sigmoid", graph.op("Mul", number(1), y)))))
+        .containsExactly(Fusion.MAT_MUL);
   }
 
   @Test
   void swishWithAnotherSlopeIsNot() {
     Output y = dense();
-    assertThat(optimized(graph.op("Mul", y, graph.op("Sigmoid", graph.op("Mul", number(1.7), y))))).startsWith("MatMul");
+    assertThat(optimized(graph.op("Mul", y, graph.op("Sigmoid", graph.op("Mul", number(1.7), y)))))
+        .startsWith("MatMul");
   }
 
   @Test
@@ -146,14 +171,23 @@ class LinearFusionTest {
   @ValueSource(strings = {"Erfc", "Erf", "Tanh"})
   void geluIsRecognized(String function) {
     Output y = dense();
-    Output argument = switch (function) {
-      case "Erfc" -> graph.op("Mul", graph.op("Neg", y), number(Math.sqrt(0.5)));
-      case "Erf" -> graph.op("RealDiv", y, number(Math.sqrt(2)));
-      default -> graph.op("Mul", number(Math.sqrt(2 / Math.PI)), graph.op("AddV2", y, graph.op("Mul", number(0.044715), graph.op("Pow", y, number(3)))));
-    };
+    Output argument =
+        switch (function) {
+          case "Erfc" -> graph.op("Mul", graph.op("Neg", y), number(Math.sqrt(0.5)));
+          case "Erf" -> graph.op("RealDiv", y, number(Math.sqrt(2)));
+          default ->
+              graph.op(
+                  "Mul",
+                  number(Math.sqrt(2 / Math.PI)),
+                  graph.op(
+                      "AddV2",
+                      y,
+                      graph.op("Mul", number(0.044715), graph.op("Pow", y, number(3)))));
+        };
     Output gate = graph.op(function, argument);
     gate = function.equals("Erfc") ? gate : graph.op("AddV2", number(1), gate);
-    assertThat(optimized(graph.op("Mul", graph.op("Mul", number(0.5), y), gate))).containsExactly(Fusion.MAT_MUL);
+    assertThat(optimized(graph.op("Mul", graph.op("Mul", number(0.5), y), gate)))
+        .containsExactly(Fusion.MAT_MUL);
   }
 
   @Test
@@ -162,27 +196,44 @@ class LinearFusionTest {
     Output key = graph.op("Transpose", fed(2, 6, 3, 4), ints(0, 2, 3, 1));
     Output value = graph.op("Transpose", fed(2, 6, 3, 20), ints(0, 2, 1, 3));
     Output mixed = graph.op("BatchMatMulV2", graph.op("BatchMatMulV2", query, key), value);
-    assertThat(optimized(graph.op("Transpose", mixed, ints(0, 2, 1, 3)))).containsExactly(Fusion.EINSUM, Fusion.EINSUM);
+    assertThat(optimized(graph.op("Transpose", mixed, ints(0, 2, 1, 3))))
+        .containsExactly(Fusion.EINSUM, Fusion.EINSUM);
   }
 
   @Test
   void paddedChannelsStayOutside() {
     Output padded = graph.op("Pad", fed(1, 4, 4, 2), pairs(0, 0, 1, 1, 1, 1, 1, 0));
-    assertThat(optimized(graph.op("Conv2D", VALID, padded, weights(3, 3, 3, 2)))).containsExactly("Pad", "Conv2D");
+    assertThat(optimized(graph.op("Conv2D", VALID, padded, weights(3, 3, 3, 2))))
+        .containsExactly("Pad", "Conv2D");
   }
 
   @Test
   void batchingBySpaceBecomesDilation() {
     Output split = graph.op("SpaceToBatchND", fed(2, 7, 8, 3), ints(2, 3), pairs(2, 3, 3, 4));
-    Output y = graph.op("BatchToSpaceND", graph.op("Conv2D", VALID, split, weights(3, 3, 3, 4)), ints(2, 3), pairs(0, 1, 0, 1));
+    Output y =
+        graph.op(
+            "BatchToSpaceND",
+            graph.op("Conv2D", VALID, split, weights(3, 3, 3, 4)),
+            ints(2, 3),
+            pairs(0, 1, 0, 1));
     assertThat(optimized(graph.op("BiasAdd", y, weights(4)))).containsExactly(Fusion.CONVOLUTION);
   }
 
   @Test
   void soItDoesInOneDimension() {
     Output split = graph.op("SpaceToBatchND", fed(2, 9, 3), ints(4), pairs(8, 3));
-    Output y = graph.op("Conv2D", VALID, graph.op("ExpandDims", split, graph.constant(HostTensor.scalar(-3))), weights(1, 3, 3, 4));
-    y = graph.op("BatchToSpaceND", graph.op("Squeeze", Attributes.of("squeeze_dims", new long[] {-3}), y), ints(4), pairs(0, 3));
+    Output y =
+        graph.op(
+            "Conv2D",
+            VALID,
+            graph.op("ExpandDims", split, graph.constant(HostTensor.scalar(-3))),
+            weights(1, 3, 3, 4));
+    y =
+        graph.op(
+            "BatchToSpaceND",
+            graph.op("Squeeze", Attributes.of("squeeze_dims", new long[] {-3}), y),
+            ints(4),
+            pairs(0, 3));
     assertThat(optimized(graph.op("Relu", y))).containsExactly(Fusion.CONVOLUTION);
   }
 }

@@ -74,7 +74,13 @@ class DenseLoopsProperties {
     var random = new RandomFloats(seed);
     int channels = random.between(L, 3 * L);
     var window =
-        new Window(20, random.oneOf(3, 5), random.between(1, 2), 1, 0, random.between(1, 7));
+        new Window(
+            random.between(1, 12),
+            random.oneOf(3, 5),
+            random.between(1, 2),
+            1,
+            random.between(0, 2),
+            random.between(1, 7));
     var shape =
         new ConvolutionShape(1, Window.ABSENT, window, window, channels, channels, channels);
     float[] x = random.values(SIZE);
@@ -83,7 +89,8 @@ class DenseLoopsProperties {
     compare(
         random,
         (loops, y) -> {
-          var row = new DepthwiseRow(shape, x, filter, y, epilogue);
+          var row = new DepthwiseRow(shape, filter, y, epilogue);
+          Arrays.fill(row.rows, x);
           Arrays.setAll(row.rowOffsets, r -> r * 999);
           row.yOffset = 5;
           loops.slide(row);

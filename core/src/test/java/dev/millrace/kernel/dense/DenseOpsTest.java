@@ -1,33 +1,36 @@
 package dev.millrace.kernel.dense;
 
-import java.util.ArrayList;
-import dev.millrace.graph.Attributes;
-import java.util.Collections;
-import java.util.stream.Collectors;
-import dev.millrace.host.Complex;
-import dev.millrace.types.DType;
-import org.junit.jupiter.params.provider.EnumSource;
-import dev.millrace.host.HostTensor;
-import java.util.stream.IntStream;
-import java.util.List;
-import java.util.stream.LongStream;
-import dev.millrace.testing.Ops;
-import org.junit.jupiter.params.ParameterizedTest;
-import java.util.Random;
-import dev.millrace.types.Shape;
-import java.util.stream.Stream;
-import org.junit.jupiter.api.Test;
-import java.util.function.ToIntFunction;
-import java.util.function.UnaryOperator;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.millrace.graph.Attributes;
+import dev.millrace.host.Complex;
+import dev.millrace.host.HostTensor;
+import dev.millrace.testing.Ops;
+import dev.millrace.types.DType;
+import dev.millrace.types.Shape;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.Random;
+import java.util.function.ToIntFunction;
+import java.util.function.UnaryOperator;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import java.util.stream.LongStream;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
+
 class DenseOpsTest {
-  private static final Attributes VALID = Attributes.of("strides", new long[] {1, 1, 1, 1}).with("padding", "VALID");
+  private static final Attributes VALID =
+      Attributes.of("strides", new long[] {1, 1, 1, 1}).with("padding", "VALID");
 
   private static HostTensor counting(DType dtype, long... dims) {
     Shape shape = Shape.of(dims);
-    return HostTensor.ofLongs(dtype, shape, LongStream.rangeClosed(1, shape.elementCount()).toArray());
+    return HostTensor.ofLongs(
+        dtype, shape, LongStream.rangeClosed(1, shape.elementCount()).toArray());
   }
 
   private static HostTensor einsum(String equation, HostTensor... inputs) {
@@ -35,9 +38,15 @@ class DenseOpsTest {
   }
 
   @ParameterizedTest
-  @EnumSource(names = {"FLOAT32", "FLOAT64", "FLOAT16", "BFLOAT16", "INT32", "INT64", "UINT8", "COMPLEX64"})
+  @EnumSource(
+      names = {"FLOAT32", "FLOAT64", "FLOAT16", "BFLOAT16", "INT32", "INT64", "UINT8", "COMPLEX64"})
   void multipliesEveryKindOfNumber(DType dtype) {
-    HostTensor product = Ops.one("MatMul", Attributes.of("transpose_b", true), counting(dtype, 2, 3), counting(dtype, 2, 3));
+    HostTensor product =
+        Ops.one(
+            "MatMul",
+            Attributes.of("transpose_b", true),
+            counting(dtype, 2, 3),
+            counting(dtype, 2, 3));
     assertThat(product.toDoubles()).containsExactly(14, 32, 32, 77);
   }
 
@@ -51,12 +60,15 @@ class DenseOpsTest {
   void anAdjointConjugates() {
     HostTensor z = HostTensor.zeros(DType.COMPLEX128, Shape.of(1, 1));
     z.store(new Complex[] {new Complex(3, 4)});
-    assertThat(Ops.one("BatchMatMulV2", Attributes.of("adj_x", true), z, z).toComplexes()).containsExactly(new Complex(25, 0));
+    assertThat(Ops.one("BatchMatMulV2", Attributes.of("adj_x", true), z, z).toComplexes())
+        .containsExactly(new Complex(25, 0));
   }
 
   @Test
   void batchesBroadcast() {
-    HostTensor product = Ops.one("BatchMatMulV2", counting(DType.FLOAT32, 2, 1, 1, 2), counting(DType.FLOAT32, 3, 2, 1));
+    HostTensor product =
+        Ops.one(
+            "BatchMatMulV2", counting(DType.FLOAT32, 2, 1, 1, 2), counting(DType.FLOAT32, 3, 2, 1));
     assertThat(product.shape()).isEqualTo(Shape.of(2, 3, 1, 1));
     assertThat(product.toDoubles()).containsExactly(5, 11, 17, 11, 25, 39);
   }
@@ -65,7 +77,8 @@ class DenseOpsTest {
   void einsumTakesAndMakesDiagonals() {
     assertThat(einsum("ii->", counting(DType.FLOAT32, 3, 3)).asDouble()).isEqualTo(15);
     assertThat(einsum("i->ii", counting(DType.INT32, 2)).toLongs()).containsExactly(1, 0, 0, 2);
-    assertThat(einsum("...i->i...", counting(DType.FLOAT32, 2, 2)).toDoubles()).containsExactly(1, 3, 2, 4);
+    assertThat(einsum("...i->i...", counting(DType.FLOAT32, 2, 2)).toDoubles())
+        .containsExactly(1, 3, 2, 4);
   }
 
   @Test
@@ -78,14 +91,25 @@ class DenseOpsTest {
       List<Integer> z = labels(random, Stream.concat(x.stream(), y.stream()).distinct().toList());
       HostTensor first = Ops.random(trial, x.stream().mapToLong(label -> sizes[label]).toArray());
       HostTensor second = Ops.random(-trial, y.stream().mapToLong(label -> sizes[label]).toArray());
-      HostTensor expected = HostTensor.zeros(DType.FLOAT32, Shape.of(z.stream().mapToLong(label -> sizes[label]).toArray()));
-      int repeats = IntStream.range(0, 5).filter(label -> !x.contains(label) && !y.contains(label)).map(label -> sizes[label]).reduce(1, (a, b) -> a * b);
+      HostTensor expected =
+          HostTensor.zeros(
+              DType.FLOAT32, Shape.of(z.stream().mapToLong(label -> sizes[label]).toArray()));
+      int repeats =
+          IntStream.range(0, 5)
+              .filter(label -> !x.contains(label) && !y.contains(label))
+              .map(label -> sizes[label])
+              .reduce(1, (a, b) -> a * b);
       for (int i = 0; i < 2 * 3 * 17 * 5; i++) {
         int[] at = {i % 2, i / 2 % 3, i / 6 % 17, i / 102, 0};
-        ToIntFunction<List<Integer>> offset = term -> term.stream().reduce(0, (sum, label) -> sum * sizes[label] + at[label]);
-        expected.floats()[offset.applyAsInt(z)] += first.floats()[offset.applyAsInt(x)] * second.floats()[offset.applyAsInt(y)] / (float) repeats;
+        ToIntFunction<List<Integer>> offset =
+            term -> term.stream().reduce(0, (sum, label) -> sum * sizes[label] + at[label]);
+        expected.floats()[offset.applyAsInt(z)] +=
+            first.floats()[offset.applyAsInt(x)]
+                * second.floats()[offset.applyAsInt(y)]
+                / (float) repeats;
       }
-      Ops.assertClose(einsum(text(x) + "," + text(y) + "->" + text(z), first, second), expected, 1e-4);
+      Ops.assertClose(
+          einsum(text(x) + "," + text(y) + "->" + text(z), first, second), expected, 1e-4);
     }
   }
 
@@ -96,14 +120,19 @@ class DenseOpsTest {
   }
 
   private static String text(List<Integer> labels) {
-    return labels.stream().map(label -> Character.toString('a' + label)).collect(Collectors.joining());
+    return labels.stream()
+        .map(label -> Character.toString('a' + label))
+        .collect(Collectors.joining());
   }
 
   @ParameterizedTest
   @EnumSource(names = {"FLOAT32", "FLOAT64", "FLOAT16", "INT32"})
   void convolvesWithPaddingAndStrides(DType dtype) {
     Attributes attrs = VALID.with("padding", "SAME").with("strides", new long[] {1, 2, 2, 1});
-    assertThat(Ops.one("Conv2D", attrs, counting(dtype, 1, 3, 3, 1), counting(dtype, 2, 2, 1, 1)).toDoubles()).containsExactly(37, 21, 23, 9);
+    assertThat(
+            Ops.one("Conv2D", attrs, counting(dtype, 1, 3, 3, 1), counting(dtype, 2, 2, 1, 1))
+                .toDoubles())
+        .containsExactly(37, 21, 23, 9);
   }
 
   @Test
@@ -114,22 +143,34 @@ class DenseOpsTest {
     UnaryOperator<HostTensor> move = tensor -> einsum("bhwc->bchw", tensor);
     HostTensor output = Ops.one("Conv2D", VALID, image, filter);
     Ops.assertClose(Ops.one("Conv2D", first, move.apply(image), filter), move.apply(output), 1e-6);
-    Ops.assertClose(Ops.one("Conv2DBackpropInputV2", first, move.apply(image), filter, move.apply(output)), move.apply(Ops.one("Conv2DBackpropInputV2", VALID, image, filter, output)), 1e-6);
-    Ops.assertClose(Ops.one("Conv2DBackpropFilterV2", first, move.apply(image), filter, move.apply(output)), Ops.one("Conv2DBackpropFilterV2", VALID, image, filter, output), 1e-6);
+    Ops.assertClose(
+        Ops.one("Conv2DBackpropInputV2", first, move.apply(image), filter, move.apply(output)),
+        move.apply(Ops.one("Conv2DBackpropInputV2", VALID, image, filter, output)),
+        1e-6);
+    Ops.assertClose(
+        Ops.one("Conv2DBackpropFilterV2", first, move.apply(image), filter, move.apply(output)),
+        Ops.one("Conv2DBackpropFilterV2", VALID, image, filter, output),
+        1e-6);
   }
 
   @Test
   void convTakesOneSpatialDimensionAndSeveralOfBatch() {
     Attributes attrs = VALID.with("strides", new long[] {1, 1, 1}).with("batch_dims", 2);
-    HostTensor output = Ops.one("Conv", attrs, counting(DType.FLOAT32, 2, 1, 3, 1), counting(DType.FLOAT32, 2, 1, 1));
+    HostTensor output =
+        Ops.one(
+            "Conv", attrs, counting(DType.FLOAT32, 2, 1, 3, 1), counting(DType.FLOAT32, 2, 1, 1));
     assertThat(output.shape()).isEqualTo(Shape.of(2, 1, 2, 1));
     assertThat(output.toDoubles()).containsExactly(5, 8, 14, 17);
   }
 
   @Test
   void operandsThatDoNotFitAreNamed() {
-    assertThatThrownBy(() -> Ops.one("MatMul", Ops.random(1, 2, 3), Ops.random(1, 4, 5))).hasMessageContaining("[2, 3] and [4, 5]");
-    assertThatThrownBy(() -> Ops.one("Conv2D", VALID, Ops.random(1, 1, 3, 3, 4), Ops.random(1, 1, 1, 3, 2))).hasMessageContaining("4 channels");
-    assertThatThrownBy(() -> einsum("ij->k", Ops.random(1, 2, 2))).hasMessageContaining("label 'k'");
+    assertThatThrownBy(() -> Ops.one("MatMul", Ops.random(1, 2, 3), Ops.random(1, 4, 5)))
+        .hasMessageContaining("[2, 3] and [4, 5]");
+    assertThatThrownBy(
+            () -> Ops.one("Conv2D", VALID, Ops.random(1, 1, 3, 3, 4), Ops.random(1, 1, 1, 3, 2)))
+        .hasMessageContaining("4 channels");
+    assertThatThrownBy(() -> einsum("ij->k", Ops.random(1, 2, 2)))
+        .hasMessageContaining("label 'k'");
   }
 }
