@@ -11,7 +11,7 @@ import dev.millrace.kernel.Kernels;
 import dev.millrace.kernel.StridedCopy;
 import dev.millrace.simd.FloatOp;
 import dev.millrace.simd.RowLoops;
-import dev.millrace.simd.SoftmaxRow;
+import dev.millrace.simd.Rows;
 import dev.millrace.types.DType;
 import dev.millrace.types.Shape;
 import java.util.Arrays;
@@ -75,11 +75,11 @@ final class CrossEntropy {
         logits,
         row -> {
           int at = row * classes;
-          float max = SoftmaxRow.max(x, at, classes);
-          float total = SoftmaxRow.exponentials(x, max, gradient, at, classes);
+          float max = Rows.max(x, at, classes);
+          float total = Rows.exponentials(x, max, gradient, at, classes);
           Softmax.logarithms(x, max, total, terms, at, classes);
           FloatOp.MUL.apply(terms, at, labels.floats(), at, terms, at, classes);
-          loss[row] -= SoftmaxRow.sum(terms, at, classes);
+          loss[row] -= Rows.sum(terms, at, classes);
           RowLoops.get().rescale(gradient, at, 0, 1 / total, gradient, at, classes);
           RowLoops.get().addScaled(labels.floats(), at, -1, gradient, at, gradient, at, classes);
         });
@@ -118,9 +118,9 @@ final class CrossEntropy {
         row -> {
           int at = row * classes;
           int label = at + (int) labels[row];
-          float max = SoftmaxRow.max(x, at, classes);
+          float max = Rows.max(x, at, classes);
           float margin = max - x[label];
-          float total = SoftmaxRow.exponentials(x, max, gradient, at, classes);
+          float total = Rows.exponentials(x, max, gradient, at, classes);
           loss[row] = (float) Math.log(total) + margin;
           RowLoops.get().rescale(gradient, at, 0, 1 / total, gradient, at, classes);
           gradient[label] -= 1;

@@ -7,13 +7,13 @@ import dev.millrace.kernel.Kernels;
 import dev.millrace.kernel.reduction.AxisReduction;
 import dev.millrace.kernel.reduction.Reducer;
 import dev.millrace.simd.RowLoops;
+import dev.millrace.simd.Rows;
 import dev.millrace.types.DType;
 import dev.millrace.types.Shape;
 import java.util.Arrays;
 
 /** Half the sum of the squares of a tensor. */
 final class L2Loss {
-  private static final int RUN = 2048;
 
   private L2Loss() {}
 
@@ -28,16 +28,17 @@ final class L2Loss {
           .store(new double[] {Arrays.stream(input.toDoubles()).map(x -> x * x).sum() / 2});
       return;
     }
-    int runs = Math.ceilDiv(input.size(), RUN);
+    int runs = Math.ceilDiv(input.size(), Rows.RUN);
     float[] partial = call.scratch(DType.FLOAT32, Shape.of(runs)).floats();
     call.workers()
         .forRanges(
             runs,
-            RUN / 2,
+            Rows.RUN / 2,
             (from, to) -> {
               for (int run = from; run < to; run++) {
-                int length = Math.min(RUN, input.size() - run * RUN);
-                partial[run] = RowLoops.get().sumOfSquares(input.floats(), run * RUN, length, 0);
+                int length = Math.min(Rows.RUN, input.size() - run * Rows.RUN);
+                partial[run] =
+                    RowLoops.get().sumOfSquares(input.floats(), run * Rows.RUN, length, 0);
               }
             });
     new AxisReduction(Reducer.SUM, 1, runs, 1).run(call, partial, 0.5f, call.output(0).floats());

@@ -19,6 +19,8 @@ public final class NnFamily {
     LocalResponseNorm.register(kernels);
     BiasGradient.register(kernels);
     L2Loss.register(kernels);
+    LayerNorm.register(kernels);
+    FusedSoftmax.register(kernels);
     InTopK.register(kernels);
     CtcLoss.register(kernels);
     CtcDecoders.register(kernels);

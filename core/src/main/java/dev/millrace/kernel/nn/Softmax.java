@@ -5,7 +5,7 @@ import dev.millrace.host.HostTensor;
 import dev.millrace.kernel.KernelCall;
 import dev.millrace.kernel.Kernels;
 import dev.millrace.simd.RowLoops;
-import dev.millrace.simd.SoftmaxRow;
+import dev.millrace.simd.Rows;
 import dev.millrace.types.DType;
 import java.util.Arrays;
 import java.util.function.IntConsumer;
@@ -29,7 +29,7 @@ final class Softmax {
     float[] x = input.floats();
     float[] y = call.outputOver(0, 0).floats();
     int length = input.dim(-1);
-    forEachRow(call, input, row -> SoftmaxRow.softmax(x, y, row * length, length));
+    forEachRow(call, input, row -> Rows.softmax(x, y, row * length, length));
   }
 
   private static void logSoftmax(KernelCall call) {
@@ -46,8 +46,8 @@ final class Softmax {
         input,
         row -> {
           int at = row * length;
-          float max = SoftmaxRow.max(x, at, length);
-          logarithms(x, max, SoftmaxRow.exponentials(x, max, y, at, length), y, at, length);
+          float max = Rows.max(x, at, length);
+          logarithms(x, max, Rows.exponentials(x, max, y, at, length), y, at, length);
         });
   }
 
@@ -57,7 +57,7 @@ final class Softmax {
     call.workers()
         .forRanges(
             tensor.size() / Math.max(1, length),
-            SoftmaxRow.COST * (length + 16L),
+            4 * (length + 16L),
             (from, to) -> {
               for (int row = from; row < to; row++) {
                 action.accept(row);

@@ -3,6 +3,7 @@ package dev.millrace.kernel.reduction;
 import dev.millrace.kernel.KernelCall;
 import dev.millrace.simd.RowLoops;
 import dev.millrace.simd.RowSet;
+import dev.millrace.simd.Rows;
 import dev.millrace.simd.Workers;
 import dev.millrace.types.DType;
 import dev.millrace.types.Shape;
@@ -13,8 +14,6 @@ import dev.millrace.types.Shape;
  * threads share the work without any effect on the result.
  */
 public record AxisReduction(Reducer reducer, int outer, int length, int inner) {
-  /** Consecutive elements that are reduced at a time. */
-  private static final int RUN = 2048;
 
   /** Rows that are reduced at a time: few enough for the prefetcher to follow each. */
   private static final int ROWS = 32;
@@ -23,7 +22,7 @@ public record AxisReduction(Reducer reducer, int outer, int length, int inner) {
 
   /** Sets {@code y} to the results; sums are multiplied by {@code scale}. */
   public void run(KernelCall call, float[] x, float scale, float[] y) {
-    int chunk = inner == 1 ? RUN : 2 * ROWS >= length ? 2 * ROWS : ROWS;
+    int chunk = inner == 1 ? Rows.RUN : 2 * ROWS >= length ? 2 * ROWS : ROWS;
     int chunks = Math.max(1, Math.ceilDiv(length, chunk));
     if (chunks == 1) {
       reduceChunks(call.workers(), x, chunk, 1, scale, y);
@@ -67,9 +66,9 @@ public record AxisReduction(Reducer reducer, int outer, int length, int inner) {
   private void reduceRuns(float[] x, int chunks, float scale, float[] y, int from, int to) {
     RowLoops loops = RowLoops.get();
     for (int result = from; result < to; result++) {
-      int offset = chunks == 1 ? 0 : result % chunks * RUN;
+      int offset = chunks == 1 ? 0 : result % chunks * Rows.RUN;
       int start = (chunks == 1 ? result : result / chunks) * length + offset;
-      int count = Math.min(RUN, length - offset);
+      int count = Math.min(Rows.RUN, length - offset);
       y[result] =
           reducer == Reducer.SUM
               ? loops.sum(x, start, count) * scale
