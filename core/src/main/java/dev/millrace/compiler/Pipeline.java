@@ -37,6 +37,9 @@ public final class Pipeline {
           new FoldTransposes(),
           new FuseEpilogues());
 
+  /** These hide ops from every other pass. */
+  private static final List<Pass> LAST = List.of(new PairSums(), new FuseElementwise());
+
   /**
    * A computation after a stage.
    *
@@ -97,6 +100,7 @@ public final class Pipeline {
     var graph = new Rewriter(computation, library, target);
     List<HostVariable> shaped = VariableShapes.apply(graph);
     run(FOR_KNOWN_SHAPES, graph);
+    run(LAST, graph);
     return new Result(computation, shaped);
   }
 

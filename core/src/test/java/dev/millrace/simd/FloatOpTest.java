@@ -97,7 +97,7 @@ class FloatOpTest {
   }
 
   static void assertSameBits(Formula formula, Loop one, Loop other, Random random) {
-    int count = 512;
+    int count = formula.direct() ? 512 : 2560;
     Object[] first = new Object[formula.operandCount()];
     Object[] second = new Object[first.length];
     int[] offsets = new int[first.length];

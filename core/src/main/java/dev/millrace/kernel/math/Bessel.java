@@ -43,7 +43,8 @@ final class Bessel {
   /** Returns K(x) exp(x), by the trapezoidal rule, which is exact to rounding on its integral. */
   static double scaledK(int order, double x) {
     if (!(x > 1e-18)) {
-      return x < 0 ? Double.NaN : order == 0 ? -Math.log(x / 2) - EULER : 1 / Math.abs(x);
+      // As in TensorFlow, the pole at zero extends to negative arguments.
+      return x <= 0 ? Double.POSITIVE_INFINITY : order == 0 ? -Math.log(x / 2) - EULER : 1 / x;
     }
     if (x >= LARGE) {
       return hankel(order, x, Complex.ONE).re() * Math.sqrt(Math.PI / (2 * x));
@@ -72,7 +73,7 @@ final class Bessel {
       return outgoing(order, x).im();
     }
     if (!(x > 0)) {
-      return x == 0 ? Double.NEGATIVE_INFINITY : Double.NaN;
+      return x <= 0 ? Double.NEGATIVE_INFINITY : Double.NaN;
     }
     double[] j = allOrders(x);
     double sum = (Math.log(x / 2) + EULER) * j[order] - order * j[0] / x;
@@ -85,9 +86,6 @@ final class Bessel {
 
   /** Returns J + iY for large arguments. */
   private static Complex outgoing(int order, double x) {
-    if (x == Double.POSITIVE_INFINITY) {
-      return Complex.ZERO;
-    }
     return hankel(order, x, new Complex(0, 1))
         .multiply(new Complex(Math.cos(x), Math.sin(x)))
         .multiply(new Complex(order == 0 ? 1 : -1, -1))

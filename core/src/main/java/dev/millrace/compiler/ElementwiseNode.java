@@ -1,0 +1,113 @@
+package dev.millrace.compiler;
+
+import dev.millrace.graph.Node;
+import dev.millrace.graph.Output;
+import dev.millrace.host.HostTensor;
+import dev.millrace.kernel.math.FloatOps;
+import dev.millrace.simd.FloatOp;
+import dev.millrace.types.DType;
+import dev.millrace.types.Shape;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A node that applies a {@link FloatOp} to some of its inputs, broadcast to its result's shape.
+ *
+ * @param firstInput the first of the inputs that are operands
+ */
+record ElementwiseNode(Node node, FloatOp function, int firstInput) {
+  /** Returns null unless the node is such a one, is free to move, and has known shapes. */
+  static @Nullable ElementwiseNode of(Node node) {
+    if (node.outputs().size() != 1
+        || !node.controls().isEmpty()
+        || node.hasControlled()
+        || node.output(0).shape().elementCount() <= 0) {
+      return null;
+    }
+    FloatOp function = function(node);
+    if (function == null || node.output(0).dtype() != type(function.givesBoolean())) {
+      return null;
+    }
+    var candidate = new ElementwiseNode(node, function, node.is("Fill") ? 1 : 0);
+    List<Output> operands = candidate.operands();
+    for (int i = 0; i < operands.size(); i++) {
+      Output operand = operands.get(i);
+      if (operand.dtype() != type(function.takesBoolean(i)) || !operand.shape().isKnown()) {
+        return null;
+      }
+    }
+    return candidate;
+  }
+
+  private static DType type(boolean isBoolean) {
+    return isBoolean ? DType.BOOL : DType.FLOAT32;
+  }
+
+  private static @Nullable FloatOp function(Node node) {
+    return switch (node.op()) {
+      case "Cast" -> FloatOp.FROM_BOOLEAN;
+      case "Fill", "BroadcastTo" -> FloatOp.COPY;
+      case "Tile" -> repeatsOnlySingles(node) ? FloatOp.COPY : null;
+      case "Select" -> {
+        boolean picksRows = node.input(0).shape().rank() == 1 && node.output(0).shape().rank() > 1;
+        yield picksRows ? null : FloatOp.SELECT;
+      }
+      case "Pow" -> {
+        HostTensor exponent = node.input(1).constant();
+        yield exponent != null && exponent.dtype() == DType.FLOAT32
+            ? FloatOps.power(exponent)
+            : null;
+      }
+      default -> FloatOps.of(node.op(), node.attrs());
+    };
+  }
+
+  private static boolean repeatsOnlySingles(Node tile) {
+    Shape from = tile.input(0).shape();
+    Shape to = tile.output(0).shape();
+    for (int axis = 0; axis < to.rank(); axis++) {
+      if (from.size(axis) != 1 && from.size(axis) != to.size(axis)) {
+        return false;
+      }
+    }
+    return true;
+  }
+
+  /** Returns the operands that are inputs of the node, as they are now. */
+  List<Output> operands() {
+    List<Output> inputs = node.inputs();
+    return inputs.subList(firstInput, Math.min(inputs.size(), firstInput + function.arity()));
+  }
+
+  /** Returns every operand, after adding a constant for one that is an attribute. */
+  List<Output> allOperands(Rewriter graph) {
+    List<Output> all = new ArrayList<>();
+    for (Output operand : operands()) {
+      HostTensor value = operand.constant();
+      boolean shrinks = value != null && value.size() > 1 && isOneFloat(value);
+      all.add(shrinks ? scalar(graph, Objects.requireNonNull(value).floats()[0]) : operand);
+    }
+    if (all.size() < function.arity()) {
+      all.add(scalar(graph, node.attrs().getFloat("alpha")));
+    }
+    return all;
+  }
+
+  private Output scalar(Rewriter graph, float value) {
+    return graph.constant(node, HostTensor.scalar(value));
+  }
+
+  private static boolean isOneFloat(HostTensor tensor) {
+    if (!(tensor.array() instanceof float[] values)) {
+      return false;
+    }
+    for (int i = 1; i < tensor.size(); i++) {
+      if (Float.compare(values[i], values[0]) != 0) {
+        return false;
+      }
+    }
+    return true;
+  }
+}
