@@ -8,11 +8,15 @@ public interface Contraction {
   void run(Workers workers, float[] input, Weights weights, float[] result, Epilogue epilogue);
 
   /** Puts constant weights in the form that this runs fastest on. */
-  Weights pack(Workers workers, float[] weights);
+  default Weights pack(Workers workers, float[] weights) {
+    return Weights.of(weights);
+  }
 
   /**
    * Contractions whose keys are equal can use each other's packed weights. Null if there is nothing
    * to gain from {@link #pack}.
    */
-  @Nullable Object packingKey();
+  default @Nullable Object packingKey() {
+    return null;
+  }
 }

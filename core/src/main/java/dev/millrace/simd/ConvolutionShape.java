@@ -56,7 +56,7 @@ public record ConvolutionShape(
   }
 
   boolean isDepthwise() {
-    return groups > 1 && groups == inChannels && groups == outChannels;
+    return groups > 1 && groups == inChannels;
   }
 
   boolean isStrided() {

@@ -16,7 +16,12 @@ public final class Convolutions {
   }
 
   public static Contraction forward(ConvolutionShape shape) {
-    return shape.isDepthwise() ? new DepthwiseConvolution(shape) : dense(shape, shape.filter());
+    if (shape.isDepthwise()) {
+      return shape.groupOut() == 1
+          ? new DepthwiseConvolution(shape)
+          : new MultipliedDepthwise(shape);
+    }
+    return dense(shape, shape.filter());
   }
 
   private static Contraction dense(ConvolutionShape shape, Matrices filter) {
@@ -27,7 +32,9 @@ public final class Convolutions {
 
   public static Gradient inputGradient(ConvolutionShape shape) {
     if (shape.isDepthwise()) {
-      return new DepthwiseConvolution(shape)::inputGradient;
+      return shape.groupOut() == 1
+          ? new DepthwiseConvolution(shape).inputGradient()
+          : new MultipliedDepthwise(shape).inputGradient();
     }
     if (shape.isStrided()) {
       return (workers, gradient, filter, result) ->
@@ -40,9 +47,9 @@ public final class Convolutions {
 
   public static Gradient filterGradient(ConvolutionShape shape) {
     if (shape.isDepthwise()) {
-      DepthwiseConvolution depthwise = new DepthwiseConvolution(shape);
-      return (workers, gradient, input, result) ->
-          depthwise.filterGradient(workers, input, gradient, result);
+      return shape.groupOut() == 1
+          ? new DepthwiseConvolution(shape)::filterGradient
+          : new MultipliedDepthwise(shape)::filterGradient;
     }
     if (WinogradTiles.suit(shape)) {
       return new WinogradFilterGradient(shape);

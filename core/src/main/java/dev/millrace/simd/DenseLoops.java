@@ -50,14 +50,5 @@ interface DenseLoops {
 
   void slide(DepthwiseRow row);
 
-  /** Sets a row of y to the sum of the element-wise products of pairs of rows of x and w. */
-  void sumProducts(
-      int pairs,
-      float[] x,
-      int[] xOffsets,
-      float[] w,
-      int[] wOffsets,
-      float[] y,
-      int yo,
-      int count);
+  void sumProducts(RowProducts sums);
 }

@@ -147,7 +147,7 @@ public final class DenseWarmUp {
 
     private final float[] x = new float[5 * STEPS * L];
     private final float[] y = new float[x.length];
-    private final int[] offsets = new int[STEPS];
+    private final RowProducts sums = new RowProducts(x, new int[STEPS], L, x, y, 2 * L, 3);
     private final Axis[] rows = {Axis.of(60, L), Axis.of(new int[] {2, 30}, new int[] {L, 1})};
     private final Panel panel = new Panel();
     private final Window window = new Window(8, Math.max(size, 1), 1, 1, size / 2, 8);
@@ -178,7 +178,7 @@ public final class DenseWarmUp {
         case WINOGRAD_OUTPUT -> loops.winogradOutput(x, 0, L, y, 0, L, (turn + 1) * L, 0, 1);
         case WINOGRAD_GRADIENT -> loops.winogradGradient(x, 0, L, y, 0, L, 8 * L);
         case SLIDE -> loops.slide(row);
-        case SUM_PRODUCTS -> loops.sumProducts(STEPS, x, offsets, x, offsets, y, 0, 4 * L);
+        case SUM_PRODUCTS -> loops.sumProducts(sums);
       }
     }
   }

@@ -1,7 +1,6 @@
 package dev.millrace.simd;
 
 import java.util.Arrays;
-import org.jspecify.annotations.Nullable;
 
 /** A convolution in which each channel has a filter of its own, and its gradients. */
 final class DepthwiseConvolution implements Contraction {
@@ -9,9 +8,11 @@ final class DepthwiseConvolution implements Contraction {
   private final DenseLoops loops;
   private final int channels;
   private final boolean slides;
+  private final Patches patches;
 
   DepthwiseConvolution(ConvolutionShape shape) {
     this.shape = shape;
+    patches = new Patches(shape);
     channels = shape.inChannels();
     loops = DenseLoops.forWidth(channels);
     slides =
@@ -20,16 +21,6 @@ final class DepthwiseConvolution implements Contraction {
             && shape.width().before() >= 0
             && shape.width().before() < shape.width().size()
             && shape.width().dilation() == 1;
-  }
-
-  @Override
-  public Weights pack(Workers workers, float[] filter) {
-    return Weights.of(filter);
-  }
-
-  @Override
-  public @Nullable Object packingKey() {
-    return null;
   }
 
   @Override
@@ -44,7 +35,7 @@ final class DepthwiseConvolution implements Contraction {
           (from, to) -> slideRows(input, filter.values, output, epilogue, from, to));
       return;
     }
-    Patches patches = new Patches(shape);
+
     float[] padded = patches.open(workers, input);
     workers.forRanges(
         shape.pixels() / width,
@@ -89,26 +80,23 @@ final class DepthwiseConvolution implements Contraction {
       Epilogue epilogue,
       int from,
       int to) {
-    int[] sources = new int[shape.taps()];
-    int[] weights = new int[shape.taps()];
-    Arrays.setAll(weights, tap -> tap * channels);
-    for (int pixel = from; pixel < to; pixel++) {
-      for (int tap = 0; tap < sources.length; tap++) {
-        sources[tap] = patches.rows().offset(pixel) + patches.columns().offset(tap);
-      }
-      loops.sumProducts(
-          sources.length, input, sources, filter, weights, output, pixel * channels, channels);
+    int width = shape.width().output();
+    int[] taps = new int[shape.taps()];
+    Arrays.setAll(taps, patches.columns()::offset);
+    var sums =
+        new RowProducts(
+            input, taps, shape.width().stride() * channels, filter, output, channels, width);
+    for (int pixel = from; pixel < to; pixel += width) {
+      sums.xOffset = patches.rows().offset(pixel);
+      sums.yOffset = pixel * channels;
+      loops.sumProducts(sums);
+      epilogue.applyTo(output, sums.yOffset, sums.yOffset + width * channels, channels);
     }
-    epilogue.applyTo(output, from * channels, to * channels, channels);
   }
 
   /** Convolves the gradient, spread out by the strides, with the filter turned around. */
-  void inputGradient(Workers workers, float[] gradient, float[] filter, float[] result) {
+  Convolutions.Gradient inputGradient() {
     int taps = shape.taps();
-    float[] turned = Scratch.take(taps * channels);
-    for (int tap = 0; tap < taps; tap++) {
-      System.arraycopy(filter, tap * channels, turned, (taps - 1 - tap) * channels, channels);
-    }
     ConvolutionShape reversed =
         new ConvolutionShape(
                 shape.batch(),
@@ -119,16 +107,22 @@ final class DepthwiseConvolution implements Contraction {
                 channels,
                 channels)
             .reversed();
-    float[] spread = shape.isStrided() ? spread(gradient, reversed) : Scratch.NONE;
-    new DepthwiseConvolution(reversed)
-        .run(
-            workers,
-            shape.isStrided() ? spread : gradient,
-            Weights.of(turned),
-            result,
-            Epilogue.NONE);
-    Scratch.give(spread);
-    Scratch.give(turned);
+    var convolution = new DepthwiseConvolution(reversed);
+    return (workers, gradient, filter, result) -> {
+      float[] turned = Scratch.take(taps * channels);
+      for (int tap = 0; tap < taps; tap++) {
+        System.arraycopy(filter, tap * channels, turned, (taps - 1 - tap) * channels, channels);
+      }
+      float[] spread = shape.isStrided() ? spread(gradient, reversed) : Scratch.NONE;
+      convolution.run(
+          workers,
+          shape.isStrided() ? spread : gradient,
+          Weights.of(turned),
+          result,
+          Epilogue.NONE);
+      Scratch.give(spread);
+      Scratch.give(turned);
+    };
   }
 
   private static Window unstrided(Window w) {
@@ -158,41 +152,50 @@ final class DepthwiseConvolution implements Contraction {
     return spread;
   }
 
-  void filterGradient(Workers workers, float[] input, float[] gradient, float[] result) {
-    Patches patches = new Patches(shape);
+  /** Sums a block of pixels at a time, for a whole row of taps. */
+  void filterGradient(Workers workers, float[] gradient, float[] input, float[] result) {
     Matrices windows = patches.matrices();
     float[] padded = patches.open(workers, input);
     Arrays.fill(result, 0, shape.filterSize(), 0);
     int pixels = shape.pixels();
-    int block = Math.max(8, 4096 / channels);
+    int size = shape.width().size();
+    int line = size * channels;
+    int block = Math.max(16, 4096 / channels);
     workers.forRanges(
-        shape.taps(),
-        (long) pixels * channels,
+        shape.taps() / size,
+        (long) pixels * line,
         (from, to) -> {
-          int[] sources = new int[block];
-          int[] gradients = new int[block];
-          float[] sums = Scratch.take(channels);
+          var sums =
+              new RowProducts(
+                  padded,
+                  new int[block],
+                  shape.width().dilation() * channels,
+                  gradient,
+                  Scratch.take(line),
+                  channels,
+                  size);
           for (int first = 0; first < pixels; first += block) {
-            int count = Math.min(block, pixels - first);
-            for (int tap = from; tap < to; tap++) {
-              for (int i = 0; i < count; i++) {
-                sources[i] = windows.rows().offset(first + i) + windows.columns().offset(tap);
-                gradients[i] = (first + i) * channels;
-              }
-              loops.sumProducts(count, padded, sources, gradient, gradients, sums, 0, channels);
+            sums.terms = Math.min(block, pixels - first);
+            sums.wOffset = first * channels;
+            for (int i = 0; i < sums.terms; i++) {
+              sums.xOffsets[i] = windows.rows().offset(first + i);
+            }
+            for (int row = from; row < to; row++) {
+              sums.xOffset = windows.columns().offset(row * size);
+              loops.sumProducts(sums);
               loops.add(
                   result,
-                  tap * channels,
-                  sums,
+                  row * line,
+                  sums.y,
                   0,
                   result,
-                  tap * channels,
-                  channels,
+                  row * line,
+                  line,
                   Float.NEGATIVE_INFINITY,
                   Float.POSITIVE_INFINITY);
             }
           }
-          Scratch.give(sums);
+          Scratch.give(sums.y);
         });
     patches.close(padded);
   }

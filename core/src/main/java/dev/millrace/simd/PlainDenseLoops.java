@@ -178,18 +178,20 @@ final class PlainDenseLoops implements DenseLoops {
   }
 
   @Override
-  public void sumProducts(
-      int pairs,
-      float[] x,
-      int[] xOffsets,
-      float[] w,
-      int[] wOffsets,
-      float[] y,
-      int yo,
-      int count) {
-    Arrays.fill(y, yo, yo + count, 0);
-    for (int pair = 0; pair < pairs; pair++) {
-      addProducts(x, xOffsets[pair], w, wOffsets[pair], y, yo, count);
+  public void sumProducts(RowProducts t) {
+    for (int output = 0; output < t.outputs; output++) {
+      int at = t.yOffset + output * t.channels;
+      Arrays.fill(t.y, at, at + t.channels, 0);
+      for (int term = 0; term < t.terms; term++) {
+        addProducts(
+            t.x,
+            t.xOffset + t.xOffsets[term] + output * t.xStep,
+            t.w,
+            t.wOffset + term * t.channels,
+            t.y,
+            at,
+            t.channels);
+      }
     }
   }
 

@@ -62,17 +62,7 @@ final class TieredDenseLoops implements DenseLoops {
   }
 
   @Override
-  public void sumProducts(
-      int pairs,
-      float[] x,
-      int[] xOffsets,
-      float[] w,
-      int[] wOffsets,
-      float[] y,
-      int yo,
-      int count) {
-    DenseWarmUp.SUM_PRODUCTS
-        .loops((long) pairs * count)
-        .sumProducts(pairs, x, xOffsets, w, wOffsets, y, yo, count);
+  public void sumProducts(RowProducts t) {
+    DenseWarmUp.SUM_PRODUCTS.loops((long) t.terms * t.outputs * t.channels).sumProducts(t);
   }
 }

@@ -185,29 +185,43 @@ final class VectorDenseLoops implements DenseLoops {
   }
 
   @Override
-  public void sumProducts(
-      int pairs,
-      float[] x,
-      int[] xOffsets,
-      float[] w,
-      int[] wOffsets,
-      float[] y,
-      int yo,
-      int count) {
-    for (int next = 0; next < count; next += 2 * L) {
-      int i = Math.min(next, count - L);
-      int j = Math.min(next + L, count - L);
-      FloatVector first = FloatVector.zero(S);
-      FloatVector second = first;
-      for (int pair = 0; pair < pairs; pair++) {
-        int xo = xOffsets[pair];
-        int wo = wOffsets[pair];
-        first = FloatVector.fromArray(S, x, xo + i).fma(FloatVector.fromArray(S, w, wo + i), first);
-        second =
-            FloatVector.fromArray(S, x, xo + j).fma(FloatVector.fromArray(S, w, wo + j), second);
+  public void sumProducts(RowProducts t) {
+    for (int output = 0; output < t.outputs; output += 4) {
+      for (int channel = 0; channel < t.channels; channel += L) {
+        sumFour(t, output, Math.min(channel, t.channels - L));
       }
-      first.intoArray(y, yo + i);
-      second.intoArray(y, yo + j);
     }
+  }
+
+  /** Four outputs share each load of w; those past the last repeat it. */
+  private static void sumFour(RowProducts t, int output, int channel) {
+    int second = Math.min(1, t.outputs - 1 - output);
+    int third = Math.min(2, t.outputs - 1 - output);
+    int fourth = Math.min(3, t.outputs - 1 - output);
+    float[] x = t.x;
+    float[] w = t.w;
+    int[] offsets = t.xOffsets;
+    int step = t.xStep;
+    int channels = t.channels;
+    int xo = t.xOffset + output * step + channel;
+    FloatVector sum0 = FloatVector.zero(S);
+    FloatVector sum1 = sum0;
+    FloatVector sum2 = sum0;
+    FloatVector sum3 = sum0;
+    for (int term = 0, terms = t.terms, wo = t.wOffset + channel;
+        term < terms;
+        term++, wo += channels) {
+      FloatVector weight = FloatVector.fromArray(S, w, wo);
+      int at = xo + offsets[term];
+      sum0 = FloatVector.fromArray(S, x, at).fma(weight, sum0);
+      sum1 = FloatVector.fromArray(S, x, at + second * step).fma(weight, sum1);
+      sum2 = FloatVector.fromArray(S, x, at + third * step).fma(weight, sum2);
+      sum3 = FloatVector.fromArray(S, x, at + fourth * step).fma(weight, sum3);
+    }
+    int yo = t.yOffset + output * channels + channel;
+    sum0.intoArray(t.y, yo);
+    sum1.intoArray(t.y, yo + second * channels);
+    sum2.intoArray(t.y, yo + third * channels);
+    sum3.intoArray(t.y, yo + fourth * channels);
   }
 }

@@ -62,7 +62,13 @@ class ConvolutionProperties {
     check(
         random,
         new ConvolutionShape(
-            random.between(1, 2), Window.ABSENT, height, width, channels, channels, channels));
+            random.between(1, 2),
+            Window.ABSENT,
+            height,
+            width,
+            channels,
+            channels * random.oneOf(1, 1, 3),
+            channels));
   }
 
   private static Window anyWindow(RandomFloats random) {

@@ -50,7 +50,8 @@ class DenseLoopsProperties {
     compare(random, (loops, y) -> loops.winogradGradient(x, 1, 200, y, 2, 170, count));
     compare(
         random,
-        (loops, y) -> loops.sumProducts(3, x, offsets, x, new int[] {0, 7, 90}, y, 2, count));
+        (loops, y) ->
+            loops.sumProducts(new RowProducts(x, offsets, 9, x, y, count, 1 + count % 7)));
   }
 
   @Property(tries = 30, seed = "7", shrinking = ShrinkingMode.OFF)

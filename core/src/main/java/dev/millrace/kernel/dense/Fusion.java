@@ -19,10 +19,10 @@ import org.jspecify.annotations.Nullable;
  * value for each element of some last dimensions; the residual, if any, has the output's shape.
  */
 public final class Fusion {
-  public static final String MAT_MUL = "_FusedProduct";
+  public static final String MAT_MUL = "_FusedBatchMatMul";
   public static final String EINSUM = "_FusedEinsum";
   public static final String CONVOLUTION = "_FusedConvolution";
-  public static final String DEPTHWISE = "_FusedDepthwise";
+  public static final String DEPTHWISE = "_FusedDepthwiseConvolution";
 
   /** The attribute that names the activation by its op. */
   public static final String ACTIVATION = "activation";
