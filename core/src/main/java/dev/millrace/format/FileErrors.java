@@ -72,6 +72,13 @@ public final class FileErrors {
     }
   }
 
+  /** Like {@link #requireContent}, for an asset, which may be a folder or hold anything else. */
+  public static void refuseLfsPointer(Path path) {
+    if (Files.isRegularFile(path) && FileKind.of(path) == FileKind.LFS_POINTER) {
+      throw FileKind.LFS_POINTER.refuse(path);
+    }
+  }
+
   /** Returns all the bytes of a file. */
   public static byte[] readAllBytes(Path path) {
     try {

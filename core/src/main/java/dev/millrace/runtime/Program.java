@@ -40,14 +40,19 @@ public final class Program {
 
   /** Runs the program; once {@code cancellation} is cancelled, it ends with that reason. */
   public HostTensor[] run(HostTensor[] arguments, Cancellation cancellation) {
+    return run(arguments, cancellation, scope.engine().listener());
+  }
+
+  /** Runs the program, and reports the steps of this run alone to {@code listener}. */
+  public HostTensor[] run(
+      HostTensor[] arguments, Cancellation cancellation, @Nullable StepListener listener) {
     checkTypes(arguments);
     cancellation.throwIfCancelled();
     Engine engine = scope.engine();
     Arena arena = engine.arenas().take();
     try {
       HostTensor[] results =
-          kept(
-              execute(new Run(engine, arena, cancellation, engine.listener(), 0), arguments, true));
+          kept(execute(new Run(engine, arena, cancellation, listener, 0), arguments, true));
       engine.arenas().give(arena);
       return results;
     } catch (OutOfMemoryError e) {

@@ -1,0 +1,106 @@
+package dev.millrace.cli;
+
+import dev.millrace.format.Npz;
+import dev.millrace.model.ModelFunction;
+import dev.millrace.model.ModelLoader;
+import dev.millrace.model.SavedModel;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Model.CommandSpec;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.ParameterException;
+import picocli.CommandLine.Spec;
+
+/** The options that say what to call, and with what. */
+final class CallOptions {
+  @Spec(Spec.Target.MIXEE)
+  @Nullable CommandSpec command;
+
+  @Mixin ModelOptions model = new ModelOptions();
+
+  @Option(
+      names = "--signature",
+      paramLabel = "NAME",
+      description =
+          "The signature of a SavedModel. Default: the only one, or else 'serving_default'.")
+  @Nullable String signature;
+
+  @Option(
+      names = "--fetch",
+      paramLabel = "NODE:0",
+      description = "An output of a frozen graph. Repeatable.")
+  List<String> fetches = new ArrayList<>();
+
+  @Option(names = "--inputs", paramLabel = "IN.npz", description = "Inputs, each under its name.")
+  @Nullable Path archive;
+
+  @Option(
+      names = "--input",
+      paramLabel = "NAME=VALUE",
+      description =
+          "One input: JSON such as [[1,2]], an .npy file, or for a string any file. Repeatable.")
+  List<String> assignments = new ArrayList<>();
+
+  @Option(
+      names = "--threads",
+      paramLabel = "N",
+      description = "The most threads to compute on. Default: one for each processor.")
+  @Nullable Integer threads;
+
+  @Option(
+      names = "--allow-read",
+      paramLabel = "PATH",
+      description = "Lets the model read outside its own folder. Repeatable.")
+  List<Path> readable = new ArrayList<>();
+
+  @Option(
+      names = "--allow-write",
+      paramLabel = "FOLDER",
+      description = "Lets the model write in a folder. Repeatable.")
+  List<Path> writable = new ArrayList<>();
+
+  /** Reads what can be read before the model is known. */
+  Inputs readInputs() {
+    requireUsage(
+        signature == null || fetches.isEmpty(),
+        "Give --signature for a SavedModel or --fetch for a frozen graph, not both.");
+    requireUsage(threads == null || threads >= 1, "--threads must be at least 1.");
+    var texts = new LinkedHashMap<String, String>();
+    for (String assignment : assignments) {
+      int equals = assignment.indexOf('=');
+      requireUsage(equals > 0, "--input takes NAME=VALUE, and --inputs an .npz file.");
+      String name = assignment.substring(0, equals);
+      requireUsage(
+          texts.put(name, assignment.substring(equals + 1)) == null,
+          "--input names an input twice.");
+    }
+    return new Inputs(archive == null ? Map.of() : Npz.read(archive), texts);
+  }
+
+  ModelFunction load(Inputs inputs) {
+    ModelLoader loader = threads == null ? model.loader() : model.loader().threads(threads);
+    for (Path path : readable) {
+      loader = loader.allowReading(path);
+    }
+    for (Path path : writable) {
+      loader = loader.allowWriting(path);
+    }
+    if (!fetches.isEmpty()) {
+      return loader.loadFrozen(model.path).function(inputs.names(), fetches);
+    }
+    SavedModel loaded = loader.load(model.path);
+    return signature == null ? loaded.signature() : loaded.signature(signature);
+  }
+
+  void requireUsage(boolean condition, String message) {
+    if (!condition) {
+      throw new ParameterException(Objects.requireNonNull(command).commandLine(), message);
+    }
+  }
+}

@@ -1,0 +1,90 @@
+package dev.millrace.cli;
+
+import static dev.millrace.host.Arguments.require;
+
+import dev.millrace.Tensor;
+import dev.millrace.TensorSpec;
+import dev.millrace.format.FileErrors;
+import dev.millrace.format.Npy;
+import dev.millrace.host.HostTensor;
+import dev.millrace.internal.Bridge;
+import dev.millrace.model.ModelFunction;
+import dev.millrace.types.DType;
+import dev.millrace.types.Shape;
+import java.nio.file.Files;
+import java.nio.file.InvalidPathException;
+import java.nio.file.Path;
+import java.util.Arrays;
+import java.util.HashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The inputs that a command line gives.
+ *
+ * @param texts the values of {@code --input}, which override arrays of the same name
+ */
+record Inputs(Map<String, HostTensor> arrays, Map<String, String> texts) {
+  List<String> names() {
+    Set<String> names = new LinkedHashSet<>(arrays.keySet());
+    names.addAll(texts.keySet());
+    return List.copyOf(names);
+  }
+
+  /** Returns the tensors for a call. Wrong names, dtypes and shapes are left for it to refuse. */
+  Map<String, Tensor> tensorsFor(ModelFunction function) {
+    Map<String, TensorSpec> specs = new HashMap<>();
+    for (TensorSpec spec : function.inputs()) {
+      specs.put(spec.name(), spec);
+    }
+    Map<String, Tensor> tensors = new HashMap<>();
+    for (String name : names()) {
+      TensorSpec spec = specs.get(name);
+      HostTensor value = spec == null ? HostTensor.scalar("") : value(spec);
+      tensors.put(name, Bridge.tensor(value));
+    }
+    return tensors;
+  }
+
+  private HostTensor value(TensorSpec spec) {
+    String text = texts.get(spec.name());
+    HostTensor value =
+        text == null ? Objects.requireNonNull(arrays.get(spec.name())) : parse(text, spec);
+    // NumPy has no bfloat16.
+    return spec.dtype() == DType.BFLOAT16 && value.dtype() == DType.FLOAT32
+        ? value.cast(spec.dtype())
+        : value;
+  }
+
+  private static HostTensor parse(String text, TensorSpec spec) {
+    Path file = JsonLiteral.looksLikeOne(text) ? null : pathOf(text);
+    if (file == null || !Files.exists(file)) {
+      return JsonLiteral.parse(text, spec);
+    }
+    if (text.endsWith(".npy")) {
+      return Npy.read(file);
+    }
+    require(
+        spec.dtype() == DType.STRING,
+        "Input '%s' is %s, so it cannot take the bytes of %s. Give JSON or an .npy file, or an .npz file with --inputs.",
+        spec.name(),
+        spec.dtype(),
+        file);
+    long[] ones = new long[Math.max(spec.shape().rank(), 0)];
+    Arrays.fill(ones, 1);
+    return HostTensor.wrap(
+        DType.STRING, Shape.of(ones), new byte[][] {FileErrors.readAllBytes(file)});
+  }
+
+  private static @Nullable Path pathOf(String text) {
+    try {
+      return text.isEmpty() ? null : Path.of(text);
+    } catch (InvalidPathException _) {
+      return null;
+    }
+  }
+}

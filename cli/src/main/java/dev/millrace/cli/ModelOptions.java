@@ -1,0 +1,27 @@
+package dev.millrace.cli;
+
+import dev.millrace.model.ModelLoader;
+import dev.millrace.model.SavedModel;
+import java.nio.file.Path;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+
+/** The options that say which model is meant. */
+final class ModelOptions {
+  @Parameters(paramLabel = "MODEL", description = "A SavedModel folder, or a frozen graph's file.")
+  Path path = Path.of("");
+
+  @Option(
+      names = "--tags",
+      paramLabel = "A,B",
+      description = "The tags of the meta graph. Default: the only one, or else 'serve'.")
+  @Nullable String tags;
+
+  ModelLoader loader() {
+    ModelLoader loader = SavedModel.loader();
+    return tags == null
+        ? loader
+        : loader.tags(tags.isBlank() ? new String[0] : tags.strip().split(" *, *"));
+  }
+}

@@ -1,0 +1,60 @@
+package dev.millrace.model;
+
+import static dev.millrace.host.Arguments.require;
+import static org.assertj.core.api.Assertions.within;
+
+import dev.millrace.kernel.FileAccess;
+import dev.millrace.types.StatusCode;
+import java.nio.file.Files;
+import java.nio.file.InvalidPathException;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The files that a model's ops may reach: its own folder for reading, and whatever the caller
+ * added. Paths are compared as written, so the folder's entries may be links, as in model caches.
+ */
+record ModelFiles(Path folder, List<Path> readable, List<Path> writable) implements FileAccess {
+  @Override
+  public Path forReading(String name) {
+    List<Path> roots = new ArrayList<>(List.of(folder));
+    roots.addAll(readable);
+    roots.addAll(writable);
+    Path path = within(roots, name);
+    if (path == null) {
+      throw StatusCode.PERMISSION_DENIED.error(
+          "The model may not read %s, which is outside its folder. Allow it with --allow-read, or in Java with allowReading.",
+          name);
+    }
+    return path;
+  }
+
+  @Override
+  public Path forWriting(String name) {
+    Path path = within(writable, name);
+    if (path == null) {
+      throw StatusCode.PERMISSION_DENIED.error(
+          "The model may not write %s. Allow its folder with --allow-write, or in Java with allowWriting.",
+          name);
+    }
+    // A checkpoint's files lie beside its prefix, so the allowed folder cannot be one.
+    require(!Files.isDirectory(path), "%s is a folder, but the model wants to write a file.", name);
+    return path;
+  }
+
+  private static @Nullable Path within(List<Path> roots, String name) {
+    for (Path root : roots) {
+      try {
+        Path path = root.getFileSystem().getPath(name).toAbsolutePath().normalize();
+        if (path.startsWith(root.toAbsolutePath().normalize())) {
+          return path;
+        }
+      } catch (InvalidPathException _) {
+        // The name may still be valid on the file system of another root.
+      }
+    }
+    return null;
+  }
+}

@@ -1,0 +1,170 @@
+package dev.millrace.model;
+
+import static dev.millrace.host.Arguments.invalid;
+
+import dev.millrace.RaggedTensor;
+import dev.millrace.SparseTensor;
+import dev.millrace.Tensor;
+import dev.millrace.TensorSpec;
+import dev.millrace.host.HostTensor;
+import dev.millrace.internal.Bridge;
+import dev.millrace.runtime.Program;
+import dev.millrace.types.Cancellation;
+import dev.millrace.types.MillraceException;
+import dev.millrace.types.Shape;
+import java.util.Arrays;
+import java.util.Collections;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeSet;
+
+/**
+ * A signature of a {@link SavedModel}, or a part of a {@link FrozenGraph}: named inputs to named
+ * outputs. It is compiled on the first call, and any number of threads may call it at once.
+ *
+ * <p>Inputs are checked by name, dtype and shape before anything runs. A {@link SparseTensor} or a
+ * {@link RaggedTensor} is passed and returned as its components.
+ */
+public final class ModelFunction {
+  private final String description;
+  private final Wiring wiring;
+  private final Wiring.Port[] inputs;
+  private final List<String> outputNames;
+  private final Program program;
+
+  ModelFunction(String description, Wiring wiring, ModelGraph graph) {
+    this.description = description;
+    this.wiring = wiring;
+    this.program = graph.program(wiring.computation());
+    this.inputs = wiring.inputs().toArray(Wiring.Port[]::new);
+    this.outputNames = wiring.outputs().stream().map(Wiring.Port::name).toList();
+  }
+
+  /** Returns the name, dtype and shape of each input. */
+  public List<TensorSpec> inputs() {
+    return Wiring.specs(wiring.inputs());
+  }
+
+  /** Returns the name and dtype of each output, and its shape as far as the model states it. */
+  public List<TensorSpec> outputs() {
+    return Wiring.specs(wiring.outputs());
+  }
+
+  /**
+   * Computes all outputs. An input for which the model has a default may be left out.
+   *
+   * @return an unmodifiable map, in the order of {@link #outputs()}
+   * @throws MillraceException with INVALID_ARGUMENT if the inputs do not fit {@link #inputs()}
+   */
+  public Map<String, Tensor> call(Map<String, Tensor> values) {
+    return named(program.run(arguments(values)));
+  }
+
+  /** Computes the only output from the only input. */
+  public Tensor call(Tensor value) {
+    if (inputs.length != 1 || outputNames.size() != 1) {
+      throw invalid(
+          "The %s has the inputs %s and the outputs %s, so call it with a map.",
+          description, Names.quoted(inputNames()), Names.quoted(outputNames));
+    }
+    HostTensor[] arguments = {checked(inputs[0], value)};
+    return Bridge.tensor(program.run(arguments)[0]);
+  }
+
+  /**
+   * Makes one call, and returns its steps in the order in which they ended. The steps are those of
+   * the compiled plan, where ops may have been fused or folded away.
+   */
+  public List<StepTiming> profile(Map<String, Tensor> values) {
+    var recorder = new StepRecorder();
+    program.run(arguments(values), new Cancellation(), recorder);
+    return recorder.timings();
+  }
+
+  private HostTensor[] arguments(Map<String, Tensor> values) {
+    var arguments = new HostTensor[inputs.length];
+    int taken = 0;
+    for (int i = 0; i < inputs.length; i++) {
+      Tensor value = values.get(inputs[i].name());
+      HostTensor fallback = inputs[i].fallback();
+      if (value != null) {
+        arguments[i] = checked(inputs[i], value);
+        taken++;
+      } else if (fallback != null) {
+        arguments[i] = fallback;
+      } else {
+        throw wrongNames(values.keySet());
+      }
+    }
+    if (taken != values.size()) {
+      throw wrongNames(values.keySet());
+    }
+    return arguments;
+  }
+
+  private HostTensor checked(Wiring.Port input, Tensor value) {
+    if (value.dtype() != input.dtype()) {
+      throw invalid(
+          "Input '%s' has dtype %s, but %s expects %s. Convert it to %s first.",
+          input.name(), value.dtype(), description, input.dtype(), input.dtype());
+    }
+    HostTensor host = Bridge.host(value);
+    if (!input.shape().isCompatibleWith(host.shape())) {
+      boolean lacksBatch =
+          input.shape().rank() == host.rank() + 1
+              && input.shape().isCompatibleWith(Shape.of(1).concat(host.shape()));
+      throw invalid(
+          "Input '%s' has shape %s, but %s expects %s.%s",
+          input.name(),
+          host.shape(),
+          description,
+          input.shape(),
+          lacksBatch ? " Add a batch dimension in front." : "");
+    }
+    return host;
+  }
+
+  private MillraceException wrongNames(Set<String> given) {
+    var unknown = new TreeSet<>(given);
+    inputNames().forEach(unknown::remove);
+    if (!unknown.isEmpty()) {
+      return invalid(
+          "The %s has no input %s. Its inputs are: %s.",
+          description, Names.quoted(unknown), Names.quoted(inputNames()));
+    }
+    List<String> missing =
+        Arrays.stream(inputs)
+            .filter(input -> input.fallback() == null && !given.contains(input.name()))
+            .map(Wiring.Port::name)
+            .toList();
+    return invalid(
+        "The %s needs a value for %s, but was given: %s.",
+        description, Names.quoted(missing), Names.quoted(new TreeSet<>(given)));
+  }
+
+  private List<String> inputNames() {
+    return Arrays.stream(inputs).map(Wiring.Port::name).toList();
+  }
+
+  private Map<String, Tensor> named(HostTensor[] results) {
+    if (results.length == 1) {
+      return Collections.singletonMap(outputNames.getFirst(), Bridge.tensor(results[0]));
+    }
+    Map<String, Tensor> outputs = LinkedHashMap.newLinkedHashMap(results.length);
+    for (int i = 0; i < results.length; i++) {
+      outputs.put(outputNames.get(i), Bridge.tensor(results[i]));
+    }
+    return Collections.unmodifiableMap(outputs);
+  }
+
+  Wiring wiring() {
+    return wiring;
+  }
+
+  @Override
+  public String toString() {
+    return description + " " + inputs() + " -> " + outputs();
+  }
+}

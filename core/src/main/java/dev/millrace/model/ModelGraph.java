@@ -1,0 +1,95 @@
+package dev.millrace.model;
+
+import dev.millrace.compiler.Unsupported;
+import dev.millrace.graph.Computation;
+import dev.millrace.graph.Dataflow;
+import dev.millrace.graph.FunctionLibrary;
+import dev.millrace.graph.GraphImport;
+import dev.millrace.graph.Node;
+import dev.millrace.graph.Output;
+import dev.millrace.host.HostVariable;
+import dev.millrace.proto.GraphDef;
+import dev.millrace.runtime.Engine;
+import dev.millrace.runtime.NodeStates;
+import dev.millrace.runtime.Program;
+import dev.millrace.types.Shape;
+import java.util.List;
+import java.util.SortedSet;
+
+/** A model's nodes and functions, and the engine that holds its state and runs them. */
+final class ModelGraph {
+  private final Engine engine;
+  private final FunctionLibrary library;
+  private final Dataflow nodes;
+  private final NodeStates states = new NodeStates();
+  private final int producer;
+
+  ModelGraph(GraphDef proto, Engine engine) {
+    this.engine = engine;
+    this.library = engine.newLibrary();
+    this.nodes = GraphImport.lenient(proto, library);
+    this.producer = proto.getVersions().getProducer();
+  }
+
+  /** Returns {@code y} for {@code y}, {@code y:0} or {@code ^y}. */
+  static String nodeName(String tensor) {
+    int colon = tensor.lastIndexOf(':');
+    return tensor.substring(tensor.startsWith("^") ? 1 : 0, colon < 0 ? tensor.length() : colon);
+  }
+
+  Dataflow nodes() {
+    return nodes;
+  }
+
+  FunctionLibrary library() {
+    return library;
+  }
+
+  List<Node> named(List<String> names) {
+    return names.stream().map(name -> nodes.node(nodeName(name))).toList();
+  }
+
+  static boolean isPlaceholder(Node node) {
+    return node.problem() == null && (node.is("Placeholder") || node.is("PlaceholderV2"));
+  }
+
+  static boolean isVariable(Node node) {
+    return node.problem() == null
+        && (node.is("VarHandleOp") || node.is("VariableV2") || node.is("Variable"));
+  }
+
+  /** Returns the shape that a placeholder declares; for any other tensor, the unknown shape. */
+  Shape declaredShape(Output tensor) {
+    Node node = tensor.node();
+    if (node.problem() != null || !node.op().startsWith("Placeholder")) {
+      return Shape.unknown();
+    }
+    Shape shape = node.attrs().getShape("shape");
+    // Until graph version 22, a placeholder of unknown shape was written as a scalar.
+    return producer < 22 && node.is("Placeholder") && shape.rank() == 0 ? Shape.unknown() : shape;
+  }
+
+  /** Returns the state behind a node for which {@link #isVariable} holds. */
+  HostVariable variable(Node node) {
+    String name = node.attrs().getString("shared_name");
+    boolean byNode = name.isEmpty() && !node.is("VarHandleOp");
+    return engine
+        .place(node.device())
+        .resources()
+        .named(node.attrs().getString("container"), byNode ? node.name() : name)
+        .variable();
+  }
+
+  /** Returns the nodes that a computation may run, those inside functions included. */
+  List<Node> reachable(Computation computation) {
+    return Unsupported.reachableNodes(computation, library);
+  }
+
+  SortedSet<String> unsupported(List<Node> reachable) {
+    return Unsupported.among(reachable, library, engine.kernels());
+  }
+
+  Program program(Computation computation) {
+    return engine.program(computation, library, states);
+  }
+}

@@ -1,0 +1,137 @@
+package dev.millrace.model;
+
+import static dev.millrace.host.Arguments.require;
+
+import dev.millrace.format.GraphFiles;
+import dev.millrace.format.ModelPath;
+import dev.millrace.proto.GraphDef;
+import dev.millrace.runtime.Engine;
+import dev.millrace.runtime.EngineOptions;
+import dev.millrace.types.MillraceException;
+import dev.millrace.types.StatusCode;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Set;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Loads models with settings other than the defaults. It is immutable: each setter returns a new
+ * loader.
+ *
+ * {@snippet :
+ * SavedModel model = SavedModel.loader().threads(1).load(Path.of("churn"));
+ * }
+ */
+public final class ModelLoader {
+  static final ModelLoader DEFAULT = new ModelLoader(null, 0, List.of(), List.of());
+
+  private final @Nullable Set<String> tags;
+  private final int threads;
+  private final List<Path> readable;
+  private final List<Path> writable;
+
+  private ModelLoader(
+      @Nullable Set<String> tags, int threads, List<Path> readable, List<Path> writable) {
+    this.tags = tags;
+    this.threads = threads;
+    this.readable = readable;
+    this.writable = writable;
+  }
+
+  /**
+   * Chooses the meta graph that has exactly these tags. The default is the only meta graph, or else
+   * the one tagged {@code serve}.
+   */
+  public ModelLoader tags(String... names) {
+    return new ModelLoader(Set.copyOf(List.of(names)), threads, readable, writable);
+  }
+
+  /**
+   * Limits the threads that one call uses, the caller's own included: 1 means the caller's only.
+   * The default is one for each processor.
+   */
+  public ModelLoader threads(int count) {
+    require(count >= 1, "A model needs at least 1 thread, not %d.", count);
+    return new ModelLoader(tags, count, readable, writable);
+  }
+
+  /** Lets the model's ops read a file, or anything in a folder, besides the model's own folder. */
+  public ModelLoader allowReading(Path path) {
+    return new ModelLoader(tags, threads, plus(readable, path), writable);
+  }
+
+  /** Lets the model's ops read and write in a folder. By default they can write nothing. */
+  public ModelLoader allowWriting(Path folder) {
+    return new ModelLoader(tags, threads, readable, plus(writable, folder));
+  }
+
+  private static List<Path> plus(List<Path> paths, Path added) {
+    return Stream.concat(paths.stream(), Stream.of(added)).toList();
+  }
+
+  /**
+   * Loads a SavedModel: reads its graph, restores its variables and fills its tables.
+   *
+   * @param path its folder or its {@code saved_model.pb}, on any file system
+   * @throws MillraceException if the files are missing, damaged or something else
+   */
+  public SavedModel load(Path path) {
+    try {
+      var stored = MetaGraph.read(ModelPath.of(path), tags);
+      return new SavedModel(stored, new ModelGraph(stored.graphDef(), engine(stored.folder())));
+    } catch (OutOfMemoryError e) {
+      throw tooLarge(path, e);
+    }
+  }
+
+  /**
+   * Loads a frozen graph.
+   *
+   * @param file a {@code GraphDef} in binary or text, on any file system
+   * @throws MillraceException if the file is missing, damaged or something else
+   */
+  public FrozenGraph loadFrozen(Path file) {
+    try {
+      ModelPath found = ModelPath.of(file);
+      GraphDef graph = GraphFiles.readGraphDef(found.require(ModelPath.Kind.GRAPH));
+      return new FrozenGraph(new ModelGraph(graph, engine(found.folder())));
+    } catch (OutOfMemoryError e) {
+      throw tooLarge(file, e);
+    }
+  }
+
+  /**
+   * Describes a SavedModel, a frozen graph or a checkpoint, without running any of it or reading
+   * its weights. It works for a model that has unsupported ops.
+   */
+  public ModelSummary inspect(Path path) {
+    ModelPath found = ModelPath.of(path);
+    return switch (found.kind()) {
+      case SAVED_MODEL -> {
+        var stored = MetaGraph.read(found, tags);
+        yield Summaries.of(stored, new ModelGraph(stored.graphDef(), engine(stored.folder())));
+      }
+      case GRAPH ->
+          Summaries.of(
+              new ModelGraph(GraphFiles.readGraphDef(found.path()), engine(found.folder())));
+      case CHECKPOINT -> Summaries.ofCheckpoint(found.path());
+    };
+  }
+
+  private Engine engine(Path folder) {
+    EngineOptions options =
+        EngineOptions.defaults()
+            .withSoftPlacement(true)
+            .withFiles(new ModelFiles(folder, readable, writable));
+    return new Engine(threads == 0 ? options : options.withThreads(threads));
+  }
+
+  private static MillraceException tooLarge(Path path, OutOfMemoryError cause) {
+    return StatusCode.RESOURCE_EXHAUSTED.error(
+        cause,
+        "The model %s does not fit in the Java heap, which is limited to %d MiB. Raise the limit with -Xmx.",
+        path,
+        Runtime.getRuntime().maxMemory() >> 20);
+  }
+}

@@ -1,0 +1,193 @@
+package dev.millrace.model;
+
+import static dev.millrace.host.Arguments.require;
+
+import dev.millrace.format.BundleReader;
+import dev.millrace.format.FileErrors;
+import dev.millrace.graph.Computation;
+import dev.millrace.graph.Node;
+import dev.millrace.graph.Output;
+import dev.millrace.graph.Traversal;
+import dev.millrace.host.HostTensor;
+import dev.millrace.proto.SaverDef;
+import dev.millrace.types.MillraceException;
+import dev.millrace.types.StatusCode;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
+
+/** Brings a SavedModel's variables and tables into the state in which they were saved. */
+final class ModelState implements AutoCloseable {
+  private final MetaGraph stored;
+  private final ModelGraph graph;
+  private final Map<String, Wiring> signatures = new TreeMap<>();
+  private final Set<Node> used;
+  private final @Nullable BundleReader checkpoint;
+  private final List<StoredVariable> variables;
+  private final boolean needsRestoreOp;
+
+  /** Works out what there is to restore, and checks that the files are there. */
+  ModelState(MetaGraph stored, ModelGraph graph) {
+    this.stored = stored;
+    this.graph = graph;
+    this.used = Traversal.ancestors(graph.named(stored.initializers()), Set.of());
+    stored
+        .signatures()
+        .forEach((name, signature) -> signatures.put(name, Wiring.of(signature, graph)));
+    signatures.values().forEach(wiring -> used.addAll(wiring.ancestors()));
+    stored.assets().values().forEach(ModelState::checkAsset);
+    this.checkpoint =
+        expectsCheckpoint() || BundleReader.exists(stored.checkpoint())
+            ? new BundleReader(stored.checkpoint())
+            : null;
+    try {
+      if (checkpoint != null) {
+        checkpoint.checkFiles();
+      }
+      if (stored.proto().hasObjectGraphDef()) {
+        var objects = new ObjectGraph(stored, graph, used, checkpoint);
+        this.variables = objects.variables();
+        this.needsRestoreOp = objects.hasCustomState() || !allUsedVariablesHaveKeys();
+      } else {
+        this.variables = StoredVariable.listedIn(stored, graph);
+        this.needsRestoreOp = true;
+      }
+    } catch (MillraceException e) {
+      close();
+      throw e;
+    }
+  }
+
+  private static void checkAsset(Path file) {
+    if (Files.notExists(file)) {
+      throw StatusCode.NOT_FOUND.error(
+          "%s is missing. Copy the model's whole folder, with its assets.", file);
+    }
+    FileErrors.refuseLfsPointer(file);
+  }
+
+  /** A model that has nothing to restore works without its {@code variables} folder. */
+  private boolean expectsCheckpoint() {
+    if (!stored.proto().hasObjectGraphDef()) {
+      return !stored.proto().getSaverDef().getRestoreOpName().isEmpty()
+          && graph.nodes().nodes().stream()
+              .anyMatch(node -> node.is("RestoreV2") || ModelGraph.isVariable(node));
+    }
+    return stored.proto().getObjectGraphDef().getNodesList().stream()
+        .anyMatch(object -> object.hasVariable() || object.getSaveableObjectsCount() > 0);
+  }
+
+  private boolean allUsedVariablesHaveKeys() {
+    Set<Node> keyed = new HashSet<>();
+    for (StoredVariable variable : variables) {
+      if (variable.key() != null && variable.node() != null) {
+        keyed.add(variable.node());
+      }
+    }
+    Map<String, Path> assets = stored.assets();
+    return used.stream()
+        .filter(ModelGraph::isVariable)
+        .allMatch(node -> keyed.contains(node) || holdsAssetPath(node, assets));
+  }
+
+  private static boolean holdsAssetPath(Node variable, Map<String, Path> assets) {
+    return variable.output(0).consumers().stream()
+        .anyMatch(user ->
+            user.is("AssignVariableOp")
+                && user.problem() == null
+                && assets.containsKey(user.input(1).node().name()));
+  }
+
+  Map<String, Wiring> signatures() {
+    return signatures;
+  }
+
+  List<StoredVariable> variables() {
+    return variables;
+  }
+
+  /** Returns every node that loading the model or calling a signature may run. */
+  List<Node> reachable() {
+    List<Node> nodes = new ArrayList<>(graph.reachable(initializer()));
+    restoreOp().ifPresent(restore -> nodes.addAll(graph.reachable(restore)));
+    signatures.values().forEach(wiring -> nodes.addAll(graph.reachable(wiring.computation())));
+    return nodes;
+  }
+
+  void restore() {
+    Computation initializer = initializer();
+    Optional<Computation> restoreOp = restoreOp();
+    requireSupported(initializer);
+    restoreOp.ifPresent(this::requireSupported);
+    restoreOp.ifPresent(restore ->
+        graph
+            .program(restore)
+            .run(HostTensor.scalar(stored.checkpoint().toAbsolutePath().toString())));
+    if (checkpoint != null) {
+      for (StoredVariable variable : variables) {
+        restoreByName(variable, checkpoint);
+      }
+    }
+    if (!initializer.sink().controls().isEmpty()) {
+      graph.program(initializer).run();
+    }
+  }
+
+  /** Whoever has to replace unsupported ops wants to hear of them all at once. */
+  private void requireSupported(Computation step) {
+    if (!graph.unsupported(graph.reachable(step)).isEmpty()) {
+      throw StatusCode.UNIMPLEMENTED.error(
+          "%s cannot be loaded, because it needs ops that Millrace has no kernel for: %s. Export the model without them, or register a Java kernel for each.",
+          stored.folder(), String.join(", ", graph.unsupported(reachable())));
+    }
+  }
+
+  private void restoreByName(StoredVariable variable, BundleReader from) {
+    String key = variable.key();
+    Node node = variable.node();
+    if (key == null
+        || node == null
+        || graph.variable(node).isInitialized()
+        || !used.contains(node)) {
+      return;
+    }
+    require(
+        from.dtype(key) == variable.dtype() && from.shape(key).isCompatibleWith(variable.shape()),
+        "Variable '%s' is a %s%s, but checkpoint %s holds a %s%s for it. The two come from different exports: copy or export the whole model again.",
+        variable.name(),
+        variable.dtype(),
+        variable.shape(),
+        stored.checkpoint(),
+        from.dtype(key),
+        from.shape(key));
+    graph.variable(node).assign(from.read(key));
+  }
+
+  private Computation initializer() {
+    return Computation.extract(List.of(), List.of(), graph.named(stored.initializers()));
+  }
+
+  private Optional<Computation> restoreOp() {
+    SaverDef saver = stored.proto().getSaverDef();
+    if (checkpoint == null || !needsRestoreOp || saver.getRestoreOpName().isEmpty()) {
+      return Optional.empty();
+    }
+    List<Output> prefix = List.of(graph.nodes().output(saver.getFilenameTensorName()));
+    return Optional.of(
+        Computation.extract(prefix, List.of(), graph.named(List.of(saver.getRestoreOpName()))));
+  }
+
+  @Override
+  public void close() {
+    if (checkpoint != null) {
+      checkpoint.close();
+    }
+  }
+}

@@ -1,0 +1,90 @@
+package dev.millrace.model;
+
+import dev.millrace.TensorSpec;
+import dev.millrace.format.BundleReader;
+import dev.millrace.graph.Node;
+import dev.millrace.graph.Output;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.SortedMap;
+import java.util.TreeMap;
+
+/** Describes each kind of model. */
+final class Summaries {
+  private Summaries() {}
+
+  static ModelSummary of(MetaGraph stored, ModelGraph graph) {
+    try (var state = new ModelState(stored, graph)) {
+      List<ModelSummary.Entry> signatures = new ArrayList<>();
+      state.signatures().forEach((name, wiring) -> signatures.add(entry(name, wiring, graph)));
+      List<Node> reachable = state.reachable();
+      return new ModelSummary(
+          "SavedModel",
+          stored.proto().getMetaInfoDef().getTensorflowVersion(),
+          stored.tags(),
+          List.copyOf(stored.allTags()),
+          List.copyOf(signatures),
+          state.variables().stream()
+              .map(variable -> new TensorSpec(variable.name(), variable.dtype(), variable.shape()))
+              .toList(),
+          count(reachable),
+          List.copyOf(graph.unsupported(reachable)));
+    }
+  }
+
+  static ModelSummary of(ModelGraph frozen) {
+    var wiring =
+        new Wiring(
+            ports(FrozenGraph.placeholders(frozen), frozen),
+            ports(FrozenGraph.likelyOutputs(frozen), frozen),
+            List.of());
+    ModelSummary.Entry entry = entry("graph", wiring, frozen);
+    return new ModelSummary(
+        "frozen graph",
+        "",
+        List.of(),
+        List.of(),
+        List.of(entry),
+        List.of(),
+        count(frozen.reachable(wiring.computation())),
+        entry.unsupportedOps());
+  }
+
+  static ModelSummary ofCheckpoint(Path prefix) {
+    try (var reader = new BundleReader(prefix)) {
+      reader.checkFiles();
+      List<TensorSpec> tensors =
+          reader.names().stream()
+              .map(name -> new TensorSpec(name, reader.dtype(name), reader.shape(name)))
+              .toList();
+      return new ModelSummary(
+          "checkpoint", "", List.of(), List.of(), List.of(), tensors, count(List.of()), List.of());
+    }
+  }
+
+  private static List<Wiring.Port> ports(List<Node> nodes, ModelGraph graph) {
+    List<Wiring.Port> ports = new ArrayList<>();
+    for (Node node : nodes) {
+      Output tensor = node.output(0);
+      String name = ModelGraph.isPlaceholder(node) ? node.name() : tensor.toString();
+      ports.add(new Wiring.Port(name, tensor, tensor.dtype(), graph.declaredShape(tensor), null));
+    }
+    return ports;
+  }
+
+  private static ModelSummary.Entry entry(String name, Wiring wiring, ModelGraph graph) {
+    return new ModelSummary.Entry(
+        name,
+        Wiring.specs(wiring.inputs()),
+        Wiring.specs(wiring.outputs()),
+        List.copyOf(graph.unsupported(graph.reachable(wiring.computation()))));
+  }
+
+  private static SortedMap<String, Integer> count(List<Node> nodes) {
+    var counts = new TreeMap<String, Integer>();
+    nodes.forEach(node -> counts.merge(node.op(), 1, Integer::sum));
+    return Collections.unmodifiableSortedMap(counts);
+  }
+}
