@@ -28,6 +28,9 @@ final class LoopGenerator {
   private static final MethodTypeDesc GENERAL =
       MethodTypeDesc.ofDescriptor("([Ljava/lang/Object;[II)V");
 
+  /** C2 inlines no longer method. Compiling a loop again inside each caller would gain nothing. */
+  private static final int INLINING_LIMIT = 325;
+
   private final Formula formula;
   private final Emitter emitter;
   private final CodeBuilder code;
@@ -83,6 +86,12 @@ final class LoopGenerator {
   }
 
   private void emit() {
+    int count = code.parameterSlot(formula.direct() ? 8 : 2);
+    Label work = code.newLabel();
+    code.iload(count).ifgt(work).return_().labelBinding(work);
+    for (int i = 0; i < INLINING_LIMIT; i++) {
+      code.nop();
+    }
     for (int operand = 0; operand < arrays.length; operand++) {
       unpack(operand);
     }
@@ -90,7 +99,7 @@ final class LoopGenerator {
     emitInvariants(terms);
     Label done = code.newLabel();
     Label top = code.iconst_0().istore(index).newBoundLabel();
-    code.iload(index).iload(code.parameterSlot(formula.direct() ? 8 : 2)).if_icmpge(done);
+    code.iload(index).iload(count).if_icmpge(done);
     for (Term term : terms) {
       if (!locals.containsKey(term)) {
         emitTerm(term);

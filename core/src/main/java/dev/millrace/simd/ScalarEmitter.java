@@ -5,13 +5,15 @@ import static java.lang.constant.ConstantDescs.CD_float;
 import static java.lang.constant.ConstantDescs.CD_int;
 
 import java.lang.classfile.CodeBuilder;
+import java.lang.classfile.Label;
+import java.lang.classfile.Opcode;
 import java.lang.classfile.TypeKind;
 import java.lang.constant.ClassDesc;
 import java.lang.constant.MethodTypeDesc;
 
 /**
- * Emits plain Java arithmetic. A boolean is the int 0 or 1, and nothing branches on data, whose
- * signs a processor cannot predict.
+ * Emits plain Java arithmetic. A boolean is the int 0 or 1, and selections do not branch on data,
+ * whose signs a processor cannot predict.
  */
 final class ScalarEmitter implements Emitter {
   private static final ClassDesc MATH = ClassDesc.of("java.lang.Math");
@@ -66,10 +68,9 @@ final class ScalarEmitter implements Emitter {
       case MAX -> code.invokestatic(MATH, "max", BINARY);
       case ABS -> code.invokestatic(MATH, "abs", UNARY);
       case SQRT -> code.f2d().invokestatic(MATH, "sqrt", MethodTypeDesc.ofDescriptor("(D)D")).d2f();
-      // fcmpg gives -1, 0 or 1, and 1 for NaN.
-      case LESS -> code.fcmpg().bipush(31).iushr();
-      case AT_MOST -> code.fcmpg().iconst_1().isub().bipush(31).iushr();
-      case EQUAL -> code.fcmpg().iconst_1().iand().iconst_1().ixor();
+      case LESS -> compare(code, Opcode.IFLT);
+      case AT_MOST -> compare(code, Opcode.IFLE);
+      case EQUAL -> compare(code, Opcode.IFEQ);
       case AND, BITS_AND -> code.iand();
       case OR -> code.ior();
       case NOT -> code.iconst_1().ixor();
@@ -81,6 +82,14 @@ final class ScalarEmitter implements Emitter {
       case SHIFT_RIGHT -> code.bipush(term.immediate).ishr();
       case INPUT, CONSTANT, SELECT -> throw new IllegalArgumentException(term.primitive.name());
     }
+  }
+
+  /** C2 makes this a conditional move where the outcome varies. NaN counts as greater. */
+  private static void compare(CodeBuilder code, Opcode holds) {
+    Label yes = code.newLabel();
+    Label done = code.newLabel();
+    code.fcmpg().branch(holds, yes).iconst_0().goto_(done);
+    code.labelBinding(yes).iconst_1().labelBinding(done);
   }
 
   /** otherwise ^ ((then ^ otherwise) & -condition), on the bits. */

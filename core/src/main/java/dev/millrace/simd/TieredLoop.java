@@ -4,17 +4,19 @@ import java.util.concurrent.atomic.AtomicBoolean;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Runs a formula on a loop that is quick from the start, until its vector loop is quicker.
+ * Runs a formula on a loop that is quick from the start, until C2 has compiled its vector loop.
  *
- * <p>Vector API code is about a hundred times slower before C2 has compiled it, so real data never
- * meets it cold. Once enough work has come by to pay for the compilation, the vector loop is
- * generated and rehearsed on a few dummy elements between real calls, and takes over when it wins
- * the rehearsal. Both loops give the same bits, so timing never shows in a result.
+ * <p>Vector API code is about a hundred times slower before that, so real data never meets it cold.
+ * Once enough work has come by to pay for the compilation, the vector loop is generated and given a
+ * {@link Rehearsal} between real calls. Both loops give the same bits, so timing never shows in a
+ * result.
  */
 final class TieredLoop extends Loop {
-  private static final long ELEMENTS_BEFORE_REHEARSAL = 1 << 22;
-  private static final int ELEMENTS_BETWEEN_REHEARSALS = 1 << 14;
-  private static final int CALLS_PER_REHEARSAL = 64;
+  // Elements before the first rehearsal. A chain can wait, since its steps already run on vectors.
+  private static final long PATIENCE_OF_OP = 1 << 19;
+  private static final long PATIENCE_OF_CHAIN = 1 << 21;
+
+  private static final int ELEMENTS_BETWEEN_REHEARSALS = 1 << 13;
 
   /** What a call costs, in elements, apart from its elements. */
   private static final int CALL_COST = 32;
@@ -26,7 +28,7 @@ final class TieredLoop extends Loop {
   private volatile @Nullable Hot hot;
 
   /** Updated without a lock: a lost update only delays the next rehearsal. */
-  private long credit = -ELEMENTS_BEFORE_REHEARSAL;
+  private long credit;
 
   /** A loop over whole vectors, and one for the elements that remain. */
   private record Hot(Loop vectors, int lanes, Loop rest) {}
@@ -34,6 +36,7 @@ final class TieredLoop extends Loop {
   TieredLoop(Formula formula, Loop first) {
     this.formula = formula;
     this.first = first;
+    this.credit = -(formula.direct() ? PATIENCE_OF_OP : PATIENCE_OF_CHAIN);
   }
 
   @Override
@@ -89,55 +92,28 @@ final class TieredLoop extends Loop {
   }
 
   private void account(int count) {
-    credit += count + CALL_COST;
+    credit += (long) count + CALL_COST;
     if (credit > 0 && rehearsing.compareAndSet(false, true)) {
       try {
-        if (rehearsal == null) {
-          rehearsal = new Rehearsal();
-        }
-        rehearsal.run();
+        rehearse();
       } finally {
         rehearsing.set(false);
       }
     }
   }
 
-  private final class Rehearsal {
-    private final int lanes = VectorEmitter.lanes();
-    private final Loop vectors = LoopGenerator.vector(formula);
-    private final Object[] arrays = new Object[formula.operandCount()];
-    private final int[] offsets = new int[arrays.length];
-    private long timeToBeat = Long.MAX_VALUE;
-    private long rounds;
-
-    Rehearsal() {
-      for (int i = 0; i < arrays.length; i++) {
-        boolean isBoolean = formula.operand(i).type == Term.Type.BOOL;
-        arrays[i] = isBoolean ? new boolean[2 * lanes] : new float[2 * lanes];
+  private void rehearse() {
+    if (rehearsal == null) {
+      rehearsal = new Rehearsal(formula);
+    }
+    // The pauses grow, so that waiting for a busy compiler costs less and less.
+    long pause = ELEMENTS_BETWEEN_REHEARSALS * (1 + rehearsal.rounds() / 16);
+    for (long due = Math.min(1 + credit / pause, 8); due > 0 && hot == null; due--) {
+      if (rehearsal.showsCompiled()) {
+        Loop rest = formula.direct() ? first : LoopGenerator.scalar(formula);
+        hot = new Hot(rehearsal.loop(), VectorEmitter.lanes(), rest);
       }
     }
-
-    void run() {
-      long quickest = Long.MAX_VALUE;
-      // The pauses grow, so that a loop which never wins costs less and less.
-      long pause = ELEMENTS_BETWEEN_REHEARSALS * (1 + rounds / 128);
-      for (long due = Math.min(1 + credit / pause, 16); due > 0; due--, rounds++) {
-        quickest = Math.min(quickest, time(vectors));
-      }
-      credit = -pause;
-      timeToBeat = Math.min(timeToBeat, time(first));
-      // On so few elements a compiled loop may only draw, but a cold one loses by far.
-      if (rounds > 8 && quickest < 2 * timeToBeat) {
-        hot = new Hot(vectors, lanes, formula.direct() ? first : LoopGenerator.scalar(formula));
-      }
-    }
-
-    private long time(Loop loop) {
-      long start = System.nanoTime();
-      for (int i = 0; i < CALLS_PER_REHEARSAL; i++) {
-        loop.run(arrays, offsets, 2 * lanes);
-      }
-      return System.nanoTime() - start;
-    }
+    credit = -pause;
   }
 }
