@@ -46,30 +46,39 @@ final class GifDecoder {
       if (i > 0) {
         System.arraycopy(out.bytes(), (i - 1) * frameSize, out.bytes(), i * frameSize, frameSize);
       }
-      IIOMetadata metadata = reader.getImageMetadata(i);
-      var tree = (IIOMetadataNode) metadata.getAsTree(metadata.getNativeMetadataFormatName());
-      var place = (IIOMetadataNode) tree.getElementsByTagName("ImageDescriptor").item(0);
-      int top = Integer.parseInt(place.getAttribute("imageTopPosition"));
-      int left = Integer.parseInt(place.getAttribute("imageLeftPosition"));
-      draw(reader.read(i), top, left, out, i);
+      draw(reader.read(i), reader.getImageMetadata(i), out, i);
     }
     return out;
   }
 
-  private static void draw(BufferedImage frame, int top, int left, HostTensor out, int index) {
+  private static void draw(BufferedImage frame, IIOMetadata metadata, HostTensor out, int index) {
+    var tree = (IIOMetadataNode) metadata.getAsTree(metadata.getNativeMetadataFormatName());
+    var place = (IIOMetadataNode) tree.getElementsByTagName("ImageDescriptor").item(0);
+    int top = Integer.parseInt(place.getAttribute("imageTopPosition"));
+    int left = Integer.parseInt(place.getAttribute("imageLeftPosition"));
+    int transparent = transparentIndex(tree);
     int rows = Math.min(frame.getHeight(), out.dim(1) - top);
     int columns = Math.min(frame.getWidth(), out.dim(2) - left);
     byte[] canvas = out.bytes();
     for (int y = 0; y < rows; y++) {
       int at = ((index * out.dim(1) + top + y) * out.dim(2) + left) * 3;
       for (int x = 0; x < columns; x++, at += 3) {
-        int argb = frame.getRGB(x, y);
-        if (argb >>> 24 != 0) {
-          canvas[at] = (byte) (argb >> 16);
-          canvas[at + 1] = (byte) (argb >> 8);
-          canvas[at + 2] = (byte) argb;
+        int entry = frame.getRaster().getSample(x, y, 0);
+        if (entry != transparent) {
+          int rgb = frame.getColorModel().getRGB(entry);
+          canvas[at] = (byte) (rgb >> 16);
+          canvas[at + 1] = (byte) (rgb >> 8);
+          canvas[at + 2] = (byte) rgb;
         }
       }
     }
+  }
+
+  /** The JDK's palette cannot be asked: it moves an index beyond its end to its last colour. */
+  private static int transparentIndex(IIOMetadataNode tree) {
+    var control = (IIOMetadataNode) tree.getElementsByTagName("GraphicControlExtension").item(0);
+    return control != null && Boolean.parseBoolean(control.getAttribute("transparentColorFlag"))
+        ? Integer.parseInt(control.getAttribute("transparentColorIndex"))
+        : -1;
   }
 }

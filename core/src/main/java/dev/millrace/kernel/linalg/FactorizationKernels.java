@@ -8,6 +8,7 @@ import dev.millrace.types.Shape;
 import java.util.Arrays;
 import java.util.List;
 import java.util.function.Function;
+import java.util.stream.Stream;
 
 /** The ops that factor a matrix, and those that read a determinant or a root off its factors. */
 final class FactorizationKernels {
@@ -50,8 +51,19 @@ final class FactorizationKernels {
         setup -> {
           Function<Matrix, List<Matrix>> factor = factory.apply(setup.attrs());
           int outputs = setup.outputCount();
-          return call -> MatrixBatch.map(call, 1, outputs, in -> factor.apply(in.getFirst()));
+          int computed = omitsVectors(setup.attrs()) ? 1 : outputs;
+          return call -> {
+            MatrixBatch.map(call, 1, computed, in -> factor.apply(in.getFirst()));
+            for (int i = computed; i < outputs; i++) {
+              call.zeroedOutput(i);
+            }
+          };
         });
+  }
+
+  /** Vectors that are not asked for come back as scalars, as they do from TensorFlow. */
+  private static boolean omitsVectors(Attributes attrs) {
+    return Stream.of("compute_v", "compute_uv").anyMatch(n -> attrs.has(n) && !attrs.getBoolean(n));
   }
 
   private static void scalarShapes(ShapeContext shapes) {
@@ -118,7 +130,7 @@ final class FactorizationKernels {
       shapes.setOutput(
           i,
           switch (singularVectors(shapes.attrs())) {
-            case NONE -> Shape.of(0);
+            case NONE -> Shape.scalar();
             case THIN -> MatrixBatch.batchOf(a, side, thinSide(a));
             case FULL -> MatrixBatch.batchOf(a, side, side);
           });
@@ -136,6 +148,6 @@ final class FactorizationKernels {
   private static void eigenShapes(ShapeContext shapes) {
     Shape a = MatrixBatch.squares(shapes, 0);
     shapes.setOutput(0, MatrixBatch.batchOf(a, a.size(-1)));
-    shapes.setOutput(1, shapes.attrs().getBoolean("compute_v") ? a : Shape.of(0));
+    shapes.setOutput(1, shapes.attrs().getBoolean("compute_v") ? a : Shape.scalar());
   }
 }

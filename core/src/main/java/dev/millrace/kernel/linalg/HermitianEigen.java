@@ -1,5 +1,7 @@
 package dev.millrace.kernel.linalg;
 
+import static dev.millrace.host.Arguments.require;
+
 import dev.millrace.host.Complex;
 import java.util.Arrays;
 import java.util.List;
@@ -20,18 +22,13 @@ final class HermitianEigen {
         lower.like(
             n, n, (i, j) -> i == j ? Matrix.real(lower.get(i, i).re()) : mirror(lower, i, j));
     double scale = a.maxAbs();
+    require(Double.isFinite(scale), "A matrix that holds %s has no eigenvalues.", scale);
     List<Reflector> reflectors = Hessenberg.reduce(a, true);
-    Matrix start =
+    basis =
         withVectors ? Reflector.product(reflectors, a.identity(n, n)).adjoint() : a.identity(n, 0);
     diagonal = IntStream.range(0, n).mapToDouble(i -> a.get(i, i).re()).toArray();
     beside = reflectors.stream().mapToDouble(Reflector::beta).toArray();
-    if (Double.isFinite(scale)) {
-      basis = start;
-      iterate(scale);
-    } else {
-      basis = start.filled(Double.NaN);
-      Arrays.fill(diagonal, Double.NaN);
-    }
+    iterate(scale);
   }
 
   private static Complex mirror(Matrix lower, int i, int j) {

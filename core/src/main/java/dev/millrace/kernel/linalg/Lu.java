@@ -50,7 +50,11 @@ final class Lu {
   }
 
   void requireInvertible() {
-    require(!singular, "The %d by %d matrix is not invertible.", order.length, order.length);
+    require(
+        IntStream.range(0, order.length).allMatch(k -> factors.row(k).abs(k) > 0),
+        "The %d by %d matrix is not invertible.",
+        order.length,
+        order.length);
   }
 
   Matrix solve(Matrix rhs) {

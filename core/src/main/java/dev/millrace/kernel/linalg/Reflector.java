@@ -8,6 +8,9 @@ import java.util.List;
  * start} and leaves the real number {@code beta} there. The signs are LAPACK's, and TensorFlow's.
  */
 record Reflector(int start, Row v, Complex tau, double beta) {
+  /** Below this norm, subnormal elements have too few digits to make the reflection unitary. */
+  private static final double SMALLEST_SAFE = 0x1p-970;
+
   static Reflector of(Row x, int start) {
     Complex head = x.get(start);
     double tail = x.norm(start + 1);
@@ -17,6 +20,12 @@ record Reflector(int start, Row v, Complex tau, double beta) {
       return new Reflector(start, v, Complex.ZERO, head.re());
     }
     double beta = (head.re() >= 0 ? -1 : 1) * Math.hypot(head.abs(), tail);
+    if (Math.abs(beta) < SMALLEST_SAFE) {
+      var larger = new Row(x.length(), x.isComplex());
+      larger.add(Matrix.real(1 / SMALLEST_SAFE), x, start);
+      Reflector same = of(larger, start);
+      return new Reflector(start, same.v, same.tau, same.beta * SMALLEST_SAFE);
+    }
     Complex gap = head.subtract(Matrix.real(beta));
     for (int i = start + 1; i < x.length(); i++) {
       v.set(i, x.get(i).divide(gap));

@@ -139,6 +139,9 @@ final class Schur {
         Complex gap = triangle.get(k, k).subtract(triangle.get(i, i));
         Complex sum = triangle.row(i).dot(rows.row(k), i + 1, k + 1);
         rows.set(k, i, sum.divide(gap.abs() == 0 ? Matrix.real(Math.ulp(scale)) : gap).conjugate());
+        if (rows.row(k).abs(i) > 1) { // Repeated eigenvalues would soon overflow.
+          rows.row(k).divide(Matrix.real(rows.row(k).abs(i)));
+        }
       }
       rows.row(k).divide(Matrix.real(rows.row(k).norm(0)));
     }

@@ -9,17 +9,15 @@ import dev.millrace.types.DType;
  */
 final class Draws {
   private final Words words;
-  private final DType precision;
-  private final double[] uniforms;
+
+  private final double[] uniforms = new double[2];
   private final double[] normals = new double[2];
   private int uniformsLeft;
   private int normalsLeft;
   private long output;
 
-  Draws(Philox stream, DType precision) {
+  Draws(Philox stream) {
     this.words = new Words(stream);
-    this.precision = precision;
-    this.uniforms = new double[Words.perBlock(precision)];
   }
 
   /** Moves to the part of the stream that belongs to an output. */
@@ -38,7 +36,7 @@ final class Draws {
   double uniform() {
     if (uniformsLeft == 0) {
       while (uniformsLeft < uniforms.length) {
-        uniforms[uniformsLeft++] = words.nextUniform(precision);
+        uniforms[uniformsLeft++] = words.nextUniform(DType.FLOAT64);
       }
     }
     return uniforms[--uniformsLeft];

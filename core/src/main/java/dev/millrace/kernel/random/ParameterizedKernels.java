@@ -68,29 +68,20 @@ final class ParameterizedKernels {
     double[] alpha = call.input(call.inputCount() - 1).toDoubles();
     HostTensor out = call.output(0);
     Philox stream = streams.reserveOutputs(call, out.size());
-    fill(call, out, stream, DType.FLOAT64, alpha.length, (d, i) -> Samplers.gamma(d, alpha[i]));
+    fill(call, out, stream, alpha.length, (d, i) -> Samplers.gamma(d, alpha[i]));
   }
 
   private static void poisson(KernelCall call, Streams streams) {
-    HostTensor input = call.input(call.inputCount() - 1);
-    double[] rate = input.toDoubles();
-    boolean single = input.dtype() == DType.FLOAT32 || input.dtype() == DType.FLOAT16;
+    double[] rate = call.input(call.inputCount() - 1).toDoubles();
+
     HostTensor out = call.output(0);
-    double max = largest(out.dtype());
+    double max = out.dtype() == DType.INT32 ? Integer.MAX_VALUE : Double.POSITIVE_INFINITY;
     fill(
         call,
         out,
         streams.reserveOutputs(call, out.size()),
-        single ? DType.FLOAT32 : DType.FLOAT64,
         rate.length,
-        (draws, i) -> {
-          double count = Samplers.poisson(draws, rate[i]);
-          return count > max ? max : count;
-        });
-  }
-
-  private static double largest(DType dtype) {
-    return dtype == DType.INT32 ? Integer.MAX_VALUE : Double.POSITIVE_INFINITY;
+        (draws, i) -> Math.min(Samplers.poisson(draws, rate[i]), max));
   }
 
   private static void binomial(KernelCall call, Streams streams) {
@@ -102,7 +93,7 @@ final class ParameterizedKernels {
     HostTensor out = call.output(0);
     long blocks = 50 * (out.size() + 3L * n.length); // What TensorFlow moves a generator on by.
     Philox stream = streams.reserve(call, blocks);
-    fill(call, out, stream, DType.FLOAT64, n.length, (d, i) -> Samplers.binomial(d, n[i], p[i]));
+    fill(call, out, stream, n.length, (d, i) -> Samplers.binomial(d, n[i], p[i]));
   }
 
   private static double[] broadcast(HostTensor tensor, Shape shape) {
@@ -113,12 +104,8 @@ final class ParameterizedKernels {
 
   /** The stream is laid out parameter by parameter, and the output sample by sample. */
   private static void fill(
-      KernelCall call,
-      HostTensor out,
-      Philox stream,
-      DType precision,
-      int parameters,
-      Sampler sampler) {
+      KernelCall call, HostTensor out, Philox stream, int parameters, Sampler sampler) {
+
     if (out.size() == 0) {
       return;
     }
@@ -129,7 +116,7 @@ final class ParameterizedKernels {
             values.length,
             500,
             (from, to) -> {
-              var draws = new Draws(stream, precision);
+              var draws = new Draws(stream);
               for (int i = from; i < to; i++) {
                 draws.start(i);
                 values[i % samples * parameters + i / samples] = sampler.sample(draws, i / samples);

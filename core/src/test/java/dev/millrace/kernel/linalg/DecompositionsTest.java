@@ -1,0 +1,98 @@
+package dev.millrace.kernel.linalg;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.millrace.host.Complex;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Objects;
+import java.util.SplittableRandom;
+import org.junit.jupiter.api.Test;
+
+class DecompositionsTest {
+  /** Random, rank-deficient, zero, cyclic, nilpotent, huge and tiny matrices, real and complex. */
+  private static List<Matrix> samples(int height, int width) {
+    var random = new SplittableRandom(31L * height + width);
+    Matrix.Entries noise = (_, _) -> new Complex(random.nextGaussian(), random.nextGaussian());
+    List<Matrix> samples = new ArrayList<>();
+    for (boolean complex : new boolean[] {false, true}) {
+      var a = new Matrix(height, width, complex, noise);
+      samples.add(a);
+      samples.add(a.like(height, 2, noise).times(a.like(2, width, noise)));
+      samples.add(a.filled(0));
+      samples.add(a.filled(1));
+      samples.add(a.like(height, width, (i, j) -> Matrix.real((i + 1) % width == j ? 1 : 0)));
+      samples.add(a.like(height, width, (i, j) -> Matrix.real(i + 1 == j ? 1 : 0)));
+      samples.add(a.like(height, width, (i, j) -> a.get(i, j).multiply(1e200)));
+      samples.add(a.like(height, width, (i, j) -> a.get(i, j).multiply(1e-200)));
+    }
+    return samples;
+  }
+
+  private static void assertSame(Matrix actual, Matrix expected) {
+    Matrix gap =
+        actual.like(
+            actual.height(),
+            actual.width(),
+            (i, j) -> actual.get(i, j).subtract(expected.get(i, j)));
+    assertThat(gap.maxAbs()).isBetween(0.0, 1e-11 * expected.maxAbs());
+  }
+
+  private static void assertOrthonormal(Matrix q) {
+    assertSame(q.adjoint().times(q), q.identity(q.width(), q.width()));
+  }
+
+  private static Matrix diagonal(Matrix values, int height, int width) {
+    return values.like(height, width, (i, j) -> i == j ? values.get(0, i) : Complex.ZERO);
+  }
+
+  @Test
+  void qrAndSvdRebuildTheirInput() {
+    for (int[] size : new int[][] {{1, 1}, {2, 2}, {9, 4}, {4, 9}, {25, 25}}) {
+      for (Matrix a : samples(size[0], size[1])) {
+        for (boolean full : new boolean[] {false, true}) {
+          Qr qr = Qr.of(a.like(size[0], size[1], a::get), full);
+          assertOrthonormal(qr.q());
+          assertSame(qr.q().times(qr.r()), a);
+          Svd svd =
+              Svd.of(a.like(size[0], size[1], a::get), full ? Svd.Vectors.FULL : Svd.Vectors.THIN);
+          assertOrthonormal(svd.u());
+          assertOrthonormal(svd.v());
+          Matrix sigma = diagonal(svd.values(), svd.u().width(), svd.v().width());
+          assertSame(svd.u().times(sigma).times(svd.v().adjoint()), a);
+        }
+      }
+    }
+  }
+
+  @Test
+  void eigenvectorsAreScaledByTheirValues() {
+    for (int n : new int[] {1, 2, 5, 24}) {
+      for (Matrix a : samples(n, n)) {
+        Matrix hermitian = a.like(n, n, (i, j) -> a.get(i, j).add(a.get(j, i).conjugate()));
+        List<Matrix> eigen = new HermitianEigen(hermitian, true).valuesAndVectors();
+        Matrix v = eigen.get(1);
+        assertOrthonormal(v);
+        assertSame(v.times(diagonal(eigen.get(0), n, n)).times(v.adjoint()), hermitian);
+
+        List<Matrix> general = new Schur(a).valuesAndVectors(true);
+        Matrix scaled = general.get(1).times(diagonal(general.get(0), n, n));
+        Matrix mapped = new Matrix(n, n, true, a::get).times(general.get(1));
+        Matrix gap = scaled.like(n, n, (i, j) -> scaled.get(i, j).subtract(mapped.get(i, j)));
+        assertThat(gap.maxAbs()).isBetween(0.0, 1e-11 * a.maxAbs());
+      }
+    }
+  }
+
+  @Test
+  void solversAndRootsUndoProducts() {
+    for (Matrix a : List.of(samples(20, 20).get(0), samples(20, 20).get(8))) {
+      Matrix gram = a.times(a.adjoint());
+      assertSame(new Lu(a.like(20, 20, a::get)).solve(gram), a.adjoint());
+      Matrix lower = Objects.requireNonNull(Cholesky.factor(gram));
+      assertSame(lower.times(lower.adjoint()), gram);
+      Matrix root = new Schur(gram).squareRoot();
+      assertSame(root.times(root), new Matrix(20, 20, true, gram::get));
+    }
+  }
+}
