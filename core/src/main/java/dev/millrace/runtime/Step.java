@@ -16,6 +16,9 @@ import dev.millrace.types.StatusCode;
 final class Step implements Instruction {
   private static final HostTensor TOKEN = HostTensor.scalar(true);
 
+  /** An error inside deeply nested calls names only the innermost of them. */
+  private static final int MAX_LOCATED_MESSAGE = 600;
+
   /** Where a step's tensors are. Control edges have slots only where values can be dead. */
   static final class Wiring {
     final int[] inputs;
@@ -147,6 +150,9 @@ final class Step implements Instruction {
   }
 
   private MillraceException located(MillraceException e) {
+    if (e.getMessage().startsWith("Node '") && e.getMessage().length() > MAX_LOCATED_MESSAGE) {
+      return e;
+    }
     return e.at(name.equals(op) ? op : "Node '" + name + "' (" + op + ")");
   }
 }
