@@ -1,7 +1,6 @@
 package dev.millrace.model;
 
 import static dev.millrace.host.Arguments.require;
-import static org.assertj.core.api.Assertions.within;
 
 import dev.millrace.kernel.FileAccess;
 import dev.millrace.types.StatusCode;
@@ -22,7 +21,7 @@ record ModelFiles(Path folder, List<Path> readable, List<Path> writable) impleme
     List<Path> roots = new ArrayList<>(List.of(folder));
     roots.addAll(readable);
     roots.addAll(writable);
-    Path path = within(roots, name);
+    Path path = inside(roots, name);
     if (path == null) {
       throw StatusCode.PERMISSION_DENIED.error(
           "The model may not read %s, which is outside its folder. Allow it with --allow-read, or in Java with allowReading.",
@@ -33,7 +32,7 @@ record ModelFiles(Path folder, List<Path> readable, List<Path> writable) impleme
 
   @Override
   public Path forWriting(String name) {
-    Path path = within(writable, name);
+    Path path = inside(writable, name);
     if (path == null) {
       throw StatusCode.PERMISSION_DENIED.error(
           "The model may not write %s. Allow its folder with --allow-write, or in Java with allowWriting.",
@@ -44,7 +43,7 @@ record ModelFiles(Path folder, List<Path> readable, List<Path> writable) impleme
     return path;
   }
 
-  private static @Nullable Path within(List<Path> roots, String name) {
+  private static @Nullable Path inside(List<Path> roots, String name) {
     for (Path root : roots) {
       try {
         Path path = root.getFileSystem().getPath(name).toAbsolutePath().normalize();

@@ -1,7 +1,5 @@
 package dev.millrace.runtime;
 
-import static org.assertj.core.api.Assertions.within;
-
 import dev.millrace.graph.Computation;
 import dev.millrace.graph.Output;
 import dev.millrace.host.HostTensor;
@@ -26,19 +24,19 @@ record FunctionCallee(Computation body, Program program) implements Callee {
 
   @Override
   public void callInto(KernelCall caller, HostTensor[] arguments) {
-    setOutputs(caller, within(caller, run -> execute(run, arguments)));
+    setOutputs(caller, inside(caller, run -> execute(run, arguments)));
   }
 
   @Override
   public HostTensor[] call(KernelCall caller, HostTensor[] arguments) {
-    return Program.kept(within(caller, run -> execute(run, arguments)));
+    return Program.kept(inside(caller, run -> execute(run, arguments)));
   }
 
   @Override
   public void loopInto(
       KernelCall caller, HostTensor[] initial, Callee condition, Predicate<HostTensor> holds) {
     setOutputs(
-        caller, within(caller, run -> loop(run, initial, (FunctionCallee) condition, holds)));
+        caller, inside(caller, run -> loop(run, initial, (FunctionCallee) condition, holds)));
   }
 
   private HostTensor[] loop(
@@ -70,7 +68,7 @@ record FunctionCallee(Computation body, Program program) implements Callee {
   }
 
   /** A caller without buffers of its own borrows some for the length of the call. */
-  private static HostTensor[] within(KernelCall caller, Function<Run, HostTensor[]> work) {
+  private static HostTensor[] inside(KernelCall caller, Function<Run, HostTensor[]> work) {
     Run run = ((Frame) caller).run().nested();
     if (run.arena() != null) {
       return work.apply(run);
