@@ -32,6 +32,8 @@ public final class Pipeline {
           new FoldConstants(),
           new RemoveIdentities(),
           new MergeDuplicates(),
+          new FuseLayerNorm(),
+          new FuseSoftmax(),
           new FoldDilation(),
           new FoldPadding(),
           new FoldTransposes(),

@@ -3,18 +3,10 @@ package dev.millrace.simd;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
-import java.util.concurrent.atomic.AtomicBoolean;
-import java.util.concurrent.locks.LockSupport;
+import java.util.function.IntConsumer;
 
-/**
- * Gets each vector loop of products and convolutions compiled before real data meets it.
- *
- * <p>Until C2 has compiled it, Vector API code is far slower than plain Java, and compiling costs
- * more than a small job does in all. So plain loops do the first work. After that each loop in use
- * is rehearsed on tiny operands, between real calls, and takes over once it is quick. Both forms
- * give the same bits, so timing never shows in a result.
- */
-public final class DenseWarmUp {
+/** The {@link WarmUp} of each vector loop of products and convolutions. */
+final class DenseWarmUp extends WarmUp {
   static final List<DenseWarmUp> ALL = new ArrayList<>();
 
   private static final DenseWarmUp[] TILES = {
@@ -31,24 +23,6 @@ public final class DenseWarmUp {
   static final DenseWarmUp SLIDE_3 = new DenseWarmUp(Kind.SLIDE, 3);
   static final DenseWarmUp SLIDE_5 = new DenseWarmUp(Kind.SLIDE, 5);
   static final DenseWarmUp SUM_PRODUCTS = new DenseWarmUp(Kind.SUM_PRODUCTS, 0);
-
-  /** Work is counted in roughly the nanoseconds that it takes a plain loop. */
-  private static final long WORK_BEFORE_REHEARSALS = 100_000_000;
-
-  private static final long WORK_OF_A_CALL = 20;
-  private static final long LONGEST_REHEARSAL_NANOS = 20_000_000;
-  private static final long SHORTEST_PAUSE_NANOS = 3_000_000;
-
-  /** A loop that is still slow after this much rehearsal is as quick as it will get. */
-  private static final long PATIENCE_NANOS = 4_000_000_000L;
-
-  /** A rehearsed call takes a fraction of this once compiled, and several times this before. */
-  private static final long QUICK_CALL_NANOS = 400;
-
-  private static final int CALLS_PER_TIMING = 8;
-
-  /** Updated without a lock: a lost update only delays the first rehearsal. */
-  private static long plainWork;
 
   private enum Kind {
     TILE,
@@ -70,26 +44,11 @@ public final class DenseWarmUp {
 
   private final Kind kind;
   private final int size;
-  private final AtomicBoolean rehearsing = new AtomicBoolean();
-  private volatile boolean hot;
-  private volatile boolean used;
-  private volatile long lastRehearsal = System.nanoTime();
-  private long rehearsedNanos;
 
   private DenseWarmUp(Kind kind, int size) {
     this.kind = kind;
     this.size = size;
     ALL.add(this);
-  }
-
-  /** Waits until every loop that has been used so far runs at full speed. */
-  public static void finish() {
-    for (DenseWarmUp loop : ALL) {
-      while (loop.used && !loop.hot) {
-        loop.rehearse(LONGEST_REHEARSAL_NANOS / 4);
-        LockSupport.parkNanos(SHORTEST_PAUSE_NANOS);
-      }
-    }
   }
 
   static DenseWarmUp ofTile(Panel panel) {
@@ -99,45 +58,13 @@ public final class DenseWarmUp {
 
   /** Returns the loops that should do a call of this much work. */
   DenseLoops loops(long work) {
-    return hot ? Vectors.LOOPS : whileCold(work);
+    return isHot(work) ? Vectors.LOOPS : DenseLoops.PLAIN;
   }
 
-  private DenseLoops whileCold(long work) {
-    if (!used) {
-      used = true;
-    }
-    if (plainWork < WORK_BEFORE_REHEARSALS) {
-      plainWork += work + WORK_OF_A_CALL;
-    } else {
-      long pause = System.nanoTime() - lastRehearsal;
-      if (pause >= SHORTEST_PAUSE_NANOS) {
-        rehearse(Math.min(pause / 2, LONGEST_REHEARSAL_NANOS));
-      }
-    }
-    return DenseLoops.PLAIN;
-  }
-
-  private void rehearse(long nanos) {
-    if (!rehearsing.compareAndSet(false, true)) {
-      return;
-    }
-    try {
-      var script = new Script();
-      long start = System.nanoTime();
-      long now = start;
-      while (!hot && now - start < nanos) {
-        long before = now;
-        for (int i = 0; i < CALLS_PER_TIMING; i++) {
-          script.play(Vectors.LOOPS, i);
-        }
-        now = System.nanoTime();
-        rehearsedNanos += now - before;
-        hot = now - before < CALLS_PER_TIMING * QUICK_CALL_NANOS || rehearsedNanos > PATIENCE_NANOS;
-      }
-      lastRehearsal = now;
-    } finally {
-      rehearsing.set(false);
-    }
+  @Override
+  IntConsumer script() {
+    var script = new Script();
+    return turn -> script.play(Vectors.LOOPS, turn);
   }
 
   /** Calls of a few hundred vector operations, which between them take every branch. */

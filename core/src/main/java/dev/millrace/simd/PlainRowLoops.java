@@ -2,29 +2,46 @@ package dev.millrace.simd;
 
 /** {@link RowLoops} in plain Java. The static forms also finish what does not fill a vector. */
 final class PlainRowLoops implements RowLoops {
-  static final RowLoops BEST =
-      VectorSupport.enabled() ? VectorRowLoops.create() : new PlainRowLoops();
+  /** A sum builds up in this many interleaved parts, as it does in two vectors. */
+  private static final int PARTS = 2 * (Tiling.LANES == 1 ? 8 : Tiling.LANES);
 
   @Override
   public float sum(float[] x, int from, int length) {
-    double even = 0;
-    double odd = 0;
-    int i = 0;
-    for (; i < length - 1; i += 2) {
-      even += x[from + i];
-      odd += x[from + i + 1];
-    }
-    return (float) (even + odd + (i < length ? x[from + i] : 0));
+    return total(x, from, length, 0, false);
   }
 
   @Override
   public float sumOfSquares(float[] x, int from, int length, float center) {
-    double total = 0;
-    for (int i = 0; i < length; i++) {
-      float deviation = x[from + i] - center;
-      total += deviation * deviation;
+    return total(x, from, length, center, true);
+  }
+
+  private static float total(float[] x, int from, int length, float center, boolean squared) {
+    int end = from + length - length % PARTS;
+    float total = end == from ? 0 : parts(x, from, end, 1, center, squared);
+    for (int i = end; i < from + length; i++) {
+      total += term(x[i], center, squared);
     }
-    return (float) total;
+    return total;
+  }
+
+  /** Sums the elements that are {@code step} apart, in the order in which vectors do. */
+  private static float parts(
+      float[] x, int from, int end, int step, float center, boolean squared) {
+    if (2 * step < PARTS) {
+      return parts(x, from, end, 2 * step, center, squared)
+          + parts(x, from + step, end, 2 * step, center, squared);
+    }
+    float a = 0;
+    float b = 0;
+    for (int i = from; i < end; i += PARTS) {
+      a += term(x[i], center, squared);
+      b += term(x[i + step], center, squared);
+    }
+    return a + b;
+  }
+
+  private static float term(float value, float center, boolean squared) {
+    return squared ? (value - center) * (value - center) : value;
   }
 
   @Override

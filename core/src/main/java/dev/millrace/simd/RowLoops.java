@@ -6,10 +6,8 @@ package dev.millrace.simd;
  * input itself, at the same offset.
  */
 public interface RowLoops {
-  /** Returns the loops that suit this JVM. */
-  static RowLoops get() {
-    return PlainRowLoops.BEST;
-  }
+  /** The loops that suit this JVM. */
+  RowLoops BEST = VectorSupport.enabled() ? new TieredRowLoops() : new PlainRowLoops();
 
   /** Returns the sum of a row. Its error grows with the length, so keep that to some thousands. */
   float sum(float[] x, int from, int length);

@@ -2,7 +2,7 @@ package dev.millrace.simd;
 
 /** Functions of one row of floats, of any length. A result may overwrite the row. */
 public final class Rows {
-  private static final RowLoops LOOPS = RowLoops.get();
+  private static final RowLoops LOOPS = RowLoops.BEST;
 
   /** The elements that are summed in single precision at a time. */
   public static final int RUN = 2048;

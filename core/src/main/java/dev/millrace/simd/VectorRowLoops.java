@@ -3,18 +3,37 @@ package dev.millrace.simd;
 import jdk.incubator.vector.FloatVector;
 import jdk.incubator.vector.VectorMask;
 import jdk.incubator.vector.VectorOperators;
+import jdk.incubator.vector.VectorShape;
+import jdk.incubator.vector.VectorShuffle;
 import jdk.incubator.vector.VectorSpecies;
 
-/** {@link RowLoops} on the Vector API. Each method is flat, so that no vector is ever boxed. */
+/** {@link RowLoops} on the Vector API. */
 final class VectorRowLoops implements RowLoops {
-  private static final VectorSpecies<Float> S = FloatVector.SPECIES_PREFERRED;
+  private static final VectorSpecies<Float> S =
+      VectorSpecies.of(float.class, VectorShape.forBitSize(Float.SIZE * Tiling.LANES));
   private static final int L = S.length();
+  private static final VectorShuffle<Float> SWAP_8 = swap(8);
+  private static final VectorShuffle<Float> SWAP_4 = swap(4);
+  private static final VectorShuffle<Float> SWAP_2 = swap(2);
+  private static final VectorShuffle<Float> SWAP_1 = swap(1);
 
   private VectorRowLoops() {}
 
   /** Returns the interface, so that verifying a caller does not load this class. */
   static RowLoops create() {
     return new VectorRowLoops();
+  }
+
+  private static VectorShuffle<Float> swap(int distance) {
+    return VectorShuffle.fromOp(S, lane -> (lane ^ distance) % L);
+  }
+
+  /** Adds the lanes in a fixed order, which {@code reduceLanes} does not promise. */
+  private static float sumLanes(FloatVector lanes) {
+    FloatVector v = L > 8 ? lanes.add(lanes.rearrange(SWAP_8)) : lanes;
+    v = L > 4 ? v.add(v.rearrange(SWAP_4)) : v;
+    v = L > 2 ? v.add(v.rearrange(SWAP_2)) : v;
+    return v.add(v.rearrange(SWAP_1)).lane(0);
   }
 
   @Override
@@ -28,7 +47,7 @@ final class VectorRowLoops implements RowLoops {
         a = a.add(FloatVector.fromArray(S, x, from + i));
         b = b.add(FloatVector.fromArray(S, x, from + i + L));
       }
-      total = a.add(b).reduceLanes(VectorOperators.ADD);
+      total = sumLanes(a.add(b));
     }
     for (; i < length; i++) {
       total += x[from + i];
@@ -48,7 +67,7 @@ final class VectorRowLoops implements RowLoops {
       a = a.add(u.mul(u));
       b = b.add(v.mul(v));
     }
-    float total = a.add(b).reduceLanes(VectorOperators.ADD);
+    float total = sumLanes(a.add(b));
     for (; i < length; i++) {
       float deviation = x[from + i] - center;
       total += deviation * deviation;

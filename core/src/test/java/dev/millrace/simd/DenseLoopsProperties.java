@@ -102,7 +102,7 @@ class DenseLoopsProperties {
   void warmingUpEndsOnTheVectorLoops() {
     Assume.that(VectorSupport.enabled());
     DenseWarmUp.ALL.forEach(loop -> loop.loops(1));
-    DenseWarmUp.finish();
+    WarmUp.finish();
     DenseWarmUp.ALL.forEach(
         loop -> Assertions.assertInstanceOf(VectorDenseLoops.class, loop.loops(1)));
   }

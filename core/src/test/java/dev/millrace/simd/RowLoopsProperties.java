@@ -1,10 +1,12 @@
 package dev.millrace.simd;
 
-import dev.millrace.host.HostTensor;
+import static org.assertj.core.api.Assertions.assertThat;
+
 import dev.millrace.testing.Ops;
 import java.util.List;
 import java.util.SplittableRandom;
 import java.util.function.Consumer;
+import net.jqwik.api.Assume;
 import net.jqwik.api.ForAll;
 import net.jqwik.api.Property;
 
@@ -13,9 +15,10 @@ class RowLoopsProperties {
   private static final int ROWS = 5;
 
   @Property(tries = 200, seed = "1")
-  void theChosenLoopsAgreeWithThePlainOnes(@ForAll long seed) {
-    HostTensor expected = HostTensor.vector(results(new PlainRowLoops(), seed));
-    Ops.assertClose(HostTensor.vector(results(RowLoops.get(), seed)), expected, 1e-5);
+  void vectorLoopsGiveTheBitsOfThePlainOnes(@ForAll long seed) {
+    Assume.that(VectorSupport.enabled());
+    assertThat(results(VectorRowLoops.create(), seed))
+        .isEqualTo(results(new PlainRowLoops(), seed));
   }
 
   /** Runs every loop, each into its own part of one array. */

@@ -39,7 +39,7 @@ final class AvgPool {
   private static void forward(ChannelsLast data, Pooling pooling, HostTensor output) {
     HostTensor input = data.input(0);
     int channels = pooling.channels();
-    RowLoops loops = RowLoops.get();
+    RowLoops loops = RowLoops.BEST;
     pooling.forEach(
         data.call().workers(),
         input.dtype() == DType.FLOAT32
@@ -73,7 +73,7 @@ final class AvgPool {
   private static void spread(float[] dy, int at, RowSet taps, float[] dx, int channels) {
     float share = 1f / taps.count();
     for (int tap = 0; tap < taps.count(); tap++) {
-      RowLoops.get().addScaled(dy, at, share, dx, taps.start(tap), dx, taps.start(tap), channels);
+      RowLoops.BEST.addScaled(dy, at, share, dx, taps.start(tap), dx, taps.start(tap), channels);
     }
   }
 

@@ -134,8 +134,8 @@ final class BatchNorm {
     data.output(y ->
         Columns.of(data.call(), x)
             .forBlocks((from, to) ->
-                RowLoops.get()
-                    .rescaleColumns(x.floats(), mean, scale, offset, y.floats(), from, to)));
+                RowLoops.BEST.rescaleColumns(
+                    x.floats(), mean, scale, offset, y.floats(), from, to)));
   }
 
   private static Kernel prepareGlobal(KernelSetup setup) {

@@ -53,7 +53,7 @@ final class BatchNormGradient {
     float[] scale = columns.each(c -> gain[c] / Math.sqrt(variance[c] + epsilon));
     float[] center = columns.each(c -> sums[c] / columns.rows());
     float[] slope = columns.each(c -> -products[c] / columns.rows() / (variance[c] + epsilon));
-    RowLoops loops = RowLoops.get();
+    RowLoops loops = RowLoops.BEST;
     data.output(output ->
         columns.forBlocks((from, to) -> {
           float[] dx = output.floats();

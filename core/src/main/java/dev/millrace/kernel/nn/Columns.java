@@ -36,7 +36,7 @@ record Columns(KernelCall call, int rows, int width) {
               for (int chunk = from; chunk < to; chunk++) {
                 set.clear();
                 set.add(chunk * CHUNK * width, width, Math.min(CHUNK, rows - chunk * CHUNK));
-                RowLoops.get().sumProducts(a, aCenter, b, bCenter, set, partial, chunk * width);
+                RowLoops.BEST.sumProducts(a, aCenter, b, bCenter, set, partial, chunk * width);
               }
             });
     return total(partial, chunks);

@@ -80,8 +80,8 @@ final class CrossEntropy {
           Softmax.logarithms(x, max, total, terms, at, classes);
           FloatOp.MUL.apply(terms, at, labels.floats(), at, terms, at, classes);
           loss[row] -= Rows.sum(terms, at, classes);
-          RowLoops.get().rescale(gradient, at, 0, 1 / total, gradient, at, classes);
-          RowLoops.get().addScaled(labels.floats(), at, -1, gradient, at, gradient, at, classes);
+          RowLoops.BEST.rescale(gradient, at, 0, 1 / total, gradient, at, classes);
+          RowLoops.BEST.addScaled(labels.floats(), at, -1, gradient, at, gradient, at, classes);
         });
   }
 
@@ -122,7 +122,7 @@ final class CrossEntropy {
           float margin = max - x[label];
           float total = Rows.exponentials(x, max, gradient, at, classes);
           loss[row] = (float) Math.log(total) + margin;
-          RowLoops.get().rescale(gradient, at, 0, 1 / total, gradient, at, classes);
+          RowLoops.BEST.rescale(gradient, at, 0, 1 / total, gradient, at, classes);
           gradient[label] -= 1;
         });
   }

@@ -70,11 +70,10 @@ public final class FusedSoftmax {
         row -> {
           int at = row * length;
           if (biased) {
-            RowLoops.get()
-                .addScaled(
-                    x, at, scale, bias.floats(), start(row, dims, biasStrides), y, at, length);
+            RowLoops.BEST.addScaled(
+                x, at, scale, bias.floats(), start(row, dims, biasStrides), y, at, length);
           } else {
-            RowLoops.get().rescale(x, at, 0, scale, y, at, length);
+            RowLoops.BEST.rescale(x, at, 0, scale, y, at, length);
           }
           if (masked) {
             int maskAt = start(row, dims, maskStrides);

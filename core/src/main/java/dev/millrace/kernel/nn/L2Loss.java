@@ -38,7 +38,7 @@ final class L2Loss {
               for (int run = from; run < to; run++) {
                 int length = Math.min(Rows.RUN, input.size() - run * Rows.RUN);
                 partial[run] =
-                    RowLoops.get().sumOfSquares(input.floats(), run * Rows.RUN, length, 0);
+                    RowLoops.BEST.sumOfSquares(input.floats(), run * Rows.RUN, length, 0);
               }
             });
     new AxisReduction(Reducer.SUM, 1, runs, 1).run(call, partial, 0.5f, call.output(0).floats());

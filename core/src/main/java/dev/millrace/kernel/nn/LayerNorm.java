@@ -68,7 +68,7 @@ public final class LayerNorm {
                   means[row] = Rows.sum(x, at, length) / length;
                   float variance = Rows.sumOfSquares(x, at, length, means[row]) / length;
                   scales[row] = 1 / (float) Math.sqrt(variance + epsilon);
-                  RowLoops.get().normalize(x, means[row], scales[row], gain, bias, y, at, length);
+                  RowLoops.BEST.normalize(x, means[row], scales[row], gain, bias, y, at, length);
                 }
               });
     };

@@ -134,7 +134,7 @@ final class MaxPool {
       Picks.gather(input, winners(data.call(), pooling, input, output.size()), output);
       return;
     }
-    RowLoops loops = RowLoops.get();
+    RowLoops loops = RowLoops.BEST;
     pooling.forEach(
         data.call().workers(),
         (taps, at) ->
@@ -167,7 +167,7 @@ final class MaxPool {
       Picks.scatterAdd(gradient, winners(data.call(), pooling, input, gradient.size()), output);
       return;
     }
-    RowLoops loops = RowLoops.get();
+    RowLoops loops = RowLoops.BEST;
     pooling.scatter(
         data.call().workers(),
         output,

@@ -67,8 +67,8 @@ final class Softmax {
 
   /** Subtracts in two steps, as adding a small logarithm to a large maximum would lose it. */
   static void logarithms(float[] x, float max, float total, float[] y, int at, int length) {
-    RowLoops.get().rescale(x, at, max, 1, y, at, length);
-    RowLoops.get().rescale(y, at, (float) Math.log(total), 1, y, at, length);
+    RowLoops.BEST.rescale(x, at, max, 1, y, at, length);
+    RowLoops.BEST.rescale(y, at, (float) Math.log(total), 1, y, at, length);
   }
 
   /** Returns the log-softmax of a tensor of any floating-point dtype. */

@@ -64,7 +64,7 @@ public record AxisReduction(Reducer reducer, int outer, int length, int inner) {
   }
 
   private void reduceRuns(float[] x, int chunks, float scale, float[] y, int from, int to) {
-    RowLoops loops = RowLoops.get();
+    RowLoops loops = RowLoops.BEST;
     for (int result = from; result < to; result++) {
       int offset = chunks == 1 ? 0 : result % chunks * Rows.RUN;
       int start = (chunks == 1 ? result : result / chunks) * length + offset;
@@ -78,9 +78,9 @@ public record AxisReduction(Reducer reducer, int outer, int length, int inner) {
 
   private void reduceRows(float[] x, RowSet rows, float scale, float[] y, int to, int width) {
     if (reducer == Reducer.SUM) {
-      RowLoops.get().sumRows(x, rows, scale, y, to, width);
+      RowLoops.BEST.sumRows(x, rows, scale, y, to, width);
     } else {
-      RowLoops.get().extremeRows(x, rows, sign(), y, to, width);
+      RowLoops.BEST.extremeRows(x, rows, sign(), y, to, width);
     }
   }
 

@@ -66,7 +66,7 @@ interface Totals {
 
   /** Sums that build up in a float32 output itself. */
   final class FloatSums implements Totals {
-    private final RowLoops loops = RowLoops.get();
+    private final RowLoops loops = RowLoops.BEST;
     private final float[] data;
     private final float[] totals;
 

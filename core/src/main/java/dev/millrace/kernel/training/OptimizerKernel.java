@@ -12,18 +12,19 @@ import dev.millrace.kernel.Kernel;
 import dev.millrace.kernel.KernelCall;
 import dev.millrace.kernel.KernelSetup;
 import dev.millrace.simd.Workers;
+import dev.millrace.types.DType;
 import dev.millrace.types.Shape;
 import java.util.Arrays;
 import java.util.List;
 import java.util.function.Consumer;
 import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
 
 /** Checks the inputs of an optimizer op and applies its {@link Update}, atomically and in place. */
 final class OptimizerKernel implements Kernel {
-  private static final int COST_PER_VALUE = 1;
-
   private final OptimizerInputs roles;
   private final Update update;
+  private final @Nullable FloatUpdate floats;
   private final boolean returnsReference;
 
   static void shape(ShapeContext shapes, OpSignature signature) {
@@ -49,6 +50,8 @@ final class OptimizerKernel implements Kernel {
     roles = OptimizerInputs.of(setup.signature());
     update = new Update(roles, setup.attrs());
     rule.accept(update);
+    boolean single = setup.inputType(roles.gradient()) == DType.FLOAT32;
+    floats = single ? new FloatUpdate(update, roles.gradient()) : null;
     returnsReference = setup.outputCount() > 0;
   }
 
@@ -72,8 +75,10 @@ final class OptimizerKernel implements Kernel {
     HostTensor[] inputs = new HostTensor[call.inputCount()];
     Arrays.setAll(inputs, i -> i < values.size() ? values.get(i) : call.input(i));
     check(values, inputs[roles.gradient()]);
-    Evaluation evaluation = new WideEvaluation(update, inputs, roles.gradient());
-    long cost = (long) COST_PER_VALUE * update.values().size();
+    Evaluation fast = floats == null ? null : floats.bind(inputs);
+    Evaluation evaluation =
+        fast != null ? fast : new WideEvaluation(update, inputs, roles.gradient());
+    long cost = fast != null ? 2L * values.size() : update.values().size();
     if (roles.isSparse()) {
       applyToRows(call.workers(), evaluation, cost, inputs[0], inputs[roles.indices()].toLongs());
     } else {
