@@ -6,5 +6,9 @@ import dev.millrace.kernel.Kernels;
 public final class LookupFamily {
   private LookupFamily() {}
 
-  public static void register(Kernels kernels) {}
+  public static void register(Kernels kernels) {
+    TableCreation.register(kernels);
+    TableKernels.register(kernels);
+    TextFileInitializer.register(kernels);
+  }
 }

@@ -6,5 +6,9 @@ import dev.millrace.kernel.Kernels;
 public final class ParsingFamily {
   private ParsingFamily() {}
 
-  public static void register(Kernels kernels) {}
+  public static void register(Kernels kernels) {
+    ByteDecoders.register(kernels);
+    DecodeCsv.register(kernels);
+    ExampleOps.register(kernels);
+  }
 }

@@ -6,5 +6,16 @@ import dev.millrace.kernel.Kernels;
 public final class StringFamily {
   private StringFamily() {}
 
-  public static void register(Kernels kernels) {}
+  public static void register(Kernels kernels) {
+    AsString.register(kernels);
+    ElementwiseStrings.register(kernels);
+    HashBuckets.register(kernels);
+    RegexKernels.register(kernels);
+    StringFormat.register(kernels);
+    StringJoins.register(kernels);
+    StringNGrams.register(kernels);
+    StringSplits.register(kernels);
+    Substr.register(kernels);
+    UnicodeKernels.register(kernels);
+  }
 }

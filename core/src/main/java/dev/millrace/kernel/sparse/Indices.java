@@ -1,0 +1,135 @@
+package dev.millrace.kernel.sparse;
+
+import static dev.millrace.host.Arguments.invalid;
+
+import dev.millrace.host.HostTensor;
+import dev.millrace.host.Storage;
+import dev.millrace.types.DType;
+import dev.millrace.types.Shape;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.stream.IntStream;
+
+/** A matrix in which each row holds the coordinates of one entry of a sparse tensor. */
+final class Indices {
+  private final long[] coordinates;
+  private final int count;
+  private final int rank;
+
+  Indices(long[] coordinates, int count, int rank) {
+    this.coordinates = coordinates;
+    this.count = count;
+    this.rank = rank;
+  }
+
+  static Indices of(HostTensor matrix) {
+    long[] coordinates = matrix.dtype() == DType.INT64 ? matrix.longs() : matrix.toLongs();
+    return new Indices(coordinates, matrix.dim(0), matrix.dim(1));
+  }
+
+  /** Gives one coordinate of one entry. */
+  interface Source {
+    long get(int entry, int axis);
+  }
+
+  static Indices generate(int count, int rank, Source source) {
+    long[] coordinates = new long[Storage.sizeOf(Shape.of(count, rank))];
+    Arrays.setAll(coordinates, i -> source.get(i / rank, i % rank));
+    return new Indices(coordinates, count, rank);
+  }
+
+  int count() {
+    return count;
+  }
+
+  int rank() {
+    return rank;
+  }
+
+  long get(int entry, int axis) {
+    return coordinates[entry * rank + axis];
+  }
+
+  HostTensor toTensor() {
+    return HostTensor.wrap(DType.INT64, Shape.of(count, rank), coordinates);
+  }
+
+  Indices take(int[] entries) {
+    return of(Rows.take(toTensor(), entries));
+  }
+
+  /** Returns only the coordinates along these axes. */
+  Indices project(int[] axes) {
+    return generate(count, axes.length, (entry, axis) -> get(entry, axes[axis]));
+  }
+
+  Indices withoutLastAxis() {
+    return generate(count, rank - 1, this::get);
+  }
+
+  /** Compares two entries in row-major order. */
+  int compare(int entry, Indices other, int otherEntry) {
+    int at = entry * rank;
+    int otherAt = otherEntry * rank;
+    return Arrays.compare(coordinates, at, at + rank, other.coordinates, otherAt, otherAt + rank);
+  }
+
+  /** Returns the entries in row-major order; equal ones stay in their order. */
+  int[] sortedOrder() {
+    IntStream entries = IntStream.range(0, count);
+    if (IntStream.range(1, count).allMatch(i -> compare(i - 1, this, i) <= 0)) {
+      return entries.toArray();
+    }
+    return entries.boxed().sorted((a, b) -> compare(a, this, b)).mapToInt(i -> i).toArray();
+  }
+
+  /** Returns the sets of entries whose coordinates are equal, in row-major order. */
+  List<int[]> groups() {
+    int[] order = sortedOrder();
+    List<int[]> groups = new ArrayList<>();
+    for (int start = 0, end = 1; end <= count; end++) {
+      if (end == count || compare(order[start], this, order[end]) != 0) {
+        groups.add(Arrays.copyOfRange(order, start, end));
+        start = end;
+      }
+    }
+    return groups;
+  }
+
+  /** Returns where an entry lies in a dense array with these strides. */
+  int offset(int entry, int[] strides) {
+    int offset = 0;
+    for (int axis = 0; axis < rank; axis++) {
+      offset += (int) get(entry, axis) * strides[axis];
+    }
+    return offset;
+  }
+
+  void checkBounds(long[] shape) {
+    for (int entry = 0; entry < count; entry++) {
+      for (int axis = 0; axis < rank; axis++) {
+        if (get(entry, axis) < 0 || get(entry, axis) >= shape[axis]) {
+          throw invalid("%s is outside the shape %s.", describe(entry), Arrays.toString(shape));
+        }
+      }
+    }
+  }
+
+  void checkOrder() {
+    for (int entry = 1; entry < count; entry++) {
+      int order = compare(entry - 1, this, entry);
+      if (order == 0) {
+        throw invalid("%s is repeated.", describe(entry));
+      }
+      if (order > 0) {
+        throw invalid("%s is out of order; SparseReorder sorts indices.", describe(entry));
+      }
+    }
+  }
+
+  private String describe(int entry) {
+    long[] index = Arrays.copyOfRange(coordinates, entry * rank, (entry + 1) * rank);
+    return "indices[" + entry + "] = " + Arrays.toString(index);
+  }
+}

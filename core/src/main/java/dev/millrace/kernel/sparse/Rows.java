@@ -1,0 +1,76 @@
+package dev.millrace.kernel.sparse;
+
+import dev.millrace.host.HostTensor;
+import dev.millrace.host.Storage;
+import dev.millrace.kernel.Dimensions;
+import dev.millrace.types.Shape;
+import java.util.List;
+
+/** Moves equally long runs of elements between arrays of any one {@link Storage}. */
+public final class Rows {
+  private Rows() {}
+
+  /** Copies row {@code picks[i]} to row {@code i} for each i below count, unless it is negative. */
+  public static void gather(Object from, int[] picks, int count, int width, Object to) {
+    if (width == 1 && from instanceof long[] source && to instanceof long[] target) {
+      for (int i = 0; i < count; i++) {
+        if (picks[i] >= 0) {
+          target[i] = source[picks[i]];
+        }
+      }
+      return;
+    }
+    for (int i = 0; i < count; i++) {
+      if (picks[i] >= 0) {
+        System.arraycopy(from, picks[i] * width, to, i * width, width);
+      }
+    }
+  }
+
+  /** Fills a new tensor with copies of {@code pattern}, whose size divides its own. */
+  public static void fill(HostTensor pattern, HostTensor to) {
+    int size = to.size();
+    int filled = Math.min(pattern.size(), size);
+    System.arraycopy(pattern.array(), 0, to.array(), 0, filled);
+    while (filled > 0 && filled < size) {
+      int count = Math.min(filled, size - filled);
+      System.arraycopy(to.array(), 0, to.array(), filled, count);
+      filled += count;
+    }
+  }
+
+  /** Returns the chosen rows of a tensor. */
+  static HostTensor take(HostTensor from, int[] picks) {
+    HostTensor taken = HostTensor.zeros(from.dtype(), from.shape().with(0, picks.length));
+    gather(from.array(), picks, picks.length, width(from), taken.array());
+    return taken;
+  }
+
+  /** Returns a copy of the rows {@code [from, to)}. */
+  static HostTensor slice(HostTensor tensor, int from, int to) {
+    HostTensor part = HostTensor.zeros(tensor.dtype(), tensor.shape().with(0, to - from));
+    System.arraycopy(tensor.array(), from * width(tensor), part.array(), 0, part.size());
+    return part;
+  }
+
+  /** Joins one or more tensors of one dtype along their first axis. */
+  static HostTensor concat(List<HostTensor> parts) {
+    Shape anyLength = parts.getFirst().shape().with(0, Shape.UNKNOWN);
+    long rows = 0;
+    for (HostTensor part : parts) {
+      rows += anyLength.merge(part.shape()).size(0);
+    }
+    HostTensor all = HostTensor.zeros(parts.getFirst().dtype(), anyLength.with(0, rows));
+    int at = 0;
+    for (HostTensor part : parts) {
+      System.arraycopy(part.array(), 0, all.array(), at, part.size());
+      at += part.size();
+    }
+    return all;
+  }
+
+  /** Returns the number of elements in one row. */
+  static int width(HostTensor tensor) {
+    return Dimensions.product(tensor.shape(), 1, tensor.rank());
+  }
+}

@@ -1,0 +1,122 @@
+package dev.millrace.kernel.sparse;
+
+import static dev.millrace.host.Arguments.require;
+
+import dev.millrace.graph.ShapeContext;
+import dev.millrace.graph.ShapeRule;
+import dev.millrace.host.HostTensor;
+import dev.millrace.kernel.Dimensions;
+import dev.millrace.kernel.Kernel;
+import dev.millrace.kernel.KernelCall;
+import dev.millrace.kernel.KernelSetup;
+import dev.millrace.kernel.Kernels;
+import dev.millrace.kernel.sparse.Accumulator.Operation;
+import dev.millrace.types.Shape;
+import java.util.Arrays;
+import java.util.List;
+import java.util.stream.IntStream;
+
+/** Sums, maxima and softmax over the entries of a sparse tensor; absent ones take no part. */
+final class SparseReductions {
+  private SparseReductions() {}
+
+  static void register(Kernels kernels) {
+    ShapeRule dense = SparseReductions::denseShape;
+    ShapeRule sparse = SparseReductions::sparseShape;
+    kernels.add("SparseReduceSum", dense, setup -> reduction(setup, Operation.ADD));
+    kernels.add("SparseReduceMax", dense, setup -> reduction(setup, Operation.MAXIMUM));
+    kernels.add("SparseReduceSumSparse", sparse, setup -> reduction(setup, Operation.ADD));
+    kernels.add("SparseReduceMaxSparse", sparse, setup -> reduction(setup, Operation.MAXIMUM));
+    kernels.addPlain("SparseSoftmax", SparseReductions::softmaxShape, SparseReductions::softmax);
+  }
+
+  private static void denseShape(ShapeContext shapes) {
+    Sparse.Extent.of(shapes, 0);
+    Shape input = shapes.shapeValue(2);
+    HostTensor axes = shapes.value(3);
+    if (axes != null && input.hasRank()) {
+      boolean[] reduced = reducedAxes(axes, input.rank());
+      int[] shown = shownAxes(reduced, shapes.attrs().getBoolean("keep_dims"));
+      shapes.setOutput(0, Shape.of(reducedDims(input.toArray(), reduced, shown)));
+    }
+  }
+
+  private static void sparseShape(ShapeContext shapes) {
+    long rank = Sparse.Extent.of(shapes, 0).rank();
+    boolean keep = shapes.attrs().getBoolean("keep_dims");
+    new Sparse.Extent(Shape.UNKNOWN, keep ? rank : Shape.UNKNOWN).setOutputs(shapes);
+  }
+
+  private static boolean[] reducedAxes(HostTensor axes, int rank) {
+    require(axes.rank() <= 1, "The axes must be a scalar or a vector, not %s.", axes);
+    boolean[] reduced = new boolean[rank];
+    for (long axis : axes.toLongs()) {
+      reduced[Dimensions.axis(axis, rank)] = true;
+    }
+    return reduced;
+  }
+
+  private static int[] shownAxes(boolean[] reduced, boolean keep) {
+    return IntStream.range(0, reduced.length).filter(axis -> keep || !reduced[axis]).toArray();
+  }
+
+  private static long[] reducedDims(long[] dims, boolean[] reduced, int[] shown) {
+    return Arrays.stream(shown).mapToLong(axis -> reduced[axis] ? 1 : dims[axis]).toArray();
+  }
+
+  private static Kernel reduction(KernelSetup setup, Operation operation) {
+    boolean keep = setup.attrs().getBoolean("keep_dims");
+    boolean staysSparse = setup.outputCount() == 3;
+    return call -> {
+      Sparse result = reduce(Sparse.of(call, 0), call.input(3), keep, operation);
+      if (staysSparse) {
+        result.emit(call);
+      } else {
+        result.indices().checkBounds(result.dims());
+        SparseToDense.scatter(result.indices(), result.values(), call.zeroedOutput(0));
+      }
+    };
+  }
+
+  private static Sparse reduce(Sparse input, HostTensor axes, boolean keep, Operation operation) {
+    boolean[] reduced = reducedAxes(axes, input.rank());
+    int[] shown = shownAxes(reduced, keep);
+    Indices targets =
+        Indices.generate(
+            input.count(),
+            shown.length,
+            (entry, i) -> reduced[shown[i]] ? 0 : input.indices().get(entry, shown[i]));
+    List<int[]> groups = targets.groups();
+    Accumulator values = Accumulator.copyOf(input.values());
+    for (int[] group : groups) {
+      for (int i = 1; i < group.length; i++) {
+        values.apply(group[0], operation, values, group[i]);
+      }
+    }
+    return new Sparse(targets, values.toTensor(), reducedDims(input.dims(), reduced, shown))
+        .take(groups.stream().mapToInt(group -> group[0]).toArray());
+  }
+
+  private static void softmaxShape(ShapeContext shapes) {
+    shapes.setOutput(0, Shape.of(Sparse.Extent.of(shapes, 0).ofRankAtLeast(2).count()));
+  }
+
+  /** As in TensorFlow, the result is in row-major order even if the input is not. */
+  private static void softmax(KernelCall call) {
+    Sparse input = Sparse.of(call, 0).sorted();
+    double[] logits = input.values().toDoubles();
+    double[] result = new double[logits.length];
+    for (int[] row : input.indices().withoutLastAxis().groups()) {
+      double largest = Arrays.stream(row).mapToDouble(i -> logits[i]).max().orElseThrow();
+      double sum = 0;
+      for (int i : row) {
+        result[i] = Math.exp(logits[i] - largest);
+        sum += result[i];
+      }
+      for (int i : row) {
+        result[i] /= sum;
+      }
+    }
+    call.output(0).store(result);
+  }
+}
