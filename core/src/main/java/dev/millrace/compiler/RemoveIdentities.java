@@ -2,6 +2,7 @@ package dev.millrace.compiler;
 
 import dev.millrace.graph.Node;
 import dev.millrace.graph.Output;
+import dev.millrace.host.HostTensor;
 
 /** Removes the ops that, by their nature or for the shapes at hand, return an input unchanged. */
 final class RemoveIdentities implements Pass {
@@ -19,6 +20,9 @@ final class RemoveIdentities implements Pass {
             "Reshape",
             "BroadcastTo",
             "Tile",
+            "Transpose",
+            "Sum",
+            "Mean",
             "EnsureShape")) {
       if (!isIdentity(node)
           || (graph.hasDeadValues() && (node.hasControlled() || node.is("IdentityN")))) {
@@ -37,13 +41,28 @@ final class RemoveIdentities implements Pass {
     return !input.isRef()
         && switch (node.op()) {
           case "Cast" -> input.dtype() == node.output(0).dtype();
-          case "Reshape", "BroadcastTo", "Tile", "EnsureShape" ->
+          case "Transpose" -> keepsOrder(node);
+          case "Reshape", "BroadcastTo", "Tile", "EnsureShape", "Sum", "Mean" ->
               input.shape().isKnown()
                   && input.shape().equals(node.output(0).shape())
                   && isConstantBeyondFirst(node);
           case "IdentityN" -> !node.hasControlled();
           default -> true;
         };
+  }
+
+  private static boolean keepsOrder(Node transpose) {
+    HostTensor permutation = transpose.input(1).constant();
+    if (permutation == null || permutation.size() != transpose.input(0).shape().rank()) {
+      return false;
+    }
+    long[] axes = permutation.toLongs();
+    for (int i = 0; i < axes.length; i++) {
+      if (axes[i] != i) {
+        return false;
+      }
+    }
+    return permutation.rank() == 1;
   }
 
   private static boolean isConstantBeyondFirst(Node node) {

@@ -7,6 +7,7 @@ import dev.millrace.host.BFloat16;
 import dev.millrace.host.Complex;
 import dev.millrace.host.HostTensor;
 import dev.millrace.kernel.Runs;
+import dev.millrace.simd.FloatOp;
 import dev.millrace.types.DType;
 import java.util.Arrays;
 
@@ -71,16 +72,8 @@ public enum Combiner {
 
   private void apply(float[] target, int t, float[] updates, int u, int count) {
     switch (this) {
-      case ADD -> {
-        for (int i = 0; i < count; i++) {
-          target[t + i] += updates[u + i];
-        }
-      }
-      case SUB -> {
-        for (int i = 0; i < count; i++) {
-          target[t + i] -= updates[u + i];
-        }
-      }
+      case ADD -> FloatOp.ADD.apply(target, t, updates, u, target, t, count);
+      case SUB -> FloatOp.SUB.apply(target, t, updates, u, target, t, count);
       default -> {
         for (int i = 0; i < count; i++) {
           target[t + i] = (float) reals(target[t + i], updates[u + i]);
