@@ -9,7 +9,6 @@ import dev.millrace.types.DType;
 import dev.millrace.types.Shape;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -18,11 +17,15 @@ import org.jspecify.annotations.Nullable;
  * @param firstInput the first of the inputs that are operands
  */
 record ElementwiseNode(Node node, FloatOp function, int firstInput) {
-  /** Returns null unless the node is such a one, is free to move, and has known shapes. */
+  /** Returns null unless the node is such a one, is free to move, and its shape is known. */
   static @Nullable ElementwiseNode of(Node node) {
+    return node.hasControlled() ? null : ignoringWaiters(node);
+  }
+
+  /** Like {@link #of}, though other nodes may have this one as a control input. */
+  static @Nullable ElementwiseNode ignoringWaiters(Node node) {
     if (node.outputs().size() != 1
         || !node.controls().isEmpty()
-        || node.hasControlled()
         || node.output(0).shape().elementCount() <= 0) {
       return null;
     }
@@ -34,11 +37,23 @@ record ElementwiseNode(Node node, FloatOp function, int firstInput) {
     List<Output> operands = candidate.operands();
     for (int i = 0; i < operands.size(); i++) {
       Output operand = operands.get(i);
-      if (operand.dtype() != type(function.takesBoolean(i)) || !operand.shape().isKnown()) {
+      // The fused op checks that shapes broadcast, but could not make any stricter check.
+      if (operand.dtype() != type(function.takesBoolean(i))
+          || !(operand.shape().isKnown() || candidate.broadcasts())) {
         return null;
       }
     }
     return candidate;
+  }
+
+  /** Tells whether the op takes any operands whose shapes broadcast together. */
+  boolean broadcasts() {
+    return FloatOps.broadcasts(node.op());
+  }
+
+  /** Tells whether the op only repeats its one operand. */
+  boolean isBroadcast() {
+    return function == FloatOp.COPY && !node.is("Pow");
   }
 
   private static DType type(boolean isBoolean) {
@@ -86,8 +101,7 @@ record ElementwiseNode(Node node, FloatOp function, int firstInput) {
     List<Output> all = new ArrayList<>();
     for (Output operand : operands()) {
       HostTensor value = operand.constant();
-      boolean shrinks = value != null && value.size() > 1 && isOneFloat(value);
-      all.add(shrinks ? scalar(graph, Objects.requireNonNull(value).floats()[0]) : operand);
+      all.add(value != null && repeatsOneFloat(value) ? scalar(graph, value.floats()[0]) : operand);
     }
     if (all.size() < function.arity()) {
       all.add(scalar(graph, node.attrs().getFloat("alpha")));
@@ -99,7 +113,7 @@ record ElementwiseNode(Node node, FloatOp function, int firstInput) {
     return graph.constant(node, HostTensor.scalar(value));
   }
 
-  private static boolean isOneFloat(HostTensor tensor) {
+  private static boolean repeatsOneFloat(HostTensor tensor) {
     if (!(tensor.array() instanceof float[] values)) {
       return false;
     }
@@ -108,6 +122,6 @@ record ElementwiseNode(Node node, FloatOp function, int firstInput) {
         return false;
       }
     }
-    return true;
+    return tensor.size() > 1;
   }
 }

@@ -40,7 +40,13 @@ public final class Pipeline {
           new FuseEpilogues());
 
   /** These hide ops from every other pass. */
-  private static final List<Pass> LAST = List.of(new PairSums(), new FuseElementwise());
+  private static final List<Pass> LAST =
+      List.of(
+          new ReleaseArithmetic(),
+          new RemoveNeutralOperands(),
+          new PairSums(),
+          new DelayBroadcasts(),
+          new FuseElementwise());
 
   /**
    * A computation after a stage.

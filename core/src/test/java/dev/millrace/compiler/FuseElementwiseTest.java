@@ -7,6 +7,8 @@ import dev.millrace.host.HostTensor;
 import dev.millrace.kernel.math.FusedElementwise;
 import dev.millrace.testing.Graphs;
 import dev.millrace.testing.Ops;
+import dev.millrace.types.DType;
+import dev.millrace.types.Shape;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
@@ -59,7 +61,29 @@ class FuseElementwiseTest {
   void aBroadcastIsNeverStored() {
     Output column = graph.feed(Ops.random(1, 40, 1));
     Output spread = graph.op("BroadcastTo", column, graph.constant(HostTensor.vector(40, 70)));
-    assertThat(computing(graph.op("Exp", spread))).containsExactly(FUSED);
+    Output share = graph.op("RealDiv", spread, scalar(70));
+    Output x = graph.feed(Ops.random(2, 40, 70));
+    assertThat(computing(graph.op("Mul", x, share))).containsExactly("RealDiv", "Mul");
+    assertThat(computing(graph.op("ReluGrad", spread, x))).containsExactly(FUSED);
+    assertThat(computing(share)).containsExactly("RealDiv", "BroadcastTo");
+  }
+
+  @Test
+  void neutralOperandsGoUnlessTheyWidenTheResult() {
+    Output x = graph.feed(Ops.random(1, 5));
+    Output same = graph.op("AddV2", scalar(0), graph.op("Mul", x, scalar(1)));
+    assertThat(computing(graph.op("Sin", same))).containsExactly("Sin");
+    assertThat(computing(graph.op("Sub", scalar(0), x))).containsExactly("Sub");
+    Output ones = graph.constant(HostTensor.of(DType.FLOAT32, Shape.of(2, 1), 1, 1));
+    assertThat(computing(graph.op("Mul", x, ones))).containsExactly("Mul");
+  }
+
+  @Test
+  void waitingForArithmeticDoesNotSplitItsChain() {
+    Output first = graph.op("Tanh", graph.feed(Ops.random(1, 5)));
+    Output second = graph.op("Exp", first);
+    second.node().addControl(first.node());
+    assertThat(computing(second)).containsExactly(FUSED);
   }
 
   @Test
@@ -86,7 +110,8 @@ class FuseElementwiseTest {
           switch (random.nextInt(8)) {
             case 0 -> built.op("SelectV2", built.op("Less", x, any.get()), any.get(), any.get());
             case 1 -> built.op("AddN", x, built.op("Tanh", x), built.op("ReluGrad", x, x));
-            case 2, 3, 4 -> built.op(UNARY.get(random.nextInt(UNARY.size())), x);
+            case 2 -> built.op("BroadcastTo", x, built.constant(HostTensor.vector(full)));
+            case 3, 4 -> built.op(UNARY.get(random.nextInt(UNARY.size())), x);
             default -> built.op(BINARY.get(random.nextInt(BINARY.size())), x, any.get());
           });
     }

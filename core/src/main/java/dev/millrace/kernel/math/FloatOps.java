@@ -4,21 +4,31 @@ import dev.millrace.graph.Attributes;
 import dev.millrace.host.HostTensor;
 import dev.millrace.simd.FloatOp;
 import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** Tells which {@link FloatOp} an op is, on float32 and boolean tensors. */
 public final class FloatOps {
   private static final Map<String, FloatOp> BY_OP = new HashMap<>(Predicates.OPS);
 
+  private static final Set<String> BROADCASTING =
+      new HashSet<>(List.of("SelectV2", "LogicalAnd", "LogicalOr"));
+
   static {
     for (UnaryOp op : UnaryOp.values()) {
       put(op.opName, op.onFloats);
     }
     for (BinaryOp op : BinaryOp.values()) {
+      if (op.broadcasts()) {
+        BROADCASTING.add(op.opName);
+      }
       put(op.opName, op.onFloats);
     }
     for (Comparison op : Comparison.values()) {
+      BROADCASTING.add(op.opName);
       put(op.opName, op.onFloats);
     }
     put("SelectV2", FloatOp.SELECT);
@@ -44,6 +54,11 @@ public final class FloatOps {
     return function == null || BiasAdd.isChannelsFirst(attrs) || Comparison.isLenient(attrs)
         ? null
         : function;
+  }
+
+  /** Tells whether an op of several inputs takes any whose shapes broadcast together. */
+  public static boolean broadcasts(String op) {
+    return BROADCASTING.contains(op);
   }
 
   /** Returns the function of one operand that raises it to this power, or null. */
