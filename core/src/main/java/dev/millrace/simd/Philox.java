@@ -59,7 +59,8 @@ public record Philox(long key, long counterLow, long counterHigh) {
    * [from, to)}, where {@code from} is a multiple of four.
    */
   public void fillUniform(float[] out, int from, int to) {
-    int i = VectorSupport.enabled() ? VectorPhilox.fillUniform(this, out, from, to) : from;
+    boolean vectors = VectorSupport.enabled() && PhiloxWarmUp.LOOP.isHot(6L * (to - from));
+    int i = vectors ? VectorPhilox.fillUniform(this, out, from, to) : from;
     int[] words = new int[4];
     while (i < to) {
       block(i / 4, words);
