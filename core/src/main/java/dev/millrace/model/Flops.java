@@ -19,7 +19,7 @@ final class Flops {
     if (op.contains("MatMul") && !op.contains("Sparse") && in.getFirst().rank() >= 2) {
       boolean transposed = isSet(step.attrs(), "transpose_a") || isSet(step.attrs(), "adj_x");
       return 2 * out.elementCount() * in.getFirst().size(transposed ? -2 : -1);
-    } else if (op.equals("Einsum")) {
+    } else if (op.endsWith("Einsum")) {
       return 2 * out.elementCount() * contracted(step.attrs().getString("equation"), in.getFirst());
     } else if (!op.contains("Conv")) {
       return 0;

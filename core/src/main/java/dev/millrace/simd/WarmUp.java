@@ -11,18 +11,25 @@ import java.util.function.IntConsumer;
  *
  * <p>Until C2 has compiled it, Vector API code is far slower than plain Java, and compiling costs
  * more than a small job does in all. So plain loops do the first work. After that each loop in use
- * is rehearsed on tiny operands, between real calls, and takes over once it is quick. Both forms
- * give the same bits, so timing never shows in a result.
+ * is rehearsed on tiny operands, which holds up one call for a moment, and takes over once it is
+ * quick. Both forms give the same bits, so timing never shows in a result.
  */
 public abstract class WarmUp {
   private static final Queue<WarmUp> USED = new ConcurrentLinkedQueue<>();
 
   /** Work is counted in roughly the nanoseconds that it takes a plain loop. */
-  private static final long WORK_BEFORE_REHEARSALS = 100_000_000;
+  private static final long WORK_BEFORE_REHEARSALS = 150_000_000;
 
   private static final long WORK_OF_A_CALL = 20;
-  private static final long LONGEST_REHEARSAL_NANOS = 20_000_000;
-  private static final long SHORTEST_PAUSE_NANOS = 3_000_000;
+
+  /** The longest that one loop holds up a call, and the least time between two such waits. */
+  private static final long LONGEST_REHEARSAL_NANOS = 300_000_000;
+
+  /** After about this many calls C2 has been asked, and needs the core more than more calls. */
+  private static final int CALLS_TO_ASK = 2048;
+
+  private static final int CALLS_BETWEEN_RESTS = 64;
+  private static final long REST_NANOS = 2_000_000;
 
   /** A loop that is still slow after this much rehearsal is as quick as it will get. */
   private static final long PATIENCE_NANOS = 4_000_000_000L;
@@ -38,7 +45,7 @@ public abstract class WarmUp {
   private final AtomicBoolean rehearsing = new AtomicBoolean();
   private volatile boolean hot;
   private volatile boolean used;
-  private volatile long lastRehearsal = System.nanoTime();
+  private volatile long lastRehearsal = System.nanoTime() - LONGEST_REHEARSAL_NANOS;
   private long rehearsedNanos;
 
   WarmUp() {}
@@ -47,8 +54,8 @@ public abstract class WarmUp {
   public static void finish() {
     for (WarmUp loop : USED) {
       while (!loop.hot) {
-        loop.rehearse(LONGEST_REHEARSAL_NANOS / 4);
-        LockSupport.parkNanos(SHORTEST_PAUSE_NANOS);
+        loop.rehearse();
+        LockSupport.parkNanos(REST_NANOS);
       }
     }
   }
@@ -62,7 +69,7 @@ public abstract class WarmUp {
       return true;
     }
     whileCold(work);
-    return false;
+    return hot;
   }
 
   private void whileCold(long work) {
@@ -72,15 +79,13 @@ public abstract class WarmUp {
     }
     if (plainWork < WORK_BEFORE_REHEARSALS) {
       plainWork += work + WORK_OF_A_CALL;
-    } else {
-      long pause = System.nanoTime() - lastRehearsal;
-      if (pause >= SHORTEST_PAUSE_NANOS) {
-        rehearse(Math.min(pause / 2, LONGEST_REHEARSAL_NANOS));
-      }
+    } else if (System.nanoTime() - lastRehearsal >= LONGEST_REHEARSAL_NANOS) {
+      rehearse();
     }
   }
 
-  private void rehearse(long nanos) {
+  /** Waits for the compiler, which drops a request when calls stop, and favours recent ones. */
+  private void rehearse() {
     if (!rehearsing.compareAndSet(false, true)) {
       return;
     }
@@ -88,8 +93,13 @@ public abstract class WarmUp {
       IntConsumer script = script();
       long start = System.nanoTime();
       long now = start;
-      while (!hot && now - start < nanos) {
-        long before = now;
+      for (int calls = 0;
+          !hot && now - start < LONGEST_REHEARSAL_NANOS;
+          calls += CALLS_PER_TIMING) {
+        if (calls >= CALLS_TO_ASK && calls % CALLS_BETWEEN_RESTS == 0) {
+          LockSupport.parkNanos(REST_NANOS);
+        }
+        long before = System.nanoTime();
         for (int i = 0; i < CALLS_PER_TIMING; i++) {
           script.accept(i);
         }
