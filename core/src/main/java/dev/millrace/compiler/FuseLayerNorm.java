@@ -172,12 +172,8 @@ final class FuseLayerNorm implements Pass {
 
   /** Tells whether a tensor has one value for each element of a row of {@code x}, in order. */
   private static boolean isRow(Output tensor, Shape x, int axes) {
-    Shape shape = tensor.shape();
-    return shape.isKnown()
-        && shape.rank() >= axes
-        && shape.rank() <= x.rank()
-        && row(shape, axes).equals(row(x, axes))
-        && shape.elementCount() == row(x, axes).elementCount();
+    return tensor.shape().rank() <= x.rank()
+        && FuseColumnProducts.isRow(tensor.shape(), row(x, axes));
   }
 
   private static boolean dependsOn(Node node, Node ancestor) {

@@ -23,6 +23,13 @@ public final class RowSet {
     count = 0;
   }
 
+  /** Moves every row by the same distance. */
+  public void shift(int distance) {
+    for (int i = 0; i < count; i++) {
+      starts[i] += distance;
+    }
+  }
+
   /** Adds rows that start at {@code first} and are {@code stride} apart. */
   public void add(int first, int stride, int rows) {
     for (int i = 0; i < rows; i++) {

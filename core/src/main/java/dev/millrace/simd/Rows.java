@@ -10,6 +10,9 @@ public final class Rows {
   private Rows() {}
 
   public static float sum(float[] x, int at, int length) {
+    if (length <= RUN) {
+      return LOOPS.sum(x, at, length);
+    }
     double total = 0;
     for (int done = 0; done < length; done += RUN) {
       total += LOOPS.sum(x, at + done, Math.min(RUN, length - done));
@@ -32,12 +35,22 @@ public final class Rows {
 
   /** Sets {@code y = exp(x - max)}, and returns its sum. */
   public static float exponentials(float[] x, float max, float[] y, int at, int length) {
-    FloatOp.EXP_DIFFERENCE.apply(x, at, max, y, at, length);
+    LOOPS.rescale(x, at, max, 1, y, at, length);
+    FloatOp.EXP.apply(y, at, y, at, length);
     return sum(y, at, length);
   }
 
-  public static void softmax(float[] x, float[] y, int at, int length) {
-    float total = exponentials(x, max(x, at, length), y, at, length);
-    LOOPS.rescale(y, at, 0, 1 / total, y, at, length);
+  /**
+   * Takes the softmax of each of the rows that fill {@code [from, to)}. Each step covers all of
+   * them, so that short rows neither wait for each other nor leave vectors part empty.
+   */
+  public static void softmax(float[] x, float[] y, int from, int to, int length) {
+    for (int at = from; at < to; at += length) {
+      LOOPS.rescale(x, at, max(x, at, length), 1, y, at, length);
+    }
+    FloatOp.EXP.apply(y, from, y, from, to - from);
+    for (int at = from; at < to; at += length) {
+      LOOPS.rescale(y, at, 0, 1 / sum(y, at, length), y, at, length);
+    }
   }
 }

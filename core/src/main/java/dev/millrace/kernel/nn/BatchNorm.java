@@ -133,9 +133,11 @@ final class BatchNorm {
       ChannelsLast data, HostTensor x, float[] mean, float[] scale, float[] offset) {
     data.output(y ->
         Columns.of(data.call(), x)
-            .forBlocks((from, to) ->
-                RowLoops.BEST.rescaleColumns(
-                    x.floats(), mean, scale, offset, y.floats(), from, to)));
+            .forBlocks(
+                1,
+                (from, to) ->
+                    RowLoops.BEST.rescaleColumns(
+                        x.floats(), mean, scale, offset, y.floats(), from, to)));
   }
 
   private static Kernel prepareGlobal(KernelSetup setup) {

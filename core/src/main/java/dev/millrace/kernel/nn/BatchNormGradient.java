@@ -55,18 +55,20 @@ final class BatchNormGradient {
     float[] slope = columns.each(c -> -products[c] / columns.rows() / (variance[c] + epsilon));
     RowLoops loops = RowLoops.BEST;
     data.output(output ->
-        columns.forBlocks((from, to) -> {
-          float[] dx = output.floats();
-          if (training) {
-            // The batch's statistics depend on x too, which takes two terms away from dy.
-            int at = from * columns.width();
-            loops.rescaleColumns(x, mean, slope, zeros, dx, from, to);
-            loops.addScaled(dy, at, 1, dx, at, dx, at, (to - from) * columns.width());
-            loops.rescaleColumns(dx, center, scale, zeros, dx, from, to);
-          } else {
-            loops.rescaleColumns(dy, zeros, scale, zeros, dx, from, to);
-          }
-        }));
+        columns.forBlocks(
+            2,
+            (from, to) -> {
+              float[] dx = output.floats();
+              if (training) {
+                // The batch's statistics depend on x too, which takes two terms away from dy.
+                int at = from * columns.width();
+                loops.rescaleColumns(x, mean, slope, zeros, dx, from, to);
+                loops.addScaled(dy, at, 1, dx, at, dx, at, (to - from) * columns.width());
+                loops.rescaleColumns(dx, center, scale, zeros, dx, from, to);
+              } else {
+                loops.rescaleColumns(dy, zeros, scale, zeros, dx, from, to);
+              }
+            }));
     call.output(1).store(columns.each(c -> products[c] / Math.sqrt(variance[c] + epsilon)));
     call.output(2).store(sums);
     call.output(3);

@@ -11,7 +11,7 @@ import dev.millrace.types.DType;
 import dev.millrace.types.Shape;
 import java.util.function.IntToDoubleFunction;
 
-/** Statistics of the channels of channels-last float32 data, seen as a matrix. */
+/** Float32 data seen as a matrix whose columns are its last axis, such as the channels. */
 record Columns(KernelCall call, int rows, int width) {
   private static final int CHUNK = 32;
 
@@ -49,12 +49,12 @@ record Columns(KernelCall call, int rows, int width) {
   }
 
   /** Runs a task on ranges of rows that are small enough to stay in the first-level cache. */
-  void forBlocks(Workers.RangeTask task) {
+  void forBlocks(int costPerElement, Workers.RangeTask task) {
     int block = Math.max(1, 2048 / Math.max(1, width));
     call.workers()
         .forRanges(
             rows,
-            width,
+            costPerElement * (width + 16L),
             (from, to) -> {
               for (int row = from; row < to; row += block) {
                 task.run(row, Math.min(to, row + block));

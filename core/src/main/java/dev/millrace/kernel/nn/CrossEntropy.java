@@ -67,22 +67,33 @@ final class CrossEntropy {
     }
     float[] x = logits.floats();
     float[] loss = call.zeroedOutput(0).floats();
-    float[] gradient = call.output(1).floats();
-    float[] terms = call.scratch(DType.FLOAT32, logits.shape()).floats();
+    float[] target = labels.floats();
+    float[] gradient = call.outputOver(1, 0).floats();
     int classes = logits.dim(1);
-    Softmax.forEachRow(
-        call,
-        logits,
-        row -> {
-          int at = row * classes;
-          float max = Rows.max(x, at, classes);
-          float total = Rows.exponentials(x, max, gradient, at, classes);
-          Softmax.logarithms(x, max, total, terms, at, classes);
-          FloatOp.MUL.apply(terms, at, labels.floats(), at, terms, at, classes);
-          loss[row] -= Rows.sum(terms, at, classes);
-          RowLoops.BEST.rescale(gradient, at, 0, 1 / total, gradient, at, classes);
-          RowLoops.BEST.addScaled(labels.floats(), at, -1, gradient, at, gradient, at, classes);
-        });
+    call.workers()
+        .forRanges(
+            classes == 0 ? 0 : logits.dim(0),
+            5L * classes + 64,
+            (from, to) -> {
+              float[] terms = new float[classes];
+              for (int row = from; row < to; row++) {
+                loss[row] = denseRow(x, target, gradient, row * classes, terms);
+              }
+            });
+  }
+
+  private static float denseRow(
+      float[] x, float[] labels, float[] gradient, int at, float[] terms) {
+    RowLoops loops = RowLoops.BEST;
+    int classes = terms.length;
+    loops.rescale(x, at, Rows.max(x, at, classes), 1, terms, 0, classes);
+    FloatOp.EXP.apply(terms, 0, gradient, at, classes);
+    float total = Rows.sum(gradient, at, classes);
+    loops.rescale(gradient, at, 0, 1 / total, gradient, at, classes);
+    loops.addScaled(labels, at, -1, gradient, at, gradient, at, classes);
+    loops.rescale(terms, 0, (float) Math.log(total), -1, terms, 0, classes);
+    FloatOp.MUL.apply(terms, 0, labels, at, terms, 0, classes);
+    return Rows.sum(terms, 0, classes);
   }
 
   private static void denseInDoubles(KernelCall call, HostTensor logits, double[] labels) {

@@ -64,24 +64,26 @@ public final class FusedSoftmax {
     int length = logits.dim(-1);
     float[] x = logits.floats();
     float[] y = call.outputOver(0, 0).floats();
-    Softmax.forEachRow(
+    Loop select = FloatOp.SELECT.loop(THIRD_IS_UNIFORM);
+    Softmax.forBlocks(
         call,
         logits,
-        row -> {
-          int at = row * length;
-          if (biased) {
-            RowLoops.BEST.addScaled(
-                x, at, scale, bias.floats(), start(row, dims, biasStrides), y, at, length);
-          } else {
-            RowLoops.BEST.rescale(x, at, 0, scale, y, at, length);
+        (from, to) -> {
+          int first = from * length;
+          if (!biased) {
+            RowLoops.BEST.rescale(x, first, 0, scale, y, first, (to - from) * length);
           }
-          if (masked) {
-            int maskAt = start(row, dims, maskStrides);
-            FloatOp.SELECT
-                .loop(THIRD_IS_UNIFORM)
-                .run(mask.booleans(), maskAt, y, at, y, Loop.uniform(fill), y, at, length);
+          for (int row = from, at = first; row < to; row++, at += length) {
+            if (biased) {
+              int biasAt = start(row, dims, biasStrides);
+              RowLoops.BEST.addScaled(x, at, scale, bias.floats(), biasAt, y, at, length);
+            }
+            if (masked) {
+              int maskAt = start(row, dims, maskStrides);
+              select.run(mask.booleans(), maskAt, y, at, y, Loop.uniform(fill), y, at, length);
+            }
           }
-          Rows.softmax(y, y, at, length);
+          Rows.softmax(y, y, first, to * length, length);
         });
   }
 

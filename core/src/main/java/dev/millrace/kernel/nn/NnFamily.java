@@ -19,6 +19,7 @@ public final class NnFamily {
     LocalResponseNorm.register(kernels);
     BiasGradient.register(kernels);
     L2Loss.register(kernels);
+    ColumnProducts.register(kernels);
     LayerNorm.register(kernels);
     FusedSoftmax.register(kernels);
     InTopK.register(kernels);

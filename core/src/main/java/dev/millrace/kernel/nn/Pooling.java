@@ -76,24 +76,33 @@ record Pooling(int batch, int channels, Axis depth, Axis height, Axis width) {
 
   private void visit(int fromLine, int toLine, Visitor visitor) {
     var taps = new RowSet(maxTaps());
-    int rowStride = width.input() * channels;
     for (int line = fromLine; line < toLine; line++) {
       int image = line / lines();
       int z = line / height.output() % depth.output();
       int y = line % height.output();
-      int top = first(height, y);
-      int bottom = end(height, y);
+      int previousLeft = 0;
+      int previousColumns = -1;
       for (int x = 0; x < width.output(); x++) {
         int left = first(width, x);
         int columns = end(width, x) - left;
-        taps.clear();
-        for (int plane = first(depth, z); plane < end(depth, z); plane++) {
-          int firstRow = (image * depth.input() + plane) * height.input();
-          for (int row = top; row < bottom; row++) {
-            taps.add((firstRow + row) * rowStride + left * channels, channels, columns);
-          }
+        if (columns == previousColumns) {
+          taps.shift((left - previousLeft) * channels);
+        } else {
+          listTaps(taps, image, z, y, left, columns);
         }
+        previousLeft = left;
+        previousColumns = columns;
         visitor.visit(taps, (line * width.output() + x) * channels);
+      }
+    }
+  }
+
+  private void listTaps(RowSet taps, int image, int z, int y, int left, int columns) {
+    taps.clear();
+    for (int plane = first(depth, z); plane < end(depth, z); plane++) {
+      int firstRow = (image * depth.input() + plane) * height.input();
+      for (int row = first(height, y); row < end(height, y); row++) {
+        taps.add(((firstRow + row) * width.input() + left) * channels, channels, columns);
       }
     }
   }

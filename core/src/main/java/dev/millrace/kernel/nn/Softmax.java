@@ -6,6 +6,7 @@ import dev.millrace.kernel.KernelCall;
 import dev.millrace.kernel.Kernels;
 import dev.millrace.simd.RowLoops;
 import dev.millrace.simd.Rows;
+import dev.millrace.simd.Workers;
 import dev.millrace.types.DType;
 import java.util.Arrays;
 import java.util.function.IntConsumer;
@@ -29,7 +30,7 @@ final class Softmax {
     float[] x = input.floats();
     float[] y = call.outputOver(0, 0).floats();
     int length = input.dim(-1);
-    forEachRow(call, input, row -> Rows.softmax(x, y, row * length, length));
+    forBlocks(call, input, (from, to) -> Rows.softmax(x, y, from * length, to * length, length));
   }
 
   private static void logSoftmax(KernelCall call) {
@@ -47,28 +48,30 @@ final class Softmax {
         row -> {
           int at = row * length;
           float max = Rows.max(x, at, length);
-          logarithms(x, max, Rows.exponentials(x, max, y, at, length), y, at, length);
+          float total = Rows.exponentials(x, max, y, at, length);
+          // In two steps, as adding a small logarithm to a large maximum would lose it.
+          RowLoops.BEST.rescale(x, at, max, 1, y, at, length);
+          RowLoops.BEST.rescale(y, at, (float) Math.log(total), 1, y, at, length);
         });
   }
 
   /** Runs an action for each row along the last axis of a tensor, unless that is empty. */
   static void forEachRow(KernelCall call, HostTensor tensor, IntConsumer action) {
-    int length = tensor.dim(-1);
-    call.workers()
-        .forRanges(
-            tensor.size() / Math.max(1, length),
-            4 * (length + 16L),
-            (from, to) -> {
-              for (int row = from; row < to; row++) {
-                action.accept(row);
-              }
-            });
+    forBlocks(
+        call,
+        tensor,
+        (from, to) -> {
+          for (int row = from; row < to; row++) {
+            action.accept(row);
+          }
+        });
   }
 
-  /** Subtracts in two steps, as adding a small logarithm to a large maximum would lose it. */
-  static void logarithms(float[] x, float max, float total, float[] y, int at, int length) {
-    RowLoops.BEST.rescale(x, at, max, 1, y, at, length);
-    RowLoops.BEST.rescale(y, at, (float) Math.log(total), 1, y, at, length);
+  /**
+   * Runs a task on blocks of the rows along the last axis, each costing about as a softmax does.
+   */
+  static void forBlocks(KernelCall call, HostTensor tensor, Workers.RangeTask task) {
+    Columns.of(call, tensor).forBlocks(4, task);
   }
 
   /** Returns the log-softmax of a tensor of any floating-point dtype. */

@@ -1,0 +1,49 @@
+package dev.millrace.kernel.nn;
+
+import static dev.millrace.host.Arguments.require;
+
+import dev.millrace.graph.ShapeContext;
+import dev.millrace.kernel.Kernel;
+import dev.millrace.kernel.KernelSetup;
+import dev.millrace.kernel.Kernels;
+
+/**
+ * The sums down the columns of {@code (a - center) * (b - center)}, without storing the products:
+ * the variance of a batch normalization, and the gradient of any per-channel scale. The center has
+ * one value for each column.
+ */
+public final class ColumnProducts {
+  /** The name of the op. */
+  public static final String OP = "_ColumnProducts";
+
+  private ColumnProducts() {}
+
+  static void register(Kernels kernels) {
+    kernels.define(
+        OP + " | a: float32; b: float32; center: float32 | sums: float32 | average: bool",
+        ColumnProducts::shape,
+        ColumnProducts::prepare);
+  }
+
+  private static void shape(ShapeContext shapes) {
+    long size = shapes.input(0).merge(shapes.input(1)).elementCount();
+    long width = shapes.input(2).elementCount();
+    require(
+        width != 0 && (size < 0 || size % width == 0),
+        "%d elements are not rows of %d.",
+        size,
+        width);
+    shapes.setOutput(0, shapes.input(2));
+  }
+
+  private static Kernel prepare(KernelSetup setup) {
+    boolean average = setup.attrs().getBoolean("average");
+    return call -> {
+      float[] center = call.input(2).toFloats();
+      var columns = new Columns(call, call.input(0).size() / center.length, center.length);
+      float[] sums =
+          columns.sumsOfProducts(call.input(0).floats(), center, call.input(1).floats(), center);
+      call.output(0).store(average ? columns.each(c -> sums[c] / columns.rows()) : sums);
+    };
+  }
+}
