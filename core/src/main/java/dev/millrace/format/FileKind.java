@@ -10,7 +10,9 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Locale;
 
-/** What a file is, going by its first bytes: the files that people mistake for a model. */
+/**
+ * What a file is, going by its first bytes and its name: the files that people mistake for a model.
+ */
 enum FileKind {
   EMPTY("is empty: it was cut short while being written or copied. Copy or export it again."),
   LFS_POINTER("is a Git LFS pointer, not the file itself. Run `git lfs pull`."),
@@ -63,11 +65,11 @@ enum FileKind {
       return LFS_POINTER;
     } else if (lower.strip().startsWith("<!doctype html") || lower.startsWith("<html")) {
       return WEB_PAGE;
-    } else if (head.startsWith("\211HDF\r\n")) {
+    } else if (head.startsWith("\211HDF\r\n") || name.endsWith(".h5")) {
       return HDF5;
-    } else if (head.startsWith("TFL3", 4)) {
+    } else if (head.startsWith("TFL3", 4) || name.endsWith(".tflite")) {
       return TFLITE;
-    } else if (head.startsWith("PK\3\4")) {
+    } else if (head.startsWith("PK\3\4") || name.endsWith(".keras")) {
       return ofZip(name, head);
     } else if (head.startsWith("\37\213") || name.endsWith(".tar")) {
       return ARCHIVE;
@@ -82,7 +84,7 @@ enum FileKind {
     }
     // Both formats start with a version number: always 1 in a SavedModel, 3 or more in ONNX.
     boolean onnx = head.length() > 2 && head.charAt(0) == 8 && head.charAt(1) >= 3;
-    return onnx && !name.startsWith("saved_model") ? ONNX : OTHER;
+    return (onnx && !name.startsWith("saved_model")) || name.endsWith(".onnx") ? ONNX : OTHER;
   }
 
   /** The head of a zip file holds the name of its first entry. */

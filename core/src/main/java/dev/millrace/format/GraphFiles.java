@@ -24,6 +24,12 @@ public final class GraphFiles {
   /** The first byte of a binary GraphDef: the tag of a node, or of the version numbers. */
   private static final String GRAPH_TAGS = "\n\"";
 
+  /** The first byte of a binary SavedModel: the tag of its schema version. */
+  private static final byte SAVED_MODEL_TAG = 0x08;
+
+  /** Either may also start with its second field: a library, or a meta graph. */
+  private static final byte SECOND_FIELD_TAG = 0x12;
+
   private GraphFiles() {}
 
   public static GraphDef readGraphDef(Path file) {
@@ -74,7 +80,11 @@ public final class GraphFiles {
       }
       return !named;
     }
-    return named ? GRAPH_TAGS.indexOf(head[0]) >= 0 : head[0] != '\b';
+    boolean graph = GRAPH_TAGS.indexOf(head[0]) >= 0 || (!named && head[0] == SECOND_FIELD_TAG);
+    if (!graph && !named && head[0] != SAVED_MODEL_TAG) {
+      throw FileKind.OTHER.refuse(file);
+    }
+    return graph;
   }
 
   private static boolean isText(byte[] bytes) {

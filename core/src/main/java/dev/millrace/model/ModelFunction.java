@@ -19,6 +19,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeSet;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A signature of a {@link SavedModel}, or a part of a {@link FrozenGraph}: named inputs to named
@@ -30,14 +31,15 @@ import java.util.TreeSet;
 public final class ModelFunction {
   private final String description;
   private final Wiring wiring;
+  private final ModelGraph graph;
   private final Wiring.Port[] inputs;
   private final List<String> outputNames;
-  private final Program program;
+  private volatile @Nullable Program program;
 
   ModelFunction(String description, Wiring wiring, ModelGraph graph) {
     this.description = description;
     this.wiring = wiring;
-    this.program = graph.program(wiring.computation());
+    this.graph = graph;
     this.inputs = wiring.inputs().toArray(Wiring.Port[]::new);
     this.outputNames = wiring.outputs().stream().map(Wiring.Port::name).toList();
   }
@@ -59,7 +61,7 @@ public final class ModelFunction {
    * @throws MillraceException with INVALID_ARGUMENT if the inputs do not fit {@link #inputs()}
    */
   public Map<String, Tensor> call(Map<String, Tensor> values) {
-    return named(program.run(arguments(values)));
+    return named(program().run(arguments(values)));
   }
 
   /** Computes the only output from the only input. */
@@ -70,7 +72,7 @@ public final class ModelFunction {
           description, Names.quoted(inputNames()), Names.quoted(outputNames));
     }
     HostTensor[] arguments = {checked(inputs[0], value)};
-    return Bridge.tensor(program.run(arguments)[0]);
+    return Bridge.tensor(program().run(arguments)[0]);
   }
 
   /**
@@ -79,7 +81,7 @@ public final class ModelFunction {
    */
   public List<StepTiming> profile(Map<String, Tensor> values) {
     var recorder = new StepRecorder();
-    program.run(arguments(values), new Cancellation(), recorder);
+    program().run(arguments(values), new Cancellation(), recorder);
     return recorder.timings();
   }
 
@@ -157,6 +159,20 @@ public final class ModelFunction {
       outputs.put(outputNames.get(i), Bridge.tensor(results[i]));
     }
     return Collections.unmodifiableMap(outputs);
+  }
+
+  private Program program() {
+    Program known = program;
+    return known != null ? known : createProgram();
+  }
+
+  private synchronized Program createProgram() {
+    Program known = program;
+    if (known == null) {
+      known = graph.program(wiring.computation());
+      program = known;
+    }
+    return known;
   }
 
   Wiring wiring() {

@@ -69,6 +69,8 @@ class ModelPathTest {
             "ONNX",
             "version https://git-lfs.github.com/spec/v1\n",
             "git lfs pull",
+            "\211PNG\r\n\32\n",
+            "neither a SavedModel nor a frozen graph",
             "<!DOCTYPE html>",
             "web page",
             "a,b\n1,2\n",
