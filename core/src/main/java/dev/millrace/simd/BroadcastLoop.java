@@ -19,6 +19,9 @@ public final class BroadcastLoop {
   /** Rows that are a multiple of this leave no remainder at any vector width. */
   private static final int WHOLE_VECTORS = 16;
 
+  /** An element's share of a vector instruction is far less work than a scalar operation. */
+  private static final int INSTRUCTIONS_PER_SCALAR_OP = 8;
+
   private final Shape[] shapes;
   private final Loop loop;
   private final int uniform;
@@ -128,13 +131,13 @@ public final class BroadcastLoop {
    * Computes every element.
    *
    * @param arrays those of the inputs, then those of the outputs, which may reuse full-size inputs
-   * @param cost roughly the scalar operations for one element
+   * @param cost roughly the instructions for one element
    */
   public void run(Object[] arrays, int cost, Workers workers) {
     if (tiles == 1 || workers.threads() == 1) {
       runTiles(arrays, 0, tiles);
     } else {
-      long tileCost = (long) cost * tileRows * tileColumns;
+      long tileCost = Math.max(1L, cost / INSTRUCTIONS_PER_SCALAR_OP) * tileRows * tileColumns;
       workers.forRanges(tiles, tileCost, (from, to) -> runTiles(arrays, from, to));
     }
   }

@@ -218,9 +218,9 @@ public enum FloatOp implements ElementFunction {
       case DIV_NO_NAN -> y.is(0).select(zero, x.div(y));
       case MUL_NO_NAN -> y.is(0).select(zero, x.mul(y));
       case LEAKY_RELU -> x.greater(0).select(x, x.mul(y));
-      case RECIPROCAL_GRAD -> y.neg().mul(x.square());
-      case SQRT_GRAD -> y.mul(0.5f).div(x);
-      case RSQRT_GRAD -> y.mul(-0.5f).mul(x).mul(x.square());
+      case RECIPROCAL_GRAD -> y.is(0).select(zero, y.neg().mul(x.square()));
+      case SQRT_GRAD -> y.is(0).select(zero, y.mul(0.5f).div(x));
+      case RSQRT_GRAD -> y.is(0).select(zero, y.mul(-0.5f).mul(x).mul(x.square()));
       case SIGMOID_GRAD -> y.mul(x).mul(one.sub(x));
       case TANH_GRAD -> y.mul(one.sub(x.square()));
       case ELU_GRAD -> y.less(0).select(x.mul(y.add(1)), x);

@@ -89,8 +89,10 @@ final class LoopGenerator {
     int count = code.parameterSlot(formula.direct() ? 8 : 2);
     Label work = code.newLabel();
     code.iload(count).ifgt(work).return_().labelBinding(work);
-    for (int i = 0; i < INLINING_LIMIT; i++) {
-      code.nop();
+    // Padding, in few instructions of six bytes each. The counter is reset before the loop.
+    code.iconst_0().istore(index);
+    for (int bytes = 0; bytes < INLINING_LIMIT; bytes += 6) {
+      code.iinc(index, Short.MAX_VALUE);
     }
     for (int operand = 0; operand < arrays.length; operand++) {
       unpack(operand);

@@ -64,7 +64,26 @@ final class BinaryKernel implements Kernel {
 
   @Override
   public void run(KernelCall call) {
-    compute(call.input(0), call.input(1), call.outputOverAny(0, 2), call.workers());
+    HostTensor x = call.input(0);
+    HostTensor y = call.input(1);
+    HostTensor output = call.outputOverAny(0, 2);
+    if (output.size() != 1 || !computeOne(x, y, output)) {
+      compute(x, y, output, call.workers());
+    }
+  }
+
+  /** Loop counters and learning rates are single values, for which conversions would dominate. */
+  private boolean computeOne(HostTensor x, HostTensor y, HostTensor z) {
+    DType dtype = z.dtype();
+    switch (dtype) {
+      case INT32 -> z.ints()[0] = (int) op.integer(x.ints()[0], y.ints()[0], dtype);
+      case INT64 -> z.longs()[0] = op.integer(x.longs()[0], y.longs()[0], dtype);
+      case FLOAT32 -> z.floats()[0] = (float) op.real(x.floats()[0], y.floats()[0], dtype, slope);
+      default -> {
+        return false;
+      }
+    }
+    return true;
   }
 
   /** Fills {@code output}, which may be a full-size operand, by the fastest means for its dtype. */

@@ -114,9 +114,10 @@ enum BinaryOp {
 
   private double realGradient(double x, double y, double slope) {
     return switch (this) {
-      case RECIPROCAL_GRAD, INV_GRAD -> -y * x * x;
-      case SQRT_GRAD -> 0.5 * y / x;
-      case RSQRT_GRAD -> -0.5 * y * x * x * x;
+      // These have poles, where a zero gradient stays zero.
+      case RECIPROCAL_GRAD, INV_GRAD -> y == 0 ? 0 : -y * x * x;
+      case SQRT_GRAD -> y == 0 ? 0 : 0.5 * y / x;
+      case RSQRT_GRAD -> y == 0 ? 0 : -0.5 * y * x * x * x;
       case SIGMOID_GRAD -> y * x * (1 - x);
       case TANH_GRAD -> y * (1 - x * x);
       case RELU_GRAD -> x * (y > 0 ? 1 : 0);
@@ -207,10 +208,11 @@ enum BinaryOp {
       case XLOGY -> x.abs() == 0 ? Complex.ZERO : x.multiply(ComplexFunctions.log(y));
       case XLOG1PY -> x.abs() == 0 ? Complex.ZERO : x.multiply(ComplexFunctions.log1p(y));
       case RECIPROCAL_GRAD, INV_GRAD -> y.negate().multiply(bar).multiply(bar);
-      case SQRT_GRAD -> y.multiply(0.5).divide(bar);
+      case SQRT_GRAD -> y.abs() == 0 ? Complex.ZERO : y.multiply(0.5).divide(bar);
       case RSQRT_GRAD -> y.multiply(-0.5).multiply(bar).multiply(bar).multiply(bar);
-      case SIGMOID_GRAD -> y.multiply(bar).multiply(Complex.ONE.subtract(bar));
-      case TANH_GRAD -> y.multiply(Complex.ONE.subtract(bar.multiply(bar)));
+      // Callers conjugate for these two.
+      case SIGMOID_GRAD -> y.multiply(x).multiply(Complex.ONE.subtract(x));
+      case TANH_GRAD -> y.multiply(Complex.ONE.subtract(x.multiply(x)));
       default -> throw new IllegalStateException(opName + " takes no complex numbers");
     };
   }

@@ -86,6 +86,11 @@ enum Comparison {
 
   private void run(KernelCall call) {
     DType dtype = call.input(0).dtype();
+    if (dtype == DType.INT32 && call.outputShape(0).elementCount() == 1) {
+      int outcome = Integer.compare(call.input(0).ints()[0], call.input(1).ints()[0]);
+      call.output(0).booleans()[0] = holds(outcome);
+      return;
+    }
     boolean asStored = dtype == DType.INT32 || dtype == DType.STRING || dtype.isQuantized();
     DType wide = asStored ? dtype : Operands.wide(dtype);
     HostTensor out = call.output(0);

@@ -28,15 +28,14 @@ final class FakeQuant implements Kernel {
   }
 
   /** A range moved so that zero is one of its levels, which are {@code step} apart. */
-  private record Levels(float min, float max, float step) {
+  private record Levels(float min, float max, float step, float perUnit) {
     float round(float x) {
       if (step == 0) {
         return 0;
       }
-      float perUnit = 1 / step;
       float zero = (float) Math.floor(-min * perUnit + 0.5f);
       float shifted = Math.max(Math.min(x, max), min) - min;
-      return (float) Math.floor(shifted * perUnit - zero + 0.5f) * step;
+      return (float) Math.floor(Math.fma(shifted, perUnit, -zero) + 0.5f) * step;
     }
   }
 
@@ -122,11 +121,12 @@ final class FakeQuant implements Kernel {
   private Levels nudge(float min, float max) {
     if (min == 0 && max == 0) {
       // A range that training has not set yet gives zeros, and lets every gradient through.
-      return new Levels(Float.NEGATIVE_INFINITY, Float.POSITIVE_INFINITY, 0);
+      return new Levels(Float.NEGATIVE_INFINITY, Float.POSITIVE_INFINITY, 0, 0);
     }
     float step = (max - min) / (highest - lowest);
     int zero = Math.clamp(Math.round(lowest - min / step), lowest, highest);
-    return new Levels((lowest - zero) * step, (highest - zero) * step, step);
+    return new Levels(
+        (lowest - zero) * step, (highest - zero) * step, step, (highest - lowest) / (max - min));
   }
 
   private void backpropagate(KernelCall call, Levels[] levels) {

@@ -21,6 +21,7 @@ public final class MathFamily {
     Ternary.register(kernels);
     Cross.register(kernels);
     FakeQuant.register(kernels);
+    QuantizeAndDequantize.register(kernels);
     FusedElementwise.register(kernels);
   }
 }

@@ -108,6 +108,29 @@ class MathOpsTest {
   }
 
   @Test
+  void aZeroGradientStaysZeroAtAPole() {
+    HostTensor pole = HostTensor.scalar(Float.POSITIVE_INFINITY);
+    HostTensor zero = HostTensor.scalar(0f);
+    assertThat(Ops.one("SqrtGrad", zero, zero).asDouble()).isZero();
+    assertThat(Ops.one("RsqrtGrad", pole, zero).asDouble()).isZero();
+    assertThat(Ops.one("ReciprocalGrad", pole, zero).asDouble()).isZero();
+  }
+
+  @Test
+  void simulatedQuantizationRoundsAndClamps() {
+    HostTensor x = HostTensor.vector(-9, -0.6f, 0.4f, 1.6f, 9);
+    HostTensor min = HostTensor.scalar(-4f);
+    HostTensor max = HostTensor.scalar(3f);
+    var bits = Attributes.of("num_bits", 3);
+    HostTensor expected = HostTensor.vector(-4f, -1, 0, 2, 3);
+    Ops.assertClose(Ops.one("FakeQuantWithMinMaxVars", bits, x, min, max), expected, 0);
+    Ops.assertClose(
+        Ops.one("QuantizeAndDequantizeV4", bits.with("range_given", true), x, min, max),
+        expected,
+        0);
+  }
+
+  @Test
   void constantPowersMatchTheGeneralOnes() {
     HostTensor x = HostTensor.vector(2.5f, -3, 0, -0f, Float.NEGATIVE_INFINITY, Float.NaN);
     for (float power : new float[] {1, 2, 3, -1, 0.5f, -0.5f}) {
