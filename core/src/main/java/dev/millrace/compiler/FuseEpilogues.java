@@ -186,11 +186,20 @@ final class FuseEpilogues implements Pass {
           || node.is("BiasAdd")
           || other.equals(tail)
           || !shape.isKnown()
-          || !other.shape().equals(tail.shape())) {
+          || !fitsAsResidual(node, other, tail)) {
         return false;
       }
-      linear.residual = reshape(other, shape);
+      linear.residual = other.shape().isKnown() ? reshape(other, shape) : other;
       return true;
+    }
+
+    /** A size that is not known may turn out to be 1, which the fused op broadcasts. */
+    private boolean fitsAsResidual(Node sum, Output other, Output tail) {
+      return other.shape().equals(tail.shape())
+          || (!sum.is("AddN")
+              && other.shape().isCompatibleWith(shape)
+              && tail.shape().equals(shape)
+              && sum.output(0).shape().equals(shape));
     }
 
     private void applyAffine() {

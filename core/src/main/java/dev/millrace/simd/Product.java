@@ -92,7 +92,8 @@ public final class Product implements Contraction {
 
   @Override
   public @Nullable Object packingKey() {
-    return streams
+    // A single row gains from packing only what comes from memory, which is best read in order.
+    return streams && (long) k * n <= 4 * CACHED
         ? null
         : List.of(b.batch().isBroadcast() ? Axis.SINGLE : b.batch(), b.rows(), b.columns());
   }
@@ -131,7 +132,7 @@ public final class Product implements Contraction {
   private int packedRows() {
     return gathers && (long) k * n <= CACHED
         ? ROW_UNIT
-        : Math.clamp(CACHED / blockDepth, ROW_UNIT, 3 * ROW_UNIT);
+        : Math.clamp(CACHED / blockDepth, ROW_UNIT, 5 * ROW_UNIT);
   }
 
   /** One run, cut into blocks of rows by groups of panels. */
@@ -162,18 +163,29 @@ public final class Product implements Contraction {
           threads == 1 || (long) batch * blocks >= 4L * threads
               ? 1
               : Math.ceilDiv(2 * threads, batch);
-      boolean byColumns = n > m && layout.panels() >= threads;
-      groups =
-          byColumns ? Math.min(layout.panels(), gathers ? Math.min(shares, threads) : shares) : 1;
+      // Threads that share out rows each read all of B, but keep to their own parts of A and C.
+      boolean byColumns = (long) k * n > (long) m * (k + n) && layout.panels() >= threads;
       if (!byColumns && shares > 1) {
         int unit = right.packed ? shares : Math.min(shares, threads);
         blocks = Math.ceilDiv(blocks, unit) * unit;
       }
       int rows = Math.ceilDiv(m, blocks);
-      int height =
-          rows < ROW_UNIT ? Tiling.height(layout.width(layout.panels() - 1)) : ROW_UNIT / 2;
+      int height = shares > 1 ? Tiling.height(layout.width(layout.panels() - 1)) : ROW_UNIT / 2;
       blockRows = Math.min(m, Math.ceilDiv(rows, height) * height);
+      groups = Math.min(layout.panels(), columnGroups(byColumns ? shares : 1, threads));
       rowBlocks = Math.ceilDiv(m, blockRows);
+    }
+
+    /**
+     * Each group copies A again, if it is copied; a block that is passed over twice stays small.
+     */
+    private int columnGroups(int shares, int threads) {
+      if (gathers) {
+        return Math.min(shares, threads);
+      }
+      boolean twice = epilogue.residual() != null || epilogue.activation() != null;
+      return shares
+          * (twice ? (int) Math.ceilDiv((long) blockRows * n, (long) shares * CACHED) : 1);
     }
 
     void run(Workers workers) {
@@ -193,8 +205,8 @@ public final class Product implements Contraction {
         int group = item % groups;
         int row = item / groups % rowBlocks * blockRows;
         int matrix = item / groups / rowBlocks;
-        int first = layout.panels() * group / groups;
-        int end = layout.panels() * (group + 1) / groups;
+        int first = (int) ((long) layout.panels() * group / groups);
+        int end = (int) (layout.panels() * (group + 1L) / groups);
         panel.rows = Math.min(blockRows, m - row);
         int at = c.batch().offset(matrix) + c.rows().offset(row);
         int column = layout.start(first);

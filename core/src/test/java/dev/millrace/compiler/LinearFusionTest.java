@@ -124,6 +124,21 @@ class LinearFusionTest {
         .containsExactly("Softmax", Fusion.MAT_MUL, "Maximum");
   }
 
+  @ParameterizedTest
+  @ValueSource(ints = {1, 5})
+  void aResidualWhoseRowsAreNotKnownMayBroadcast(int rows) {
+    Output residual =
+        graph.op(
+            "Slice",
+            fed(5, 18),
+            ints(0, 0),
+            graph.op(
+                "Pack",
+                graph.op("Reshape", graph.feed(HostTensor.scalar(rows)), ints()),
+                graph.constant(HostTensor.scalar(18))));
+    assertThat(optimized(graph.op("AddV2", dense(), residual))).endsWith(Fusion.MAT_MUL);
+  }
+
   @Test
   void reshapesMoveToTheEnd() {
     Output y = graph.op("AddV2", graph.op("Reshape", dense(), ints(5, 3, 6)), weights(3, 6));

@@ -1,22 +1,28 @@
 package dev.millrace.kernel.dense;
 
 import static dev.millrace.host.Arguments.invalid;
+import static dev.millrace.host.Arguments.require;
 
 import dev.millrace.graph.ShapeRule;
 import dev.millrace.host.HostTensor;
+import dev.millrace.kernel.Dimensions;
 import dev.millrace.kernel.Kernel;
 import dev.millrace.kernel.KernelCall;
 import dev.millrace.kernel.KernelSetup;
 import dev.millrace.kernel.Kernels;
+import dev.millrace.kernel.StridedCopy;
 import dev.millrace.simd.Epilogue;
 import dev.millrace.simd.FloatOp;
+import dev.millrace.types.DType;
+import dev.millrace.types.Shape;
 import java.util.function.BiFunction;
 import org.jspecify.annotations.Nullable;
 
 /**
  * What a fused op does after its product or convolution. Such an op is float32 and channels-last,
  * and computes {@code activation(product(x, y) + bias + residual)}. The bias is empty or has a
- * value for each element of some last dimensions; the residual, if any, has the output's shape.
+ * value for each element of some last dimensions; the residual, if any, broadcasts to the output's
+ * shape.
  */
 public final class Fusion {
   public static final String MAT_MUL = "_FusedBatchMatMul";
@@ -100,9 +106,8 @@ public final class Fusion {
   /** Tells whether {@link #epilogue} is right for output rows of this width. */
   boolean fitsRowsOf(KernelCall call, int width) {
     return activation == null
-        || ((call.input(BIAS_INPUT).size() == 0 || call.input(BIAS_INPUT).size() == width)
-            && (call.inputCount() == RESIDUAL_INPUT
-                || call.input(RESIDUAL_INPUT).shape().equals(call.outputShape(0))));
+        || call.input(BIAS_INPUT).size() == 0
+        || call.input(BIAS_INPUT).size() == width;
   }
 
   /** Allocates the output, over the residual if that is read before it is overwritten. */
@@ -119,10 +124,26 @@ public final class Fusion {
     HostTensor bias = call.input(BIAS_INPUT);
     return new Epilogue(
         bias.size() == 0 ? null : bias.floats(),
-        call.inputCount() == RESIDUAL_INPUT ? null : call.input(RESIDUAL_INPUT).floats(),
+        call.inputCount() == RESIDUAL_INPUT ? null : residual(call).floats(),
         activation.low(),
         activation.high(),
         activation.activation());
+  }
+
+  private static HostTensor residual(KernelCall call) {
+    HostTensor given = call.input(RESIDUAL_INPUT);
+    Shape shape = call.outputShape(0);
+    if (given.shape().equals(shape)) {
+      return given;
+    }
+    require(
+        Dimensions.broadcast(shape, given.shape()).equals(shape),
+        "A residual of shape %s does not fit a result of shape %s.",
+        given.shape(),
+        shape);
+    HostTensor spread = call.scratch(DType.FLOAT32, shape);
+    StridedCopy.broadcast(given, spread);
+    return spread;
   }
 
   /** Finishes a bare product in a pass of its own. */
@@ -132,8 +153,8 @@ public final class Fusion {
     }
     HostTensor bias = call.input(BIAS_INPUT);
     int width = bias.size() > 0 ? bias.size() : product.rank() > 0 ? product.dim(-1) : 1;
-    if (product.size() % width != 0 || !fitsRowsOf(call, width)) {
-      throw invalid("The bias or the residual does not fit a result of shape %s.", product.shape());
+    if (product.size() % width != 0) {
+      throw invalid("The bias does not fit a result of shape %s.", product.shape());
     }
     epilogue(call).applyTo(product.floats(), 0, product.size(), width);
   }
