@@ -34,6 +34,7 @@ public final class Pipeline {
           new MergeDuplicates(),
           new FuseLayerNorm(),
           new FuseSoftmax(),
+          new PoolReluGradients(),
           new FuseColumnProducts(),
           new FoldDilation(),
           new FoldPadding(),

@@ -1,5 +1,7 @@
 package dev.millrace.simd;
 
+import java.util.Arrays;
+
 /** {@link RowLoops} in plain Java. The static forms also finish what does not fill a vector. */
 final class PlainRowLoops implements RowLoops {
   /** A sum builds up in this many interleaved parts, as it does in two vectors. */
@@ -133,12 +135,16 @@ final class PlainRowLoops implements RowLoops {
   }
 
   @Override
-  public void addAtLargest(float[] x, RowSet rows, float[] dy, int at, float[] dx, int width) {
-    addAtLargestColumns(x, rows, dy, at, dx, 0, width);
+  public void addAtLargest(
+      float[] x, RowSet rows, float[] dy, int at, float[] dx, boolean clear, int width) {
+    addAtLargestColumns(x, rows, dy, at, dx, clear, 0, width);
   }
 
   static void addAtLargestColumns(
-      float[] x, RowSet rows, float[] dy, int at, float[] dx, int j, int end) {
+      float[] x, RowSet rows, float[] dy, int at, float[] dx, boolean clear, int j, int end) {
+    for (int r = 0; clear && j < end && r < rows.count; r++) {
+      Arrays.fill(dx, rows.starts[r] + j, rows.starts[r] + end, 0);
+    }
     for (; j < end; j++) {
       int best = rows.starts[0] + j;
       for (int r = 1; r < rows.count; r++) {

@@ -48,8 +48,11 @@ public interface RowLoops {
   /**
    * In each column, finds the first of the chosen rows of {@code x} with the largest value, and
    * adds that column's {@code dy} to {@code dx} there. There must be at least one row.
+   *
+   * @param clear whether to take those rows of {@code dx} as zero, whatever they hold
    */
-  void addAtLargest(float[] x, RowSet rows, float[] dy, int at, float[] dx, int width);
+  void addAtLargest(
+      float[] x, RowSet rows, float[] dy, int at, float[] dx, boolean clear, int width);
 
   /**
    * Sets a row of {@code y} to the sum over the chosen rows of {@code (a - aCenter) * (b -

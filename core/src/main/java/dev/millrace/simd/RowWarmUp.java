@@ -62,7 +62,7 @@ final class RowWarmUp extends WarmUp {
         case SUM_ROWS -> loops.sumRows(x, rows, 1, y, 0, width);
         case EXTREME_ROWS -> loops.extremeRows(x, rows, 1, y, 0, width);
         case LARGEST_ROWS -> loops.largestRows(x, rows, y, 0, width);
-        case ADD_AT_LARGEST -> loops.addAtLargest(x, rows, x, 0, y, width);
+        case ADD_AT_LARGEST -> loops.addAtLargest(x, rows, x, 0, y, turn % 3 == 0, width);
         case SUM_PRODUCTS -> loops.sumProducts(x, column, x, column, rows, y, 0);
         case RESCALE_COLUMNS -> loops.rescaleColumns(x, column, column, column, y, 0, rows.count);
       }

@@ -73,8 +73,9 @@ final class TieredRowLoops implements RowLoops {
   }
 
   @Override
-  public void addAtLargest(float[] x, RowSet rows, float[] dy, int at, float[] dx, int width) {
-    addAtLargest.loops(rows.count, width).addAtLargest(x, rows, dy, at, dx, width);
+  public void addAtLargest(
+      float[] x, RowSet rows, float[] dy, int at, float[] dx, boolean clear, int width) {
+    addAtLargest.loops(rows.count, width).addAtLargest(x, rows, dy, at, dx, clear, width);
   }
 
   @Override

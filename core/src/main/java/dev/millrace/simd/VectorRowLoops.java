@@ -214,7 +214,8 @@ final class VectorRowLoops implements RowLoops {
   }
 
   @Override
-  public void addAtLargest(float[] x, RowSet rows, float[] dy, int at, float[] dx, int width) {
+  public void addAtLargest(
+      float[] x, RowSet rows, float[] dy, int at, float[] dx, boolean clear, int width) {
     int[] starts = rows.starts;
     int count = rows.count;
     FloatVector zero = FloatVector.zero(S);
@@ -232,11 +233,16 @@ final class VectorRowLoops implements RowLoops {
         FloatVector value = FloatVector.fromArray(S, x, i);
         VectorMask<Float> wins =
             value.compare(VectorOperators.EQ, best).or(best.compare(VectorOperators.NE, best));
-        FloatVector.fromArray(S, dx, i).add(zero.blend(unspent, wins)).intoArray(dx, i);
+        FloatVector share = zero.blend(unspent, wins);
+        if (clear) {
+          share.add(zero).intoArray(dx, i);
+        } else {
+          share.add(FloatVector.fromArray(S, dx, i)).intoArray(dx, i);
+        }
         unspent = unspent.blend(zero, wins);
       }
     }
-    PlainRowLoops.addAtLargestColumns(x, rows, dy, at, dx, j, width);
+    PlainRowLoops.addAtLargestColumns(x, rows, dy, at, dx, clear, j, width);
   }
 
   @Override

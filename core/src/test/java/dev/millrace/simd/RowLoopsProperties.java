@@ -43,7 +43,8 @@ class RowLoopsProperties {
             y -> loops.sumRows(x, rows, 3, y, at, width),
             y -> loops.extremeRows(x, rows, -1, y, at, width),
             y -> loops.largestRows(x, rows, y, at, width),
-            y -> loops.addAtLargest(x, rows, z, at, y, width),
+            y -> loops.addAtLargest(x, rows, z, at, y, false, width),
+            y -> loops.addAtLargest(x, rows, z, at, y, true, width),
             y -> loops.sumProducts(x, column, z, column, rows, y, at),
             y -> loops.rescaleColumns(x, column, column, column, y, 1, ROWS));
     float[] all = new float[runs.size() * x.length];

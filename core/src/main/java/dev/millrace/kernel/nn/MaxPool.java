@@ -168,12 +168,22 @@ final class MaxPool {
       return;
     }
     RowLoops loops = RowLoops.BEST;
-    pooling.scatter(
-        data.call().workers(),
-        output,
+    boolean once = pooling.isPartition();
+    Pooling.Visitor route =
         (taps, at) ->
             loops.addAtLargest(
-                input.floats(), taps, gradient.floats(), at, output.floats(), pooling.channels()));
+                input.floats(),
+                taps,
+                gradient.floats(),
+                at,
+                output.floats(),
+                once,
+                pooling.channels());
+    if (once) {
+      pooling.forEach(data.call().workers(), route);
+    } else {
+      pooling.scatter(data.call().workers(), output, route);
+    }
   }
 
   private static void backwardToAllTies(ChannelsLast data, Pooling pooling, HostTensor output) {

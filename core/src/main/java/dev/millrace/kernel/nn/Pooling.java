@@ -39,7 +39,7 @@ record Pooling(int batch, int channels, Axis depth, Axis height, Axis width) {
     return depth.input() * height.input() * width.input() * channels;
   }
 
-  /** Visits every window, for a visitor that writes only to the window's result. */
+  /** Visits every window, for a visitor that writes nothing that another window does. */
   void forEach(Workers workers, Visitor visitor) {
     workers.forRanges(batch * lines(), lineCost(), (from, to) -> visit(from, to, visitor));
   }
@@ -57,6 +57,15 @@ record Pooling(int batch, int channels, Axis depth, Axis height, Axis width) {
             visit(image * lines(), (image + 1) * lines(), visitor);
           }
         });
+  }
+
+  /** Tells whether every input position is in exactly one window. */
+  boolean isPartition() {
+    return isPartition(depth) && isPartition(height) && isPartition(width);
+  }
+
+  private static boolean isPartition(Axis axis) {
+    return axis.size() == axis.stride() && axis.start(axis.output()) >= axis.input();
   }
 
   /** Returns the number of rows of windows in one input of the batch. */
