@@ -60,6 +60,30 @@
           </execution>
         </executions>
       </plugin>
+      <!-- Generates the class Raw from the op signatures. -->
+      <plugin>
+        <groupId>org.codehaus.mojo</groupId>
+        <artifactId>exec-maven-plugin</artifactId>
+        <version>3.6.4</version>
+        <executions>
+          <execution>
+            <id>generate-raw</id>
+            <phase>generate-sources</phase>
+            <goals>
+              <goal>exec</goal>
+            </goals>
+            <configuration>
+              <executable>${java.home}/bin/java</executable>
+              <arguments>
+                <argument>src/build/java/RawGenerator.java</argument>
+                <argument>src/main/resources/dev/millrace/graph/ops.txt</argument>
+                <argument>${project.build.directory}/generated-sources/raw</argument>
+              </arguments>
+              <sourceRoot>${project.build.directory}/generated-sources/raw</sourceRoot>
+            </configuration>
+          </execution>
+        </executions>
+      </plugin>
     </plugins>
   </build>
 </project>

@@ -5,16 +5,21 @@ import static dev.millrace.host.Arguments.require;
 
 import dev.millrace.host.HostTensor;
 import dev.millrace.host.RawBytes;
+import dev.millrace.internal.Bridge;
+import dev.millrace.internal.Dispatch;
 import dev.millrace.internal.JavaArrays;
 import dev.millrace.internal.JavaBuffers;
+import dev.millrace.internal.Placement;
+import dev.millrace.internal.SymbolicState;
 import dev.millrace.internal.TensorState;
-import dev.millrace.internal.TensorText;
 import dev.millrace.types.DType;
+import dev.millrace.types.MillraceException;
 import dev.millrace.types.Shape;
 import java.nio.Buffer;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.util.Arrays;
+import java.util.List;
 
 /**
  * An immutable array of any rank, with a dtype and a shape. It is collected like any other object,
@@ -30,9 +35,13 @@ import java.util.Arrays;
  * that holds it. A uint64 reads as the {@code long} with the same bits. Anything else is refused
  * with INVALID_ARGUMENT.
  *
+ * <p>A tensor from an asynchronous {@link OpExecutor} may be pending: asking for its shape or
+ * values waits, and throws if its op failed. One made while a function is traced is symbolic: it
+ * has no values, and can be used only inside that function.
+ *
  * <p>{@link #equals} compares identity; {@link #contentEquals} compares values.
  */
-public final class Tensor {
+public final class Tensor implements Operand {
   private final TensorState state;
 
   Tensor(TensorState state) {
@@ -43,14 +52,73 @@ public final class Tensor {
     return state;
   }
 
-  /** Returns the type of the elements. */
+  @Override
+  public Tensor asTensor() {
+    return this;
+  }
+
+  @Override
   public DType dtype() {
     return state.dtype();
   }
 
-  /** Returns the dimensions. */
+  @Override
   public Shape shape() {
-    return state.value().shape();
+    return state.shape();
+  }
+
+  /** Tells whether this stands for the output of a node in a function or a graph. */
+  public boolean isSymbolic() {
+    return state instanceof SymbolicState;
+  }
+
+  /** Returns the device that ran its op or that it was copied to; if symbolic, the request. */
+  public Device device() {
+    return Device.of(state.deviceName());
+  }
+
+  /** Returns the device whose memory holds it, which for a handle is that of its resource. */
+  public Device backingDevice() {
+    return Device.of(Placement.backingDevice(state));
+  }
+
+  /**
+   * Returns an equal tensor on a device of the current context. Between CPU devices no data moves.
+   *
+   * @throws MillraceException with INVALID_ARGUMENT if there is no such device
+   */
+  public Tensor copyTo(Device device) {
+    return Dispatch.copy(this, device.parsed());
+  }
+
+  /** Waits for the value, and returns it as a tensor in host memory that outlives its context. */
+  public Tensor resolve() {
+    return Bridge.tensor(state.value());
+  }
+
+  /**
+   * Lets go of the value now, which nobody has to do. Ops that have been issued are not affected,
+   * and any later use gives INVALID_ARGUMENT.
+   */
+  public void release() {
+    state.release();
+  }
+
+  /** Waits for the value, and tells how it is laid out on its device. */
+  public DebugInfo debugInfo() {
+    return new DebugInfo(Arrays.stream(state.value().shape().toArray()).boxed().toList());
+  }
+
+  /**
+   * How a tensor is laid out on its device.
+   *
+   * @param onDeviceDims the dimensions there, outermost first; on a CPU, those of the shape
+   */
+  public record DebugInfo(List<Long> onDeviceDims) {
+    /** Creates a record, with a copy of the list. */
+    public DebugInfo {
+      onDeviceDims = List.copyOf(onDeviceDims);
+    }
   }
 
   /** Returns the only element. */
@@ -163,6 +231,6 @@ public final class Tensor {
    */
   @Override
   public String toString() {
-    return TensorText.of(state.value());
+    return state.describe();
   }
 }

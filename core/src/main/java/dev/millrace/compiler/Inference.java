@@ -36,6 +36,11 @@ public final class Inference {
     return new Inference(target, library, false, 0);
   }
 
+  /** Returns a tensor's value if it is a constant, or small and wholly inferred; otherwise null. */
+  public static @Nullable HostTensor knownValue(Output tensor) {
+    return SmallValues.known(tensor);
+  }
+
   /** Records what is known on the node's outputs, or throws if its inputs cannot fit its op. */
   public void infer(Node node) {
     if (node.is("_Arg") || node.problem() != null) {

@@ -1,7 +1,16 @@
 package dev.millrace.internal;
 
+import dev.millrace.ConcreteFunction;
+import dev.millrace.Context;
+import dev.millrace.Graph;
+import dev.millrace.PlacementPolicy;
 import dev.millrace.Tensor;
+import dev.millrace.TensorSpec;
+import dev.millrace.Variable;
 import dev.millrace.host.HostTensor;
+import dev.millrace.host.ResourceHandle;
+import dev.millrace.runtime.Engine;
+import org.jspecify.annotations.Nullable;
 
 /** Leads from the public types to what is behind them, and back. Nothing here copies data. */
 public final class Bridge {
@@ -10,6 +19,16 @@ public final class Bridge {
     Tensor tensor(TensorState state);
 
     TensorState state(Tensor tensor);
+
+    Context context(EagerContext eager);
+
+    EagerContext eager(Context context);
+
+    Variable variable(Tensor handle, TensorSpec spec, boolean trainable);
+
+    Closure closure(ConcreteFunction<?> function);
+
+    GraphBuilder builder(Graph graph);
   }
 
   private static final Access ACCESS = load();
@@ -26,9 +45,9 @@ public final class Bridge {
     }
   }
 
-  /** Wraps a value that is on no loan and will never change. */
+  /** Wraps a value that is on no loan and will never change. It belongs to no context. */
   public static Tensor tensor(HostTensor value) {
-    return tensor(new ReadyState(value));
+    return tensor(new ReadyState(value, null));
   }
 
   public static Tensor tensor(TensorState state) {
@@ -42,5 +61,35 @@ public final class Bridge {
 
   public static TensorState state(Tensor tensor) {
     return ACCESS.state(tensor);
+  }
+
+  /** Returns the public face of an engine, such as a loaded model's. */
+  public static Context context(Engine engine) {
+    return ACCESS.context(new EagerContext(engine, PlacementPolicy.SILENT, false));
+  }
+
+  public static EagerContext eager(Context context) {
+    return ACCESS.eager(context);
+  }
+
+  /**
+   * Returns the public face of a variable that exists already, such as a loaded model's. Call it
+   * once for each, since tapes know a variable by the identity of its handle.
+   */
+  public static Variable variable(ResourceHandle handle, TensorSpec spec, boolean trainable) {
+    return ACCESS.variable(tensor(HostTensor.scalar(handle)), spec, trainable);
+  }
+
+  /** Returns the variable whose handle this tensor is, or null. */
+  public static @Nullable Variable variableOf(Tensor handle) {
+    return state(handle).variable();
+  }
+
+  public static Closure closure(ConcreteFunction<?> function) {
+    return ACCESS.closure(function);
+  }
+
+  public static GraphBuilder builder(Graph graph) {
+    return ACCESS.builder(graph);
   }
 }

@@ -13,7 +13,12 @@ public final class Literals {
   private Literals() {}
 
   public static Tensor of(HostTensor value) {
-    return Bridge.tensor(value);
+    Tensor literal = Bridge.tensor(value);
+    GraphBuilder graph = OpScope.currentGraph();
+    if (graph != null) {
+      graph.onLiteral(literal);
+    }
+    return literal;
   }
 
   /** Returns a scalar of a numeric dtype. An integer dtype must hold the number exactly. */

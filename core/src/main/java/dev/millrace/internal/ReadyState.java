@@ -1,18 +1,43 @@
 package dev.millrace.internal;
 
 import dev.millrace.host.HostTensor;
+import org.jspecify.annotations.Nullable;
 
 /** A value in host memory. */
 final class ReadyState extends TensorState {
-  private final HostTensor value;
+  private final @Nullable EagerDevice device;
+  private @Nullable HostTensor value;
 
-  ReadyState(HostTensor value) {
+  ReadyState(HostTensor value, @Nullable EagerDevice device) {
     super(value.dtype());
     this.value = value;
+    this.device = device;
   }
 
   @Override
   public HostTensor value() {
-    return value;
+    HostTensor held = value;
+    if (held == null) {
+      throw released();
+    }
+    if (device != null) {
+      device.context().checkOpen();
+    }
+    return held;
+  }
+
+  @Override
+  public HostTensor knownValue() {
+    return value();
+  }
+
+  @Override
+  public @Nullable EagerDevice device() {
+    return device;
+  }
+
+  @Override
+  public void release() {
+    value = null;
   }
 }

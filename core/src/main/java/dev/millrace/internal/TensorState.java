@@ -1,12 +1,20 @@
 package dev.millrace.internal;
 
+import static dev.millrace.host.Arguments.invalid;
+
 import dev.millrace.Tensor;
+import dev.millrace.Variable;
 import dev.millrace.host.HostTensor;
 import dev.millrace.types.DType;
+import dev.millrace.types.MillraceException;
+import dev.millrace.types.Shape;
+import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
 
-/** What is behind a {@link Tensor}. */
+/** What is behind a {@link Tensor}: a value that is here, on its way, elsewhere or in a graph. */
 public abstract class TensorState {
   private final DType dtype;
+  private @Nullable Variable variable;
 
   protected TensorState(DType dtype) {
     this.dtype = dtype;
@@ -18,4 +26,58 @@ public abstract class TensorState {
 
   /** Waits for the value, or throws why there is none. */
   public abstract HostTensor value();
+
+  /** Returns the value to come, which no later {@link #release} takes away. */
+  public CompletableFuture<HostTensor> future() {
+    return CompletableFuture.completedFuture(value());
+  }
+
+  /** Returns the value if that needs neither waiting nor running a graph, or else null. */
+  public @Nullable HostTensor knownValue() {
+    return null;
+  }
+
+  public Shape shape() {
+    return value().shape();
+  }
+
+  /** Returns what is known of the shape of what a resource or a variant holds. */
+  public Shape contentShape() {
+    return variable == null ? Shape.unknown() : variable.shape();
+  }
+
+  /** Returns the local device that produced it, or null if it is tied to none. */
+  public @Nullable EagerDevice device() {
+    return null;
+  }
+
+  public String deviceName() {
+    EagerDevice device = device();
+    return device == null ? EagerDevice.HOST : device.name();
+  }
+
+  /** Lets go of the value. */
+  public void release() {}
+
+  /** Returns the printed form, even if the value cannot be read. */
+  public String describe() {
+    try {
+      return TensorText.of(value());
+    } catch (MillraceException e) {
+      return dtype + " <" + e.code() + ": " + e.getMessage() + ">";
+    }
+  }
+
+  /** Returns the variable whose handle this is, or null. */
+  public final @Nullable Variable variable() {
+    return variable;
+  }
+
+  public final void setVariable(Variable owner) {
+    variable = owner;
+  }
+
+  static MillraceException released() {
+    return invalid("This tensor has been released.");
+  }
 }

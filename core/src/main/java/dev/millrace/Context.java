@@ -1,0 +1,250 @@
+package dev.millrace;
+
+import static dev.millrace.host.Arguments.require;
+
+import com.google.errorprone.annotations.CanIgnoreReturnValue;
+import com.google.protobuf.InvalidProtocolBufferException;
+import dev.millrace.compiler.KernelCatalog;
+import dev.millrace.graph.FunctionDefinition;
+import dev.millrace.internal.Closure;
+import dev.millrace.internal.EagerContext;
+import dev.millrace.internal.FunctionRegistry;
+import dev.millrace.internal.OpScope;
+import dev.millrace.proto.FunctionDef;
+import dev.millrace.runtime.Engine;
+import dev.millrace.runtime.EngineOptions;
+import dev.millrace.types.MillraceException;
+import dev.millrace.types.StatusCode;
+import java.util.List;
+import java.util.function.Supplier;
+
+/**
+ * Owns devices, their variables and queues, and registered functions. Ops run in the {@linkplain
+ * #getDefault default context} unless they are inside another's {@link #run}. Any thread may use a
+ * context.
+ *
+ * {@snippet :
+ * try (Context context = Context.builder().cpuDevices(2).build()) {
+ *   float sum = context.run(() -> Device.cpu(1).run(() -> x.reduceSum())).toFloat();
+ * }
+ * }
+ */
+public final class Context implements AutoCloseable {
+  private final EagerContext eager;
+  private final OpExecutor executor;
+
+  Context(EagerContext eager) {
+    this.eager = eager;
+    this.executor = new OpExecutor(eager, eager.defaultQueue());
+    eager.setFacade(this);
+  }
+
+  /** Returns the context that is always there: one CPU device, synchronous, never closed. */
+  public static Context getDefault() {
+    return OpScope.outermost().context().facade();
+  }
+
+  /** Returns the context in which this thread's ops run. */
+  public static Context current() {
+    return OpScope.current().context().facade();
+  }
+
+  /** Starts the description of a new context. */
+  public static Builder builder() {
+    return new Builder();
+  }
+
+  EagerContext eager() {
+    return eager;
+  }
+
+  private EagerContext open() {
+    eager.checkOpen();
+    return eager;
+  }
+
+  /** Runs {@code body} with this thread's ops in this context. */
+  @CanIgnoreReturnValue
+  public <T> T run(Supplier<T> body) {
+    return OpScope.current().withContext(eager).call(body);
+  }
+
+  /** Runs {@code body} with this thread's ops in this context. */
+  public void run(Runnable body) {
+    OpScope.current().withContext(eager).run(body);
+  }
+
+  /** Returns a snapshot of the devices, most preferred first. */
+  public List<DeviceInfo> devices() {
+    long heap = Runtime.getRuntime().maxMemory();
+    return open().placement().devices().stream()
+        .map(device -> new DeviceInfo(device.name(), "CPU", heap, device.incarnation()))
+        .toList();
+  }
+
+  /** Returns the executor that ops go to unless their thread is inside another's {@code run}. */
+  public OpExecutor executor() {
+    return executor;
+  }
+
+  /** Returns an executor that runs each op before the call returns. */
+  public OpExecutor syncExecutor() {
+    return new OpExecutor(open(), null);
+  }
+
+  /**
+   * Returns a new executor that queues ops, independently of every other.
+   *
+   * @param inFlightLimit issuing an op waits while this many are unfinished; 0 for no limit
+   */
+  public OpExecutor newAsyncExecutor(int inFlightLimit) {
+    return new OpExecutor(open(), eager.queues().create(inFlightLimit));
+  }
+
+  /**
+   * Waits for the ops of every executor, and clears their errors.
+   *
+   * @throws MillraceException those errors together, with the first code that is not CANCELLED
+   */
+  public void synchronize() {
+    open().queues().synchronize();
+  }
+
+  /**
+   * Registers a function, which {@link Op} then calls by its name. Its body is checked when it is
+   * first called. The same definition may be registered more than once.
+   *
+   * @param functionDef a serialized {@code FunctionDef}
+   * @return its name
+   * @throws MillraceException with INVALID_ARGUMENT if an op or another function has that name
+   */
+  @CanIgnoreReturnValue
+  public String registerFunction(byte[] functionDef) {
+    try {
+      var function = FunctionDefinition.of(FunctionDef.parseFrom(functionDef));
+      require(!function.name().isEmpty(), "The FunctionDef has no name.");
+      open().functions().add(function);
+      return function.name();
+    } catch (InvalidProtocolBufferException e) {
+      throw StatusCode.INVALID_ARGUMENT.error(e, "The bytes are not a FunctionDef.");
+    }
+  }
+
+  /**
+   * Registers a traced function, with all that it has captured, under a name.
+   *
+   * @throws MillraceException with INVALID_ARGUMENT if an op or another function has that name
+   */
+  public void registerFunction(String name, ConcreteFunction<?> function) {
+    Closure whole = function.embedded(name);
+    FunctionRegistry functions = open().functions();
+    functions.library().checkAddable(whole.definition());
+    whole.library().all().forEach(functions::add);
+  }
+
+  /** Tells whether a function of this name is registered. */
+  public boolean hasFunction(String name) {
+    return open().functions().library().find(name) != null;
+  }
+
+  /**
+   * Withdraws one registration of a function. It is gone when none is left.
+   *
+   * @throws MillraceException with INVALID_ARGUMENT if there is no such function
+   */
+  public void removeFunction(String name) {
+    open().functions().remove(name);
+  }
+
+  /**
+   * Packs tensors of one dtype and shape into one, on a composite device that stands for their
+   * devices in this order. The result is meant as the argument of a function that runs on them all,
+   * and has no value to read.
+   */
+  public Tensor pack(List<Tensor> components) {
+    return open().placement().pack(components);
+  }
+
+  /** Starts or stops gathering what {@link #exportRunMetadata} returns. */
+  public void collectRunMetadata(boolean on) {
+    open().records().setOn(on);
+  }
+
+  /** Waits for the pending ops, returns what has been gathered, and forgets it. */
+  public RunMetadata exportRunMetadata() {
+    open().queues().settle();
+    return eager.records().export();
+  }
+
+  /**
+   * Ends the work that is queued or blocked, and stops the context's threads. From now on the
+   * context and the tensors that its ops made give FAILED_PRECONDITION, except for {@linkplain
+   * Tensor#resolve resolved} ones. Closing it again does nothing.
+   *
+   * @throws MillraceException with FAILED_PRECONDITION if this is the default context
+   */
+  @Override
+  public void close() {
+    if (this == getDefault()) {
+      throw StatusCode.FAILED_PRECONDITION.error("The default context cannot be closed.");
+    }
+    eager.close();
+  }
+
+  /** The settings of a new {@link Context}. */
+  public static final class Builder {
+    private EngineOptions options = EngineOptions.defaults();
+    private PlacementPolicy policy = PlacementPolicy.SILENT;
+    private boolean async;
+
+    private Builder() {}
+
+    /** Sets the number of CPU devices, each with its own variables. The default is one. */
+    @CanIgnoreReturnValue
+    public Builder cpuDevices(int count) {
+      options = options.withCpuDevices(count);
+      return this;
+    }
+
+    /**
+     * Limits the threads that one op uses, the caller's own included. The default is one for each
+     * processor.
+     */
+    @CanIgnoreReturnValue
+    public Builder threads(int count) {
+      options = options.withThreads(count);
+      return this;
+    }
+
+    /** Lets an op run elsewhere if no device meets its request. By default it fails. */
+    @CanIgnoreReturnValue
+    public Builder softPlacement(boolean on) {
+      options = options.withSoftPlacement(on);
+      return this;
+    }
+
+    /** Sets what happens to an input on another device than its op. By default it is copied. */
+    @CanIgnoreReturnValue
+    public Builder placementPolicy(PlacementPolicy rule) {
+      policy = rule;
+      return this;
+    }
+
+    /** Makes the default {@linkplain OpExecutor executor} asynchronous. */
+    @CanIgnoreReturnValue
+    public Builder async(boolean on) {
+      async = on;
+      return this;
+    }
+
+    /**
+     * Creates the context, which shares nothing with any other.
+     *
+     * @throws MillraceException with NOT_FOUND if it would have no device
+     */
+    public Context build() {
+      return new Context(
+          new EagerContext(new Engine(options.withKernels(new KernelCatalog())), policy, async));
+    }
+  }
+}

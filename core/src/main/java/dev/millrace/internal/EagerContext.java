@@ -1,0 +1,91 @@
+package dev.millrace.internal;
+
+import dev.millrace.Context;
+import dev.millrace.PlacementPolicy;
+import dev.millrace.runtime.Engine;
+import dev.millrace.types.Cancellation;
+import dev.millrace.types.MillraceException;
+import dev.millrace.types.StatusCode;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/** An engine, with what running ops one at a time needs besides. Any thread may use it. */
+public final class EagerContext {
+  private final Engine engine;
+  private final Placement placement;
+  private final FunctionRegistry functions;
+  private final OpCache ops = new OpCache(this);
+  private final Cancellation lifetime = new Cancellation();
+  private final AsyncQueues queues = new AsyncQueues(lifetime);
+  private final RunRecords records;
+  private final @Nullable AsyncQueue defaultQueue;
+  private volatile @Nullable Context facade;
+
+  public EagerContext(Engine engine, PlacementPolicy policy, boolean async) {
+    this.engine = engine;
+    this.placement = new Placement(this, engine, policy);
+    this.functions = new FunctionRegistry(engine.newLibrary());
+    this.records = new RunRecords(engine);
+    this.defaultQueue = async ? queues.create(0) : null;
+  }
+
+  public Engine engine() {
+    return engine;
+  }
+
+  public Placement placement() {
+    return placement;
+  }
+
+  public FunctionRegistry functions() {
+    return functions;
+  }
+
+  public AsyncQueues queues() {
+    return queues;
+  }
+
+  public RunRecords records() {
+    return records;
+  }
+
+  /** Returns the queue of the default executor, or null if that is synchronous. */
+  public @Nullable AsyncQueue defaultQueue() {
+    return defaultQueue;
+  }
+
+  public Context facade() {
+    return Objects.requireNonNull(facade);
+  }
+
+  public void setFacade(Context context) {
+    facade = context;
+  }
+
+  OpCache ops() {
+    return ops;
+  }
+
+  /** Returns the scope that closing the context cancels. */
+  Cancellation lifetime() {
+    return lifetime;
+  }
+
+  public void checkOpen() {
+    if (lifetime.isCancelled()) {
+      throw closed();
+    }
+  }
+
+  public void close() {
+    lifetime.cancel(closed());
+    engine.devices().forEach(device -> device.resources().clear());
+    queues.close();
+    ops.forget(_ -> true);
+  }
+
+  private static MillraceException closed() {
+    return StatusCode.FAILED_PRECONDITION.error(
+        "The context has been closed. To keep a tensor beyond that, resolve() it first.");
+  }
+}

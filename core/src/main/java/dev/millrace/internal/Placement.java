@@ -1,0 +1,117 @@
+package dev.millrace.internal;
+
+import static dev.millrace.host.Arguments.invalid;
+import static dev.millrace.host.Arguments.require;
+
+import dev.millrace.PlacementPolicy;
+import dev.millrace.Tensor;
+import dev.millrace.graph.DeviceName;
+import dev.millrace.host.HostTensor;
+import dev.millrace.runtime.Engine;
+import dev.millrace.types.DType;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+import org.jspecify.annotations.Nullable;
+
+/** Decides on which of a context's devices an op runs, and whether its inputs may go there. */
+public final class Placement {
+  private final Engine engine;
+  private final PlacementPolicy policy;
+  private final List<EagerDevice> devices;
+  private final EagerDevice first;
+  private final Map<String, EagerDevice> byRequest = new ConcurrentHashMap<>();
+  private final Map<List<String>, String> composites = new HashMap<>();
+
+  Placement(EagerContext context, Engine engine, PlacementPolicy policy) {
+    this.engine = engine;
+    this.policy = policy;
+    this.devices = engine.devices().stream().map(cpu -> new EagerDevice(context, cpu)).toList();
+    this.first = devices.getFirst();
+  }
+
+  public List<EagerDevice> devices() {
+    return devices;
+  }
+
+  EagerDevice place(OpScope scope, Tensor[] inputs) {
+    EagerDevice device = devices.size() == 1 ? null : ofResource(inputs);
+    if (device == null) {
+      device = scope.device().isEmpty() ? first : find(scope.device());
+    }
+    PlacementPolicy rule = scope.policy() == null ? policy : scope.policy();
+    if (rule != PlacementPolicy.SILENT) {
+      checkCopies(rule, device, inputs);
+    }
+    return device;
+  }
+
+  private EagerDevice find(String request) {
+    EagerDevice device = byRequest.get(request);
+    if (device == null) {
+      device = devices.get(engine.devices().indexOf(engine.place(request)));
+      byRequest.put(request, device);
+    }
+    return device;
+  }
+
+  private @Nullable EagerDevice ofResource(Tensor[] inputs) {
+    for (Tensor input : inputs) {
+      if (input.dtype() == DType.RESOURCE) {
+        String home = backingDevice(Bridge.state(input));
+        return devices.stream().filter(device -> device.name().equals(home)).findAny().orElse(null);
+      }
+    }
+    return null;
+  }
+
+  /** Returns the device whose memory holds a tensor or, for a handle, its resource. */
+  public static String backingDevice(TensorState state) {
+    HostTensor value = state.dtype() == DType.RESOURCE ? state.knownValue() : null;
+    return value == null || value.size() == 0 ? state.deviceName() : value.asHandle().device();
+  }
+
+  private static void checkCopies(PlacementPolicy rule, EagerDevice target, Tensor[] inputs) {
+    for (int i = 0; i < inputs.length; i++) {
+      EagerDevice source = Bridge.state(inputs[i]).device();
+      DType dtype = inputs[i].dtype();
+      if (source == null || dtype == DType.RESOURCE || source.name().equals(target.name())) {
+        continue;
+      }
+      String where =
+          "Input %d is on %s, but the op runs on %s.".formatted(i, source.name(), target.name());
+      if (rule == PlacementPolicy.WARN) {
+        System.getLogger("dev.millrace").log(System.Logger.Level.WARNING, where + " It is copied.");
+      } else if (rule == PlacementPolicy.EXPLICIT || dtype != DType.INT32) {
+        throw invalid("%s The placement policy is %s, so move it with copyTo.", where, rule);
+      }
+    }
+  }
+
+  /** Returns a tensor on another device. CPU devices share the heap, so it shares the array. */
+  public Tensor copy(Tensor source, DeviceName request) {
+    EagerDevice target = find(request.toString());
+    target.context().checkOpen();
+    require(
+        request.matches(DeviceName.parse(target.name())),
+        "No device matches '%s'. The devices are %s.",
+        request,
+        devices.stream().map(EagerDevice::name).toList());
+    TensorState state = Bridge.state(source);
+    return Bridge.tensor(
+        state instanceof PendingState
+            ? new PendingState(state.dtype(), target, state.future())
+            : new ReadyState(state.value(), target));
+  }
+
+  /** Packs tensors onto the composite device that stands for theirs. */
+  public synchronized Tensor pack(List<Tensor> components) {
+    require(!components.isEmpty(), "There are no tensors to pack.");
+    List<String> names = components.stream().map(part -> Bridge.state(part).deviceName()).toList();
+    String next = new DeviceName("localhost", 0, 0, "COMPOSITE", composites.size()).toString();
+    var packed = new PackedState(components, composites.getOrDefault(names, next));
+    composites.putIfAbsent(names, next);
+    return Bridge.tensor(packed);
+  }
+}
