@@ -106,7 +106,7 @@ record CtcLoss(boolean collapseLabels, boolean mergeRepeated, boolean skipLongLa
     int steps = input.lengths()[sequence];
     require(labels.length > 0, "Sequence %d has no labels.", sequence);
     int[] states = states(labels, input.classes() - 1);
-    if (steps == 0 || (skipLongLabels && labels.length > steps)) {
+    if (skipLongLabels && labels.length > steps) {
       return 0;
     }
     require(

@@ -1,6 +1,7 @@
 package dev.millrace.kernel.nn;
 
 import static dev.millrace.host.Arguments.invalid;
+import static dev.millrace.host.Arguments.require;
 
 import dev.millrace.graph.Attributes;
 import dev.millrace.graph.ShapeContext;
@@ -22,6 +23,10 @@ final class MaxPoolWithArgmax {
     kernels.add(
         "MaxPoolWithArgmax",
         shapes -> {
+          require(
+              shapes.input(0).elementCount() != 0,
+              "The input, %s, must not be empty.",
+              shapes.input(0));
           shapes.setOutput(0, pooledShape(shapes));
           shapes.setOutput(1, pooledShape(shapes));
         },

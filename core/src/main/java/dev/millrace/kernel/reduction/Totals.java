@@ -58,7 +58,7 @@ interface Totals {
     }
   }
 
-  /** Divides totals. Integers round toward zero, and stay as they are if the divisor is zero. */
+  /** Divides totals. Integers round toward zero. Only real totals change if the divisor is zero. */
   void divide(int to, int count, double divisor);
 
   /** Writes the totals to the output. */
@@ -193,7 +193,7 @@ interface Totals {
     @Override
     public void divide(int to, int count, double divisor) {
       for (int i = to; i < to + count; i++) {
-        totals[i] = totals[i].divide(new Complex(divisor, 0));
+        totals[i] = totals[i].divide(new Complex(Math.max(1, divisor), 0));
       }
     }
 
