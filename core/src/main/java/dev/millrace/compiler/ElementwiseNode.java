@@ -17,7 +17,7 @@ import org.jspecify.annotations.Nullable;
  * @param firstInput the first of the inputs that are operands
  */
 record ElementwiseNode(Node node, FloatOp function, int firstInput) {
-  /** Returns null unless the node is such a one, is free to move, and its shape is known. */
+  /** Returns null unless the node is such a one, is free to move, and its rank is known. */
   static @Nullable ElementwiseNode of(Node node) {
     return node.hasControlled() ? null : ignoringWaiters(node);
   }
@@ -26,7 +26,8 @@ record ElementwiseNode(Node node, FloatOp function, int firstInput) {
   static @Nullable ElementwiseNode ignoringWaiters(Node node) {
     if (node.outputs().size() != 1
         || !node.controls().isEmpty()
-        || node.output(0).shape().elementCount() <= 0) {
+        || !node.output(0).shape().hasRank()
+        || node.output(0).shape().elementCount() == 0) {
       return null;
     }
     FloatOp function = function(node);
@@ -35,15 +36,23 @@ record ElementwiseNode(Node node, FloatOp function, int firstInput) {
     }
     var candidate = new ElementwiseNode(node, function, node.is("Fill") ? 1 : 0);
     List<Output> operands = candidate.operands();
+    boolean known = node.output(0).shape().isKnown();
     for (int i = 0; i < operands.size(); i++) {
       Output operand = operands.get(i);
-      // The fused op checks that shapes broadcast, but could not make any stricter check.
-      if (operand.dtype() != type(function.takesBoolean(i))
-          || !(operand.shape().isKnown() || candidate.broadcasts())) {
+      if (operand.dtype() != type(function.takesBoolean(i))) {
         return null;
       }
+      known &= operand.shape().isKnown();
     }
-    return candidate;
+    return known || candidate.needsOnlyBroadcasting() ? candidate : null;
+  }
+
+  /** The fused op checks that shapes broadcast, and can make no stricter check. */
+  private boolean needsOnlyBroadcasting() {
+    if (node.op().startsWith("BiasAdd")) {
+      return node.input(0).shape().size(-1) >= 0 && node.input(1).shape().isKnown();
+    }
+    return broadcasts() || node.inputs().size() == 1;
   }
 
   /** Tells whether the op takes any operands whose shapes broadcast together. */

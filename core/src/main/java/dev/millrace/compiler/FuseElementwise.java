@@ -79,7 +79,7 @@ final class FuseElementwise implements Pass {
       return;
     }
     for (Group group : group(graph)) {
-      if (group.members.size() > 1) {
+      if (group.members.size() > 1 && resultsShareShape(group)) {
         fuse(graph, group);
       }
     }
@@ -111,6 +111,30 @@ final class FuseElementwise implements Pass {
       }
     }
     return groups;
+  }
+
+  /** Unknown dimensions are surely equal in results that get them from the same inputs. */
+  private static boolean resultsShareShape(Group group) {
+    if (group.last().output(0).shape().isKnown()) {
+      return true;
+    }
+    Map<Output, Set<Output>> sources = new HashMap<>();
+    for (ElementwiseNode member : group.members) {
+      Set<Output> unknown = new HashSet<>();
+      for (Output operand : member.operands()) {
+        if (!operand.shape().isKnown()) {
+          unknown.addAll(sources.getOrDefault(operand, Set.of(operand)));
+        }
+      }
+      sources.put(member.node().output(0), unknown);
+    }
+    Set<Output> ofLast = sources.get(group.last().output(0));
+    for (Map.Entry<Output, Set<Output>> value : sources.entrySet()) {
+      if (!value.getValue().equals(ofLast) && isReadOutside(value.getKey(), sources.keySet())) {
+        return false;
+      }
+    }
+    return true;
   }
 
   private static void fuse(Rewriter graph, Group group) {

@@ -14,45 +14,55 @@ final class Approximations {
   private static final float LN2_HIGH = 0.6931472f;
   private static final float LN2_LOW = -1.9046542e-9f;
   private static final float INFINITY = Float.POSITIVE_INFINITY;
-  private static final int ONE_BITS = 0x3f800000;
+  private static final int EXPONENT_BIAS = 127;
   private static final int SIGN_AND_EXPONENT = 0xff800000;
 
   private Approximations() {}
 
-  /** Splits exp(x) into {@code fraction * 2^n}, with n in the low bits of {@code power}. */
+  /**
+   * Splits exp(sign * x) into {@code fraction * 2^n}. The low bits of {@code power} hold n plus a
+   * bias. Sign and bias go into the constants, where they cost nothing.
+   */
   private record Exponential(Term fraction, Term power) {
-    static Exponential split(Term x) {
-      Term shifted = x.fma(constant(1.442695f), constant(ROUNDER));
-      Term n = shifted.add(-ROUNDER);
-      Term r = n.fma(constant(-LN2_LOW), n.fma(constant(-LN2_HIGH), x));
-      return new Exponential(
-          r.polynomial(0.0013751314f, 0.008368948f, 0.041669536f, 0.16666518f, 0.49999988f, 1, 1),
-          shifted.toBits());
+    static Exponential split(Term x, int sign, int bias) {
+      Term shifted = x.fma(constant(sign * 1.442695f), constant(ROUNDER + bias));
+      Term n = shifted.add(-ROUNDER - bias);
+      Term r = n.fma(constant(-sign * LN2_LOW), n.fma(constant(-sign * LN2_HIGH), x));
+      Term fraction =
+          r.polynomial(
+              0.0013751314f,
+              sign * 0.008368948f,
+              0.041669536f,
+              sign * 0.16666518f,
+              0.49999988f,
+              sign,
+              1);
+      return new Exponential(fraction, shifted.toBits());
     }
-  }
 
-  private static Term powerOfTwo(Term exponentField) {
-    return exponentField.add(ofBits(ONE_BITS)).toFloat();
+    /** Of exp(-x) for x in [-89, 88]. Its {@link #scale} is zero or infinite a little early. */
+    static Exponential ofMinus(Term x) {
+      return split(x, -1, EXPONENT_BIAS);
+    }
+
+    Term scale() {
+      return power.shiftLeft(23).toFloat();
+    }
   }
 
   /** Scaling in two steps gives overflow and subnormals without a branch. */
   static Term exp(Term x) {
-    var parts = Exponential.split(x.clamp(-105, 89));
+    var parts = Exponential.split(x.clamp(-105, 89), 1, 2 * EXPONENT_BIAS);
     Term half = parts.power.shiftLeft(22);
     Term lower = half.and(ofBits(SIGN_AND_EXPONENT));
     Term upper = half.add(half).sub(lower);
-    return parts.fraction.mul(powerOfTwo(lower)).mul(powerOfTwo(upper));
-  }
-
-  /** A cheaper exp for arguments in [-88, 89], which gives zero and infinity a little early. */
-  private static Term boundedExp(Term x) {
-    var parts = Exponential.split(x);
-    return parts.fraction.mul(powerOfTwo(parts.power.shiftLeft(23)));
+    return parts.fraction.mul(lower.toFloat()).mul(upper.toFloat());
   }
 
   /** Returns {@code scale * sigmoid(x)}. */
   static Term scaledSigmoid(Term scale, Term x) {
-    return scale.div(boundedExp(x.neg().clamp(-80, 89)).add(1));
+    var parts = Exponential.ofMinus(x.clamp(-89, 80));
+    return scale.div(parts.fraction.fma(parts.scale(), constant(1)));
   }
 
   /** With x = 2^e (1 + f) and s = f / (2 + f), log(1 + f) is 2 atanh(s). */
@@ -78,31 +88,33 @@ final class Approximations {
     return u.is(1).or(u.is(INFINITY)).select(x, log(u).mul(x.div(u.add(-1))));
   }
 
+  /** At the limit the quotient is exactly 1, and before it never more. So it is for erf. */
   static Term tanh(Term argument) {
-    Term x = argument.clamp(-9, 9);
+    Term x = argument.clamp(-8.162363f, 8.162363f);
     Term t = x.square();
     Term p = t.polynomial(1.341982e-08f, 2.066126e-05f, 0.003498996f, 0.1338398f, 1);
     Term q = t.polynomial(7.804728e-07f, 0.00032910382f, 0.025890205f, 0.467173f, 1);
-    return x.mul(p).div(q).clamp(-1, 1);
+    return x.mul(p).div(q);
   }
 
   static Term erf(Term argument) {
-    Term x = argument.clamp(-4, 4);
+    Term x = argument.clamp(-3.6431465f, 3.6431465f);
     Term t = x.square();
     Term p =
         t.polynomial(
             1.9898794e-06f, 0.00028382416f, 0.003856419f, 0.053019483f, 0.19293535f, 1.1283792f);
     Term q = t.polynomial(3.7413047e-05f, 0.0011787595f, 0.015153937f, 0.11509627f, 0.50431734f, 1);
-    return x.mul(p).div(q).clamp(-1, 1);
+    return x.mul(p).div(q);
   }
 
   /** erfc(a) = exp(-a^2) P(a) / Q(a), corrected for the rounding of the square. */
   static Term erfc(Term x) {
     Term a = x.abs().below(9.38f);
-    Term minusSquare = a.mul(a.neg());
+    Term square = a.square();
+    var parts = Exponential.ofMinus(square);
     Term p = a.polynomial(0.032554653f, 0.22815147f, 0.72945386f, 1.2364559f, 1.0f);
     Term q = a.polynomial(0.057700906f, 0.4044149f, 1.3213357f, 2.3978775f, 2.3648355f, 1.0f);
-    Term tail = boundedExp(minusSquare).mul(p.div(a.fma(a, minusSquare).fma(q, q)));
+    Term tail = parts.fraction.mul(p.div(a.fma(a, square.neg()).fma(q, q))).mul(parts.scale());
     return x.less(0).select(constant(2).sub(tail), tail);
   }
 

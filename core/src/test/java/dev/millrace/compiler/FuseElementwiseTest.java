@@ -68,6 +68,19 @@ class FuseElementwiseTest {
     assertThat(computing(share)).containsExactly("RealDiv", "BroadcastTo");
   }
 
+  /** Returns 0, 1, ... up to a length that the compiler cannot know. */
+  private Output ofUnknownLength(float length) {
+    return graph.op("Range", scalar(0), graph.feed(HostTensor.scalar(length)), scalar(1));
+  }
+
+  @Test
+  void unknownDimensionsAreFusedOnlyWhereTheResultsMustAgree() {
+    Output one = graph.op("Exp", ofUnknownLength(1));
+    Output many = graph.op("Tanh", graph.op("Mul", one, ofUnknownLength(50)));
+    assertThat(computing(many, graph.op("Neg", many))).containsExactly("Range", "Range", FUSED);
+    assertThat(computing(many, one)).doesNotContain(FUSED);
+  }
+
   @Test
   void neutralOperandsGoUnlessTheyWidenTheResult() {
     Output x = graph.feed(Ops.random(1, 5));

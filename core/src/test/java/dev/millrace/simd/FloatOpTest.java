@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.within;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import java.util.Arrays;
+import java.util.List;
 import java.util.Random;
 import java.util.function.DoubleUnaryOperator;
 import org.apache.commons.numbers.gamma.Erf;
@@ -54,6 +55,21 @@ class FloatOpTest {
     assertThat(apply(FloatOp.ERFC, far)).containsExactly(2, 0);
     assertThat(apply(FloatOp.SIGMOID, far)).containsExactly(0, 1);
     assertThat(apply(FloatOp.EXP, far)).containsExactly(0, Float.POSITIVE_INFINITY);
+  }
+
+  @Test
+  void tanhAndErfNeverExceedOne() {
+    float[] x = new float[Float.floatToIntBits(9) - Float.floatToIntBits(3)];
+    for (int i = 0; i < x.length; i++) {
+      x[i] = Float.intBitsToFloat(Float.floatToIntBits(3) + i);
+    }
+    for (FloatOp op : List.of(FloatOp.TANH, FloatOp.ERF)) {
+      float largest = 0;
+      for (float y : apply(op, x)) {
+        largest = Math.max(largest, y);
+      }
+      assertThat(largest).isEqualTo(1);
+    }
   }
 
   @Test

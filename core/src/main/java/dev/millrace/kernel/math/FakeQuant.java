@@ -29,12 +29,13 @@ final class FakeQuant implements Kernel {
 
   /** A range moved so that zero is one of its levels, which are {@code step} apart. */
   private record Levels(float min, float max, float step, float perUnit) {
-    float round(float x) {
-      if (step == 0) {
-        return 0;
+    /** TensorFlow has two formulas, which break ties differently. */
+    float round(float x, Source source) {
+      float shifted = Math.max(Math.min(x, max), min) - min;
+      if (source != Source.ARGS) {
+        return step == 0 ? 0 : (float) Math.floor(shifted / step + 0.5f) * step + min;
       }
       float zero = (float) Math.floor(-min * perUnit + 0.5f);
-      float shifted = Math.max(Math.min(x, max), min) - min;
       return (float) Math.floor(Math.fma(shifted, perUnit, -zero) + 0.5f) * step;
     }
   }
@@ -102,7 +103,7 @@ final class FakeQuant implements Kernel {
             20,
             (from, to) -> {
               for (int i = from; i < to; i++) {
-                y[i] = levels[i % levels.length].round(x[i]);
+                y[i] = levels[i % levels.length].round(x[i], source);
               }
             });
   }

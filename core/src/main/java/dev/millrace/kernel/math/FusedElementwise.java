@@ -1,10 +1,9 @@
 package dev.millrace.kernel.math;
 
-import static dev.millrace.host.Arguments.invalid;
-
 import dev.millrace.graph.Attributes;
 import dev.millrace.graph.ShapeContext;
 import dev.millrace.host.HostTensor;
+import dev.millrace.kernel.Dimensions;
 import dev.millrace.kernel.Kernel;
 import dev.millrace.kernel.KernelCall;
 import dev.millrace.kernel.KernelSetup;
@@ -47,18 +46,11 @@ public final class FusedElementwise implements Kernel {
         FusedElementwise::new);
   }
 
+  /** The attribute has the dimensions of the results that may be in no input. */
   private static void shape(ShapeContext shapes) {
     Shape shape = shapes.attrs().getShape("shape");
     for (int i = 0; i < shapes.inputCount(); i++) {
-      Shape input = shapes.input(i);
-      boolean fits = input.rank() <= shape.rank();
-      for (int back = 1; fits && back <= input.rank(); back++) {
-        long size = input.size(-back);
-        fits = size == shape.size(-back) || Math.abs(size) == 1;
-      }
-      if (!fits) {
-        throw invalid("Shape %s cannot be broadcast to %s.", input, shape);
-      }
+      shape = Dimensions.broadcast(shape, shapes.input(i));
     }
     for (int i = 0; i < shapes.outputCount(); i++) {
       shapes.setOutput(i, shape);
@@ -76,7 +68,11 @@ public final class FusedElementwise implements Kernel {
       boolean isBoolean = chain.steps().get(output - chain.inputCount()).op().givesBoolean();
       outputTypes.add(isBoolean ? DType.BOOL : DType.FLOAT32);
     }
-    return Attributes.of("shape", shape)
+    long[] least = shape.toArray();
+    for (int i = 0; i < least.length; i++) {
+      least[i] = least[i] == Shape.UNKNOWN ? 1 : least[i];
+    }
+    return Attributes.of("shape", Shape.of(least))
         .with("Tout", outputTypes)
         .with("steps", steps)
         .with("operands", chain.encode())

@@ -75,7 +75,9 @@ final class QuantizeAndDequantize implements Kernel {
       double value = clamps ? Math.max(Math.min(x[i], range.max), range.min) : x[i];
       double scaled = value * range.scale;
       y[i] =
-          (halfUp ? Math.floor(scaled + 0.5) : Math.rint(Operands.round(scaled, dtype)))
+          (halfUp
+                  ? Math.floor(Operands.round(scaled + 0.5, dtype))
+                  : Math.rint(Operands.round(scaled, dtype)))
               * range.step;
     }
     call.output(0).store(y);
