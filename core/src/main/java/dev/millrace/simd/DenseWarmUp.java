@@ -14,6 +14,7 @@ final class DenseWarmUp extends WarmUp {
     new DenseWarmUp(Kind.STRIDED_TILE, 1), new DenseWarmUp(Kind.STRIDED_TILE, 2),
         new DenseWarmUp(Kind.STRIDED_TILE, 4)
   };
+  private static final DenseWarmUp TALL_TILE = new DenseWarmUp(Kind.TALL_TILE, 4);
   static final DenseWarmUp ADD_ROWS = new DenseWarmUp(Kind.ADD_ROWS, 0);
   static final DenseWarmUp COPY_ROWS = new DenseWarmUp(Kind.COPY_ROWS, 0);
   static final DenseWarmUp ADD = new DenseWarmUp(Kind.ADD, 0);
@@ -24,8 +25,15 @@ final class DenseWarmUp extends WarmUp {
   static final DenseWarmUp SLIDE_5 = new DenseWarmUp(Kind.SLIDE, 5);
   static final DenseWarmUp SUM_PRODUCTS = new DenseWarmUp(Kind.SUM_PRODUCTS, 0);
 
+  /** Tall tiles gain little, so they wait for about a second of work on the usual ones. */
+  private static final long WORK_BEFORE_TALL_TILES = 10_000_000_000L;
+
+  /** Updated without a lock: a lost update only delays the tall tiles. */
+  private static long workWithoutTallTiles;
+
   private enum Kind {
     TILE,
+    TALL_TILE,
     STRIDED_TILE,
     ADD_ROWS,
     COPY_ROWS,
@@ -54,6 +62,14 @@ final class DenseWarmUp extends WarmUp {
   static DenseWarmUp ofTile(Panel panel) {
     int width = panel.width > 2 * Tiling.LANES ? 2 : panel.width > Tiling.LANES ? 1 : 0;
     return TILES[width + (panel.aDepthStride == 1 ? 0 : 3)];
+  }
+
+  static boolean allowsTallTiles(long work) {
+    if (workWithoutTallTiles < WORK_BEFORE_TALL_TILES) {
+      workWithoutTallTiles += work;
+      return false;
+    }
+    return TALL_TILE.isHot(work);
   }
 
   /** Returns the loops that should do a call of this much work. */
@@ -85,9 +101,10 @@ final class DenseWarmUp extends WarmUp {
     Script() {
       Arrays.fill(row.rows, x);
       panel.width = size * L;
-      panel.rows = Tiling.height(panel.width);
+      panel.tall = kind == Kind.TALL_TILE;
+      panel.rows = panel.tall ? 6 : Tiling.height(panel.width);
       panel.depth = STEPS;
-      panel.left(x, 0, 1, kind == Kind.TILE ? 1 : 2);
+      panel.left(x, 0, 1, kind == Kind.STRIDED_TILE ? 2 : 1);
       panel.right(x, 0);
       panel.start(x, 0, 0);
       panel.result(y, 0, 0);
@@ -95,7 +112,7 @@ final class DenseWarmUp extends WarmUp {
 
     void play(DenseLoops loops, int turn) {
       switch (kind) {
-        case TILE, STRIDED_TILE -> loops.multiply(panel);
+        case TILE, TALL_TILE, STRIDED_TILE -> loops.multiply(panel);
         case ADD_ROWS -> loops.addRows(STEPS, x, 0, x, 0, L, y, 0, (turn + 1) * L);
         case COPY_ROWS ->
             loops.copyRows(

@@ -9,6 +9,9 @@ final class Panel {
   int depth;
   int width;
 
+  /** Whether tiles of six rows may be used: only for four vectors, and an A that is not strided. */
+  boolean tall;
+
   float[] a = Scratch.NONE;
   int aOffset;
   int aRowStride;

@@ -4,7 +4,14 @@ package dev.millrace.simd;
 final class TieredDenseLoops implements DenseLoops {
   @Override
   public void multiply(Panel t) {
-    DenseWarmUp.ofTile(t).loops((long) t.rows * t.depth * t.width / 8).multiply(t);
+    long work = (long) t.rows * t.depth * t.width / 8;
+    DenseLoops loops = DenseWarmUp.ofTile(t).loops(work);
+    t.tall =
+        !loops.equals(PLAIN)
+            && t.width > 2 * Tiling.LANES
+            && t.aDepthStride == 1
+            && DenseWarmUp.allowsTallTiles(work);
+    loops.multiply(t);
   }
 
   @Override

@@ -4,9 +4,15 @@ import net.jqwik.api.Example;
 import net.jqwik.api.ForAll;
 import net.jqwik.api.Property;
 import net.jqwik.api.ShrinkingMode;
+import net.jqwik.api.lifecycle.BeforeContainer;
 import org.junit.jupiter.api.Assertions;
 
 class ConvolutionProperties {
+  @BeforeContainer
+  static void warmUp() {
+    RandomFloats.warmUp();
+  }
+
   @Property(tries = 60, seed = "2", shrinking = ShrinkingMode.OFF)
   void anyWindowAndGroups(@ForAll long seed) {
     var random = new RandomFloats(seed);

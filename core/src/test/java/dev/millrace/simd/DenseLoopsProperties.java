@@ -27,6 +27,7 @@ class DenseLoopsProperties {
     panel.high = 0.5f;
     panel.left(random.values(SIZE), 3, random.oneOf(1, 11), random.oneOf(1, 19));
     panel.right(random.values(SIZE), 5);
+    panel.tall = panel.width > 2 * L && panel.aDepthStride == 1 && random.flip();
     boolean accumulates = random.flip();
     compare(
         random,
@@ -101,8 +102,7 @@ class DenseLoopsProperties {
   @Example
   void warmingUpEndsOnTheVectorLoops() {
     Assume.that(VectorSupport.enabled());
-    DenseWarmUp.ALL.forEach(loop -> loop.loops(1));
-    WarmUp.finish();
+    RandomFloats.warmUp();
     DenseWarmUp.ALL.forEach(
         loop -> Assertions.assertInstanceOf(VectorDenseLoops.class, loop.loops(1)));
   }

@@ -4,9 +4,15 @@ import net.jqwik.api.Example;
 import net.jqwik.api.ForAll;
 import net.jqwik.api.Property;
 import net.jqwik.api.ShrinkingMode;
+import net.jqwik.api.lifecycle.BeforeContainer;
 import org.junit.jupiter.api.Assertions;
 
 class ProductProperties {
+  @BeforeContainer
+  static void warmUp() {
+    RandomFloats.warmUp();
+  }
+
   @Property(tries = 120, seed = "1", shrinking = ShrinkingMode.OFF)
   void agreesWithTheDefinition(@ForAll long seed) {
     var random = new RandomFloats(seed);

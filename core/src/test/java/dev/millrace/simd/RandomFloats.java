@@ -16,6 +16,15 @@ final class RandomFloats {
     random = new Random(seed);
   }
 
+  /** Otherwise a test this short would only ever reach the plain loops. */
+  static void warmUp() {
+    if (VectorSupport.enabled()) {
+      DenseWarmUp.ALL.forEach(loop -> loop.loops(1));
+      DenseWarmUp.allowsTallTiles(Long.MAX_VALUE / 4);
+      WarmUp.finish();
+    }
+  }
+
   int between(int least, int most) {
     return random.nextInt(least, most + 1);
   }
