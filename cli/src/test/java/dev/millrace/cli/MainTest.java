@@ -125,6 +125,7 @@ class MainTest {
     JsonNode dense = json(succeeds("inspect", DENSE, "--json"));
     assertThat(dense.at("/signatures/serving_default/inputs/x/shape")).hasToString("[-1,3]");
     assertThat(dense.get("variables").findValuesAsText("name")).containsExactly("w", "b", "calls");
+    assertThat(succeeds("inspect", MODEL)).contains("Variables: 4, with 4,810 values");
     assertThat(succeeds("inspect", FIXTURES.resolve("files")))
         .contains("Unsupported ops: TPUOrdinalSelector");
     assertThat(succeeds("inspect", FIXTURES.resolve("frozen/graph.pb")))

@@ -5,12 +5,12 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
 import com.google.protobuf.ByteString;
 import com.google.protobuf.UnsafeByteOperations;
-import dev.millrace.types.StatusCode;
 import java.io.ByteArrayOutputStream;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import java.util.NavigableMap;
@@ -25,6 +25,8 @@ final class SortedTable {
   private static final long MAGIC = 0xdb4775248b80fb57L;
   private static final int FOOTER_BYTES = 48;
   private static final int TRAILER_BYTES = 5;
+  private static final byte UNCOMPRESSED = 0;
+  private static final byte SNAPPY = 1;
   private static final int BLOCK_BYTES = 1 << 18;
 
   /** Keys share prefixes, so a small file could otherwise unfold into a huge table. */
@@ -57,30 +59,42 @@ final class SortedTable {
     return entries;
   }
 
-  private void readBlock(ByteBuffer handle, NavigableMap<String, ByteString> entries) {
+  /** Returns the verified and expanded block that the next handle points to. */
+  private byte[] blockAt(ByteBuffer handle) {
     int offset = count(handle, file.length);
     int length = count(handle, file.length - offset - TRAILER_BYTES);
     if (part(offset + length + 1, 4).getInt() != MaskedCrc.of(file, offset, length + 1)) {
       throw FileErrors.damaged(path, "is damaged: a block fails its checksum");
     }
-    if (file[offset + length] != 0) {
-      throw StatusCode.UNIMPLEMENTED.error(
-          "%s is compressed, which TensorFlow's own indexes are not. Save it again.", path);
+    byte[] block =
+        switch (file[offset + length]) {
+          case UNCOMPRESSED -> Arrays.copyOfRange(file, offset, offset + length);
+          case SNAPPY -> Snappy.expand(part(offset, length));
+          default -> null;
+        };
+    if (block == null || block.length < Integer.BYTES) {
+      throw FileErrors.damaged(path, "is damaged: a block cannot be unpacked");
     }
-    long restarts = length < 4 ? length : part(offset + length - 4, 4).getInt() & 0xffffffffL;
-    check(4 * (restarts + 1) <= length);
-    ByteBuffer block = part(offset, length - 4 * ((int) restarts + 1));
+    return block;
+  }
+
+  private void readBlock(ByteBuffer handle, NavigableMap<String, ByteString> entries) {
+    byte[] bytes = blockAt(handle);
+    ByteBuffer block = ByteBuffer.wrap(bytes).order(ByteOrder.LITTLE_ENDIAN);
+    long restartBytes = 4 * (Integer.toUnsignedLong(block.getInt(bytes.length - 4)) + 1);
+    check(restartBytes <= bytes.length);
+    block.limit(bytes.length - (int) restartBytes);
     String key = "";
     while (block.hasRemaining()) {
       int shared = count(block, key.length());
       int added = count(block, MAX_KEY_BYTES - shared);
       int size = count(block, block.remaining());
       check((long) added + size <= block.remaining());
-      int at = offset + block.position();
-      key = key.substring(0, shared).concat(new String(file, at, added, ISO_8859_1));
+      int at = block.position();
+      key = key.substring(0, shared).concat(new String(bytes, at, added, ISO_8859_1));
       check(entries.isEmpty() || entries.lastKey().compareTo(key) < 0);
-      entries.put(key, UnsafeByteOperations.unsafeWrap(file, at + added, size));
-      block.position(block.position() + added + size);
+      entries.put(key, UnsafeByteOperations.unsafeWrap(bytes, at + added, size));
+      block.position(at + added + size);
     }
   }
 
@@ -140,7 +154,7 @@ final class SortedTable {
       var block = ByteBuffer.allocate(length + TRAILER_BYTES).order(ByteOrder.LITTLE_ENDIAN);
       block.put(bytes.toByteArray());
       restarts.forEach(block::putInt);
-      block.putInt(restarts.size()).put((byte) 0);
+      block.putInt(restarts.size()).put(UNCOMPRESSED);
       block.putInt(MaskedCrc.of(block.array(), 0, length + 1));
       var handle = new ByteArrayOutputStream();
       Varints.write(handle, out.size());

@@ -1,5 +1,6 @@
 package dev.millrace.model;
 
+import dev.millrace.TensorSpec;
 import dev.millrace.graph.Node;
 import dev.millrace.proto.VariableDef;
 import dev.millrace.types.DType;
@@ -22,6 +23,10 @@ record StoredVariable(
     boolean trainable,
     @Nullable String key,
     @Nullable Node node) {
+  TensorSpec spec() {
+    return new TensorSpec(name, dtype, shape);
+  }
+
   /** Returns the variables that a TensorFlow 1 graph lists. */
   static List<StoredVariable> listedIn(MetaGraph stored, ModelGraph graph) {
     Set<String> trainable = stored.listedTrainableNames();

@@ -7,7 +7,9 @@ import dev.millrace.graph.Output;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Collections;
+import java.util.HashSet;
 import java.util.List;
+import java.util.Set;
 import java.util.SortedMap;
 import java.util.TreeMap;
 
@@ -26,9 +28,7 @@ final class Summaries {
           stored.tags(),
           List.copyOf(stored.allTags()),
           List.copyOf(signatures),
-          state.variables().stream()
-              .map(variable -> new TensorSpec(variable.name(), variable.dtype(), variable.shape()))
-              .toList(),
+          specs(state.variables()),
           count(reachable),
           List.copyOf(graph.unsupported(reachable)));
     }
@@ -62,6 +62,18 @@ final class Summaries {
       return new ModelSummary(
           "checkpoint", "", List.of(), List.of(), List.of(), tensors, count(List.of()), List.of());
     }
+  }
+
+  /** Keras 3 stores each variable a second time, as an object that no function captures. */
+  private static List<TensorSpec> specs(List<StoredVariable> variables) {
+    Set<TensorSpec> used = new HashSet<>();
+    variables.stream()
+        .filter(variable -> variable.node() != null)
+        .forEach(variable -> used.add(variable.spec()));
+    return variables.stream()
+        .filter(variable -> variable.node() != null || !used.contains(variable.spec()))
+        .map(StoredVariable::spec)
+        .toList();
   }
 
   private static List<Wiring.Port> ports(List<Node> nodes, ModelGraph graph) {
