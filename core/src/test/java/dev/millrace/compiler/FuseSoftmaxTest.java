@@ -7,6 +7,9 @@ import dev.millrace.host.HostTensor;
 import dev.millrace.kernel.nn.FusedSoftmax;
 import dev.millrace.testing.Graphs;
 import dev.millrace.testing.Ops;
+import dev.millrace.types.DType;
+import dev.millrace.types.Shape;
+import java.util.Arrays;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 
@@ -33,6 +36,18 @@ class FuseSoftmaxTest {
     Output mask = g.op("LogicalAnd", everywhere, mask(2, 1, 1, 21));
     Output biased = g.op("AddV2", g.feed(Ops.random(3, 3, 1, 21)), scaled);
     assertThat(run(g.op("SelectV2", mask, biased, constant(-1e30f))))
+        .containsExactly(FusedSoftmax.OP);
+  }
+
+  @Test
+  void masksMayKeepAnyPrefixOfARow() {
+    boolean[] keeps = new boolean[5 * 21];
+    int[] prefixes = {0, 1, 7, 20, 21};
+    for (int row = 0; row < prefixes.length; row++) {
+      Arrays.fill(keeps, row * 21, row * 21 + prefixes[row], true);
+    }
+    Output mask = g.feed(HostTensor.wrap(DType.BOOL, Shape.of(5, 21), keeps));
+    assertThat(run(g.op("SelectV2", mask, scaled, constant(-1e30f))))
         .containsExactly(FusedSoftmax.OP);
   }
 

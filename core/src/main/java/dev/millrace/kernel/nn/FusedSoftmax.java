@@ -11,6 +11,7 @@ import dev.millrace.simd.Loop;
 import dev.millrace.simd.RowLoops;
 import dev.millrace.simd.Rows;
 import dev.millrace.types.Shape;
+import java.util.Arrays;
 
 /**
  * The softmax of {@code mask ? logits * scale + bias : fill} in one step, which the compiler puts
@@ -58,41 +59,75 @@ public final class FusedSoftmax {
     HostTensor logits = call.input(0);
     HostTensor bias = call.input(biased ? 1 : 0);
     HostTensor mask = call.input(call.inputCount() - 1);
-    int[] dims = logits.shape().dims();
-    int[] biasStrides = Dimensions.broadcastStrides(bias.shape(), dims.length);
-    int[] maskStrides = Dimensions.broadcastStrides(mask.shape(), dims.length);
+    var biasRows = new BroadcastRows(logits.shape(), bias.shape());
+    var maskRows = new BroadcastRows(logits.shape(), mask.shape());
     int length = logits.dim(-1);
     float[] x = logits.floats();
     float[] y = call.outputOver(0, 0).floats();
-    Loop select = FloatOp.SELECT.loop(THIRD_IS_UNIFORM);
     Softmax.forBlocks(
         call,
         logits,
         (from, to) -> {
-          int first = from * length;
-          if (!biased) {
-            RowLoops.BEST.rescale(x, first, 0, scale, y, first, (to - from) * length);
-          }
-          for (int row = from, at = first; row < to; row++, at += length) {
-            if (biased) {
-              int biasAt = start(row, dims, biasStrides);
-              RowLoops.BEST.addScaled(x, at, scale, bias.floats(), biasAt, y, at, length);
+          if (biased) {
+            for (int row = from; row < to; row++) {
+              int at = row * length;
+              RowLoops.BEST.addScaled(
+                  x, at, scale, bias.floats(), biasRows.start(row), y, at, length);
             }
-            if (masked) {
-              int maskAt = start(row, dims, maskStrides);
-              select.run(mask.booleans(), maskAt, y, at, y, Loop.uniform(fill), y, at, length);
-            }
+          } else {
+            RowLoops.BEST.rescale(
+                x, from * length, 0, scale, y, from * length, (to - from) * length);
           }
-          Rows.softmax(y, y, first, to * length, length);
+          for (int row = from; masked && row < to; row++) {
+            applyMask(mask.booleans(), maskRows.start(row), y, row * length, length);
+          }
+          Rows.softmax(y, y, from * length, to * length, length);
         });
   }
 
-  /** Returns where the part of a broadcast operand for one row of the logits starts. */
-  private static int start(int row, int[] dims, int[] strides) {
-    int start = 0;
-    for (int axis = dims.length - 2, rest = row; axis >= 0; rest /= dims[axis--]) {
-      start += rest % dims[axis] * strides[axis];
+  /** Masks for padding and for causality keep a prefix of each row, which takes only a fill. */
+  private void applyMask(boolean[] mask, int start, float[] y, int at, int length) {
+    int end = start + length;
+    int kept = mask[start] ? runLength(mask, start, end) : 0;
+    if (kept == length || runLength(mask, start + kept, end) == length - kept) {
+      Arrays.fill(y, at + kept, at + length, fill);
+    } else {
+      FloatOp.SELECT
+          .loop(THIRD_IS_UNIFORM)
+          .run(mask, start, y, at, y, Loop.uniform(fill), y, at, length);
     }
-    return start;
+  }
+
+  /** Returns how many values in a row equal the first. */
+  private static int runLength(boolean[] values, int from, int to) {
+    int change = Arrays.mismatch(values, from, to - 1, values, from + 1, to);
+    return change < 0 ? to - from : change + 1;
+  }
+
+  /** Finds the part of a broadcast operand for each row of the logits. */
+  private static final class BroadcastRows {
+    private final int[] dims;
+    private final int[] strides;
+
+    /** The outermost axis along which the operand varies. */
+    private final int firstAxis;
+
+    BroadcastRows(Shape logits, Shape operand) {
+      dims = logits.dims();
+      strides = Dimensions.broadcastStrides(operand, dims.length);
+      int axis = 0;
+      while (axis < dims.length && strides[axis] == 0) {
+        axis++;
+      }
+      firstAxis = axis;
+    }
+
+    int start(int row) {
+      int start = 0;
+      for (int axis = dims.length - 2, rest = row; axis >= firstAxis; rest /= dims[axis--]) {
+        start += rest % dims[axis] * strides[axis];
+      }
+      return start;
+    }
   }
 }
