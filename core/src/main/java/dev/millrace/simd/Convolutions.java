@@ -15,13 +15,21 @@ public final class Convolutions {
     void run(Workers workers, float[] gradient, float[] other, float[] result);
   }
 
-  public static Contraction forward(ConvolutionShape shape) {
+  /**
+   * Plans a convolution.
+   *
+   * @param constantFilter allows Winograd's method. In training, its larger rounding error would
+   *     more often tip a ReLU or a maximum, and so send a whole gradient elsewhere.
+   */
+  public static Contraction forward(ConvolutionShape shape, boolean constantFilter) {
     if (shape.isDepthwise()) {
       return shape.groupOut() == 1
           ? new DepthwiseConvolution(shape)
           : new MultipliedDepthwise(shape);
     }
-    return dense(shape, shape.filter());
+    return constantFilter
+        ? dense(shape, shape.filter())
+        : new DirectConvolution(shape, shape.filter());
   }
 
   private static Contraction dense(ConvolutionShape shape, Matrices filter) {

@@ -42,7 +42,7 @@ class ConvolutionProperties {
             random.between(16, 40),
             random.between(16, 70),
             1);
-    Assertions.assertInstanceOf(WinogradConvolution.class, Convolutions.forward(shape));
+    Assertions.assertInstanceOf(WinogradConvolution.class, Convolutions.forward(shape, true));
     check(random, shape);
   }
 
@@ -99,7 +99,7 @@ class ConvolutionProperties {
     float[] w = random.values(shape.filterSize());
     float[] dy = random.values(shape.outputSize());
     double[] y = DoubleConvolutions.forward(shape, RandomFloats.widen(x), RandomFloats.widen(w));
-    random.check(Convolutions.forward(shape), x, w, y, shape.outChannels());
+    random.check(Convolutions.forward(shape, true), x, w, y, shape.outChannels());
     double[] dx =
         DoubleConvolutions.inputGradient(shape, RandomFloats.widen(dy), RandomFloats.widen(w));
     RandomFloats.check(

@@ -78,7 +78,8 @@ final class Convolution implements Kernel {
         new PlanCache<>((input, filter) -> {
           ConvolutionShape shape = geometry.shape(input, filter);
           return new Plan(
-              shape, new BoundContraction(Convolutions.forward(shape), constant, cache));
+              shape,
+              new BoundContraction(Convolutions.forward(shape, constant != null), constant, cache));
         });
   }
 
