@@ -68,7 +68,9 @@ public final class AtomicFile implements AutoCloseable {
     Path folder = file.getParent();
     try {
       if (folder != null && !Files.isDirectory(folder)) {
+        createParents(folder);
         Files.createDirectories(folder);
+        syncFolder(folder.toAbsolutePath().getParent());
       }
     } catch (IOException e) {
       throw FileErrors.writing(file, e);

@@ -124,19 +124,10 @@ public record ModelPath(Kind kind, Path path) {
 
   /** Returns the checkpoint that the folder's state file names, or else the last by name. */
   private static Path latest(Path folder, List<Path> indexes) {
-    Path state = folder.resolve("checkpoint");
-    if (Files.isRegularFile(state)) {
-      String named = GraphFiles.readCheckpointState(state).getModelCheckpointPath();
-      // The path may be that of the machine that wrote it.
-      String index =
-          named.substring(Math.max(named.lastIndexOf('/'), named.lastIndexOf('\\')) + 1) + ".index";
-      for (Path candidate : indexes) {
-        if (String.valueOf(candidate.getFileName()).equals(index)) {
-          return of(candidate).path();
-        }
-      }
-    }
-    return of(indexes.getLast()).path();
+    return new CheckpointFolder(folder)
+        .latest()
+        .filter(BundleReader::exists)
+        .orElseGet(() -> of(indexes.getLast()).path());
   }
 
   /** Lists files breadth first, up to a limit, passing over folders that cannot be read. */

@@ -32,9 +32,6 @@ import org.jspecify.annotations.Nullable;
  * restore op is no substitute: for Keras 3 it fills copies that no signature reads.
  */
 final class ObjectGraph {
-  private static final String CHECKPOINT_OBJECTS = "_CHECKPOINTABLE_OBJECT_GRAPH";
-  private static final String VARIABLE_VALUE = "VARIABLE_VALUE";
-
   private final SavedObjectGraph objects;
   private final Map<Integer, TrackableObjectGraph.TrackableObject> saved = new HashMap<>();
   private final Map<Integer, Node> handles = new HashMap<>();
@@ -58,7 +55,7 @@ final class ObjectGraph {
             node, objects.getConcreteFunctionsOrThrow(function.name()).getBoundInputsList());
       }
     }
-    if (checkpoint != null && checkpoint.contains(CHECKPOINT_OBJECTS)) {
+    if (checkpoint != null && checkpoint.contains(ObjectTree.OBJECTS_KEY)) {
       matchCheckpoint(readObjects(checkpoint, stored.checkpoint()));
     }
   }
@@ -74,8 +71,8 @@ final class ObjectGraph {
     }
   }
 
-  private static TrackableObjectGraph readObjects(BundleReader checkpoint, Path prefix) {
-    HostTensor bytes = checkpoint.read(CHECKPOINT_OBJECTS);
+  static TrackableObjectGraph readObjects(BundleReader checkpoint, Path prefix) {
+    HostTensor bytes = checkpoint.read(ObjectTree.OBJECTS_KEY);
     require(
         bytes.dtype() == DType.STRING && bytes.size() == 1,
         "Checkpoint %s has a damaged list of objects.",
@@ -143,7 +140,7 @@ final class ObjectGraph {
     boolean plain =
         object != null
             && object.getAttributesCount() == 1
-            && object.getAttributes(0).getName().equals(VARIABLE_VALUE);
+            && object.getAttributes(0).getName().equals(ObjectTree.VARIABLE_VALUE);
     return object != null && plain ? object.getAttributes(0).getCheckpointKey() : null;
   }
 
