@@ -14,6 +14,7 @@ import dev.millrace.kernel.KernelSetup;
 import dev.millrace.kernel.Kernels;
 import dev.millrace.types.DType;
 import dev.millrace.types.Shape;
+import dev.millrace.types.StatusCode;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.LinkOption;
@@ -91,6 +92,11 @@ final class CheckpointKernels {
     List<DType> dtypes = setup.attrs().getTypes("dtypes");
     return call -> {
       Path prefix = files.forReading(call.input(0).asString());
+      // The files lie beside the prefix, so for an allowed folder they would be outside it.
+      if (Files.isDirectory(prefix)) {
+        throw StatusCode.NOT_FOUND.error(
+            "%s is a folder, not the prefix of a checkpoint's files.", prefix);
+      }
       try (var reader = new BundleReader(prefix)) {
         for (int i = 0; i < dtypes.size(); i++) {
           call.cancellation().throwIfCancelled();
