@@ -18,7 +18,6 @@ import dev.millrace.runtime.Engine;
 import dev.millrace.runtime.EngineOptions;
 import dev.millrace.runtime.NodeStates;
 import dev.millrace.types.MillraceException;
-import dev.millrace.types.StatusCode;
 import java.io.BufferedReader;
 import java.io.IOException;
 import java.io.InputStreamReader;
@@ -30,9 +29,12 @@ public final class Runner {
   private static final ObjectMapper JSON = new ObjectMapper();
   private static final EngineOptions OPTIONS = EngineOptions.defaults();
 
+  private static boolean eager;
+
   private Runner() {}
 
   public static void main(String[] args) throws IOException {
+    eager = List.of(args).contains("--eager");
     var in = new BufferedReader(new InputStreamReader(System.in, UTF_8));
     for (String line = in.readLine(); line != null; line = in.readLine()) {
       System.out.println(answer(JSON.readTree(line)));
@@ -67,7 +69,7 @@ public final class Runner {
 
   private static HostTensor[] run(JsonNode request) throws IOException {
     if (request.has("gradient")) {
-      throw StatusCode.UNIMPLEMENTED.error("Gradients are not supported.");
+      return GradientCase.run(request, eager);
     }
     var engine = new Engine(OPTIONS);
     FunctionLibrary library = engine.newLibrary();

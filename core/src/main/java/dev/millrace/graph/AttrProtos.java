@@ -77,7 +77,16 @@ public final class AttrProtos {
 
   public static Map<String, AttrValue> encode(Attributes attrs) {
     Map<String, AttrValue> protos = new LinkedHashMap<>();
-    attrs.asMap().forEach((name, value) -> protos.put(name, encodeValue(value)));
+    attrs
+        .asMap()
+        .forEach((name, value) -> {
+          // A hint may hold a Java object, such as a custom gradient, which no file can.
+          if (!(name.startsWith("_")
+              && value instanceof HostTensor held
+              && held.dtype() == DType.VARIANT)) {
+            protos.put(name, encodeValue(value));
+          }
+        });
     return protos;
   }
 

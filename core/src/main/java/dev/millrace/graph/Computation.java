@@ -75,6 +75,15 @@ public record Computation(Dataflow graph, List<Output> arguments, Node sink) {
     return sink.inputs();
   }
 
+  /** Tells whether an argument is returned unchanged, at the same position. */
+  public boolean passesThrough(int index) {
+    Output result = results().get(index);
+    while (result.node().is("Identity") && result.node().problem() == null) {
+      result = result.node().input(0);
+    }
+    return result.equals(arguments().get(index));
+  }
+
   /** Removes the nodes that the sink does not need. Arguments stay. */
   public void prune() {
     Set<Node> needed = Traversal.ancestors(List.of(sink), Set.of());

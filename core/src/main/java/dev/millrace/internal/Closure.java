@@ -109,6 +109,10 @@ public final class Closure {
   public List<Tensor> call(List<Tensor> arguments) {
     Tensor[] inputs = inputs(arguments);
     OpScope scope = OpScope.current();
+    Tensor[] replayed = Replay.forRecorders(scope, library, CALL, attrs, inputs);
+    if (replayed != null) {
+      return List.of(replayed);
+    }
     if (scope.graph() != null) {
       return refined(Dispatch.run(CALL, attrs.with("f", imported()), inputs), results());
     }

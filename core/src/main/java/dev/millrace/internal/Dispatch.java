@@ -33,6 +33,10 @@ public final class Dispatch {
   @CanIgnoreReturnValue
   public static Tensor[] run(String op, Attributes attrs, Tensor... inputs) {
     OpScope scope = OpScope.current();
+    Tensor[] replayed = Replay.forRecorders(scope, scope.library(), op, attrs, inputs);
+    if (replayed != null) {
+      return replayed;
+    }
     GraphBuilder graph = scope.graph();
     if (graph != null) {
       return add(scope, graph, op, attrs, inputs);
@@ -50,6 +54,10 @@ public final class Dispatch {
   @CanIgnoreReturnValue
   public static Tensor[] runFrom(
       FunctionLibrary source, String op, Attributes attrs, Tensor... inputs) {
+    Tensor[] replayed = Replay.forRecorders(OpScope.current(), source, op, attrs, inputs);
+    if (replayed != null) {
+      return replayed;
+    }
     FunctionRef imported =
         FunctionImport.into(OpScope.current().library(), source, new FunctionRef(op, attrs));
     return run(imported.name(), imported.attrs(), inputs);
@@ -65,6 +73,9 @@ public final class Dispatch {
 
   static Tensor[] execute(
       OpScope scope, Work work, Tensor[] inputs, List<DType> outputTypes, EagerDevice device) {
+    for (Tensor input : inputs) {
+      Bridge.state(input).checkThread();
+    }
     AsyncQueue queue = scope.queue();
     if (queue != null) {
       return queue.issue(work, inputs, outputTypes, device, scope.cancellation());

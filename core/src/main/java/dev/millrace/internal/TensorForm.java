@@ -31,7 +31,7 @@ public record TensorForm(DType dtype, Shape shape, Shape contentShape) {
   }
 
   /** Adds this knowledge to what inference found. */
-  void applyTo(Output output) {
+  public void applyTo(Output output) {
     output.setShape(output.shape().merge(shape));
     output.setContentShape(output.contentShape().merge(contentShape));
   }

@@ -15,6 +15,7 @@ import org.jspecify.annotations.Nullable;
 public abstract class TensorState {
   private final DType dtype;
   private @Nullable Variable variable;
+  private @Nullable Confinement confinement;
 
   protected TensorState(DType dtype) {
     this.dtype = dtype;
@@ -75,6 +76,18 @@ public abstract class TensorState {
 
   public final void setVariable(Variable owner) {
     variable = owner;
+  }
+
+  /** Lets only one thread compute with this tensor, until the confinement is lifted. */
+  public final void confine(Confinement until) {
+    // With nested tapes the outermost comes first, and it is the last to stop.
+    confinement = confinement == null ? until : confinement;
+  }
+
+  final void checkThread() {
+    if (confinement != null) {
+      confinement.check();
+    }
   }
 
   static MillraceException released() {

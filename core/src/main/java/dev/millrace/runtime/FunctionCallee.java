@@ -56,11 +56,7 @@ record FunctionCallee(Computation body, Program program) implements Callee {
 
   @Override
   public boolean passesThrough(int index) {
-    Output result = body.results().get(index);
-    while (result.node().is("Identity") && result.node().problem() == null) {
-      result = result.node().input(0);
-    }
-    return result.equals(body.arguments().get(index));
+    return body.passesThrough(index);
   }
 
   private HostTensor[] execute(Run run, HostTensor[] arguments) {

@@ -1,0 +1,115 @@
+package dev.millrace.autodiff;
+
+import static dev.millrace.autodiff.ShapeTerms.integer;
+import static dev.millrace.autodiff.Terms.op;
+
+import dev.millrace.Tensor;
+import dev.millrace.graph.FunctionLibrary;
+import dev.millrace.graph.FunctionRef;
+import dev.millrace.internal.ControlFlow;
+import dev.millrace.internal.Dispatch;
+import dev.millrace.types.DType;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Iterator;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.TreeMap;
+import java.util.function.IntFunction;
+import java.util.function.IntPredicate;
+import java.util.stream.Stream;
+
+/**
+ * Calls and conditionals that are single nodes of a graph. A tape sees calls op by op instead, and
+ * also the branches and loops that run eagerly.
+ */
+final class FunctionGradients {
+  private FunctionGradients() {}
+
+  static void register(RuleTable rules) {
+    rules.add("PartitionedCall StatefulPartitionedCall", FunctionGradients::call);
+    rules.add(
+        "If StatelessIf",
+        op ->
+            branches(
+                op,
+                List.of(
+                    op.attrs().getFunction("then_branch"), op.attrs().getFunction("else_branch")),
+                _ -> op("ToBool", op.x())));
+    rules.add(
+        "Case StatelessCase",
+        op ->
+            branches(
+                op,
+                op.attrs().getList("branches", FunctionRef.class),
+                i -> op("Equal", op.x(), integer(i))));
+    rules.add("While StatelessWhile", op -> new LoopGradient(op).give());
+  }
+
+  static void call(Backward op) {
+    FunctionRef function =
+        op.name().endsWith("PartitionedCall")
+            ? op.attrs().getFunction("f")
+            : new FunctionRef(op.name(), op.attrs());
+    FunctionLibrary library = op.recorded().library();
+    String declared = library.gradientOf(function.name());
+    if (declared != null) {
+      Tensor[] inputs =
+          Stream.concat(op.inputs().stream(), Arrays.stream(op.upstreams())).toArray(Tensor[]::new);
+      op.giveAll(0, List.of(Dispatch.runFrom(library, declared, function.attrs(), inputs)));
+    } else {
+      Recomputation.of(op, function)
+          .gradients(op.inputs(), upstream(op), op::needs)
+          .forEach(op::give);
+    }
+  }
+
+  static Map<Integer, Gradient> upstream(Backward op) {
+    Map<Integer, Gradient> upstream = new TreeMap<>();
+    for (int i = 0; i < op.outputs().size(); i++) {
+      Gradient gradient = op.arrived(i);
+      if (gradient != null) {
+        upstream.put(i, gradient);
+      }
+    }
+    return upstream;
+  }
+
+  /** Takes the branch that the forward op took: the first whose test holds, or else the last. */
+  private static void branches(Backward op, List<FunctionRef> functions, IntFunction<Tensor> test) {
+    List<Recomputation> branches =
+        functions.stream().map(function -> Recomputation.of(op, function)).toList();
+    List<Tensor> arguments = op.inputs().subList(1, op.inputCount());
+    IntPredicate isWanted = i -> op.needs(i + 1);
+    Map<Integer, DType> types = new TreeMap<>();
+    branches.forEach(branch -> types.putAll(branch.probe(arguments, () -> upstream(op), isWanted)));
+    if (types.isEmpty()) {
+      return;
+    }
+    IntFunction<List<Tensor>> taken =
+        index -> {
+          Map<Integer, Gradient> found =
+              branches.get(index).gradients(arguments, upstream(op), isWanted);
+          List<Tensor> all = new ArrayList<>();
+          types.forEach((i, type) ->
+              all.add(
+                  Optional.ofNullable(found.get(i))
+                      .map(Gradient::dense)
+                      .orElseGet(() -> Recomputation.zeroFor(arguments.get(i), type))));
+          return all;
+        };
+    Iterator<Tensor> gradients = choose(0, branches.size(), test, taken).iterator();
+    types.keySet().forEach(i -> op.give(i + 1, new DenseGradient(gradients.next())));
+  }
+
+  private static List<Tensor> choose(
+      int index, int count, IntFunction<Tensor> test, IntFunction<List<Tensor>> branch) {
+    return index == count - 1
+        ? branch.apply(index)
+        : ControlFlow.cond(
+            test.apply(index),
+            () -> branch.apply(index),
+            () -> choose(index + 1, count, test, branch));
+  }
+}

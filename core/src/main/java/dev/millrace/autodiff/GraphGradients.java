@@ -1,0 +1,195 @@
+package dev.millrace.autodiff;
+
+import static dev.millrace.autodiff.Terms.op;
+import static dev.millrace.host.Arguments.invalid;
+import static dev.millrace.host.Arguments.require;
+
+import dev.millrace.Graph;
+import dev.millrace.Operand;
+import dev.millrace.Tensor;
+import dev.millrace.graph.Attributes;
+import dev.millrace.graph.Computation;
+import dev.millrace.graph.FunctionRef;
+import dev.millrace.graph.GraphCopy;
+import dev.millrace.graph.Node;
+import dev.millrace.graph.OpSignature;
+import dev.millrace.graph.Output;
+import dev.millrace.graph.StandardOps;
+import dev.millrace.graph.Traversal;
+import dev.millrace.host.HostTensor;
+import dev.millrace.internal.Bridge;
+import dev.millrace.internal.Closure;
+import dev.millrace.internal.FunctionImport;
+import dev.millrace.internal.GraphBuilder;
+import dev.millrace.internal.OpScope;
+import dev.millrace.internal.RecordedOp;
+import dev.millrace.internal.SymbolicState;
+import dev.millrace.internal.TensorForm;
+import dev.millrace.internal.Trace;
+import dev.millrace.types.MillraceException;
+import java.util.HashSet;
+import java.util.Iterator;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Adds to a graph the nodes that compute gradients of its tensors. If that fails, the graph is as
+ * it was.
+ *
+ * {@snippet :
+ * Tensor slope = GraphGradients.of(graph, loss).add(x).get(x);
+ * }
+ */
+public final class GraphGradients {
+  private final GraphBuilder builder;
+  private final List<Tensor> targets;
+  private final List<Tensor> upstream;
+  private final @Nullable String prefix;
+
+  private GraphGradients(
+      GraphBuilder builder, List<Tensor> targets, List<Tensor> upstream, @Nullable String prefix) {
+    this.builder = builder;
+    this.targets = targets;
+    this.upstream = upstream;
+    this.prefix = prefix;
+  }
+
+  /** Describes the gradient of the sum of all the targets' elements. */
+  public static GraphGradients of(Graph graph, Tensor... targets) {
+    return new GraphGradients(Bridge.builder(graph), List.of(targets), List.of(), null);
+  }
+
+  /** Starts from these gradients, one shaped like each target, and not from ones. */
+  public GraphGradients startingFrom(Tensor... gradients) {
+    return new GraphGradients(builder, targets, List.of(gradients), prefix);
+  }
+
+  /**
+   * Names the new nodes under this scope, which must be unused, and not under {@code gradients}.
+   */
+  public GraphGradients prefix(String scope) {
+    return new GraphGradients(builder, targets, upstream, scope);
+  }
+
+  /**
+   * Adds the nodes. A source that reaches the targets only through ops such as StopGradient has no
+   * gradient.
+   *
+   * @throws MillraceException with NOT_FOUND if an op on the way has no gradient, or with
+   *     INVALID_ARGUMENT if a source does not reach the targets at all
+   */
+  public Gradients add(Tensor... sources) {
+    synchronized (builder) {
+      String scope = freeScope();
+      List<Node> nodes =
+          Traversal.sorted(
+              Traversal.ancestors(
+                  targets.stream().map(target -> outputOf(target).node()).toList(), Set.of()));
+      Set<Output> used = new HashSet<>(targets.stream().map(this::outputOf).toList());
+      nodes.forEach(node -> used.addAll(node.inputs()));
+      for (Tensor source : sources) {
+        require(
+            used.contains(outputOf(source)), "'%s' does not affect the targets.", outputOf(source));
+      }
+      // The nodes are drafted as a function, so nothing joins the graph unless all of them do.
+      Trace draft =
+          OpScope.current().withContext(builder.context()).withGraph(builder).call(Trace::begin);
+      Map<Operand, Tensor> found = draft.run(() -> sweep(nodes, List.of(sources)));
+      Iterator<Tensor> added =
+          adopt(draft.finish("gradients", List.copyOf(found.values())), scope).iterator();
+      Map<Operand, Gradient> gradients = new LinkedHashMap<>();
+      found.keySet().forEach(source -> gradients.put(source, new DenseGradient(added.next())));
+      return new Gradients(List.of(sources), gradients);
+    }
+  }
+
+  private Output outputOf(Tensor tensor) {
+    if (Bridge.state(tensor) instanceof SymbolicState symbol && symbol.builder().equals(builder)) {
+      return symbol.output();
+    }
+    throw invalid("The targets and sources of a graph's gradients must be tensors of that graph.");
+  }
+
+  private String freeScope() {
+    String scope = prefix == null ? "gradients" : prefix;
+    require(
+        scope.matches("[A-Za-z0-9.][A-Za-z0-9_./>-]*"), "'%s' is not a valid node name.", scope);
+    for (int suffix = 1; isTaken(scope); suffix++) {
+      require(prefix == null, "The graph already has a node or a scope named '%s'.", scope);
+      scope = "gradients_" + suffix;
+    }
+    return scope;
+  }
+
+  private boolean isTaken(String scope) {
+    return builder.graph().nodes().stream()
+        .anyMatch(node -> node.name().equals(scope) || node.name().startsWith(scope + "/"));
+  }
+
+  private Map<Operand, Tensor> sweep(List<Node> nodes, List<Tensor> sources) {
+    List<RecordedOp> ops =
+        nodes.stream()
+            .map(node ->
+                new RecordedOp(
+                    node.op(),
+                    node.attrs(),
+                    tensors(node.inputs()),
+                    tensors(node.outputs()),
+                    builder.library()))
+            .toList();
+    var sweep = new Backpropagation(ops, sources);
+    sweep.seed(targets, upstream);
+    sweep.run();
+    Map<Operand, Tensor> found = new LinkedHashMap<>();
+    for (Tensor source : sources) {
+      Gradient gradient = sweep.total(source);
+      if (gradient != null) {
+        found.put(source, op("Identity", gradient.dense()));
+      }
+    }
+    return found;
+  }
+
+  private List<Tensor> tensors(List<Output> outputs) {
+    return outputs.stream().map(builder::tensor).toList();
+  }
+
+  /** Copies the draft's nodes, and the functions that they call, into the graph. */
+  private List<Tensor> adopt(Closure draft, String scope) {
+    Computation body = draft.body();
+    var copy = new GraphCopy(builder.graph());
+    for (int i = 0; i < draft.captures().size(); i++) {
+      copy.map(body.arguments().get(i), inGraph(draft.captures().get(i), scope));
+    }
+    for (Node node : body.sorted()) {
+      if (!node.is("_Arg") && !node.equals(body.sink())) {
+        FunctionRef use =
+            FunctionImport.into(
+                builder.library(), draft.library(), new FunctionRef(node.op(), node.attrs()));
+        OpSignature signature = Objects.requireNonNull(builder.library().signature(use.name()));
+        Node added = builder.graph().add(scope + "/" + node.name(), signature, use.attrs(), "");
+        copy.map(node, added);
+        copy.connect(node);
+        node.outputs()
+            .forEach(output -> TensorForm.of(output).applyTo(added.output(output.index())));
+      }
+    }
+    return tensors(copy.outputs(body.results()));
+  }
+
+  private Output inGraph(Tensor captured, String scope) {
+    if (captured.isSymbolic()) {
+      return builder.output(captured);
+    }
+    HostTensor value = Bridge.host(captured);
+    var attrs = Attributes.of("value", value).with("dtype", value.dtype());
+    return builder
+        .graph()
+        .add(builder.graph().uniqueName(scope + "/initial"), StandardOps.get("Const"), attrs, "")
+        .output(0);
+  }
+}

@@ -1,0 +1,45 @@
+package dev.millrace.autodiff;
+
+import static dev.millrace.autodiff.ShapeTerms.part;
+import static dev.millrace.autodiff.ShapeTerms.shapeOf;
+import static dev.millrace.autodiff.Terms.cast;
+import static dev.millrace.autodiff.Terms.op;
+
+import dev.millrace.Tensor;
+import dev.millrace.types.DType;
+import java.util.stream.Stream;
+
+/** Resizing and cropping. */
+final class ImageGradients {
+  private ImageGradients() {}
+
+  static void register(RuleTable rules) {
+    rules.perInput(
+        "ResizeBilinear ResizeBicubic ScaleAndTranslate",
+        (op, dy) -> {
+          Tensor image = cast(op.x(), DType.FLOAT32);
+          Tensor[] inputs =
+              Stream.concat(Stream.of(dy, image), op.inputs().stream().skip(2))
+                  .toArray(Tensor[]::new);
+          return cast(op.with(op.name() + "Grad", inputs), op.x().dtype());
+        });
+    rules.perInput(
+        "ResizeBilinearGrad", (op, dy) -> op.with("ResizeBilinear", dy, imageSize(op.x())));
+    rules.perInput(
+        "ResizeNearestNeighbor",
+        (op, dy) -> op.with("ResizeNearestNeighborGrad", dy, imageSize(op.x())));
+    rules.perInput(
+        "ResizeNearestNeighborGrad",
+        (op, dy) -> op.with("ResizeNearestNeighbor", dy, imageSize(op.x())));
+    rules.perInput(
+        "CropAndResize",
+        (op, dy) ->
+            op.with("CropAndResizeGradImage", dy, op.input(1), op.input(2), shapeOf(op.x())),
+        (op, dy) -> op("CropAndResizeGradBoxes", dy, op.x(), op.input(1), op.input(2)));
+    rules.constant("NonMaxSuppressionV5", "CombinedNonMaxSuppression");
+  }
+
+  private static Tensor imageSize(Tensor images) {
+    return part(shapeOf(images), 1, 3);
+  }
+}

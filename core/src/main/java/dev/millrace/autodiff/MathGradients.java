@@ -1,0 +1,240 @@
+package dev.millrace.autodiff;
+
+import static dev.millrace.autodiff.RuleTable.NONE;
+import static dev.millrace.autodiff.ShapeTerms.unbroadcast;
+import static dev.millrace.autodiff.Terms.cast;
+import static dev.millrace.autodiff.Terms.complex;
+import static dev.millrace.autodiff.Terms.conj;
+import static dev.millrace.autodiff.Terms.divNoNan;
+import static dev.millrace.autodiff.Terms.exceptWhere;
+import static dev.millrace.autodiff.Terms.imag;
+import static dev.millrace.autodiff.Terms.oneMinus;
+import static dev.millrace.autodiff.Terms.onlyWhere;
+import static dev.millrace.autodiff.Terms.op;
+import static dev.millrace.autodiff.Terms.real;
+import static dev.millrace.autodiff.Terms.reciprocal;
+import static dev.millrace.autodiff.Terms.scalarLike;
+import static dev.millrace.autodiff.Terms.zerosLike;
+
+import dev.millrace.Tensor;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Function;
+
+/** Element-wise ops. */
+final class MathGradients {
+  private static final double SQRT_PI = Math.sqrt(Math.PI);
+
+  private MathGradients() {}
+
+  static void register(RuleTable rules) {
+    registerArithmetic(rules);
+    registerElementary(rules);
+    registerSpecial(rules);
+    registerComplex(rules);
+    registerSelections(rules);
+    registerSecondOrder(rules);
+    rules.constant(
+        "Floor", "Ceil", "Rint", "Round", "FloorDiv", "TruncateDiv", "Range", "LinSpace");
+  }
+
+  private static void registerArithmetic(RuleTable rules) {
+    rules.binary("Add AddV2", (_, dy) -> dy, (_, dy) -> dy);
+    rules.binary("Sub", (_, dy) -> dy, (_, dy) -> dy.neg());
+    rules.binary("Mul", (op, dy) -> dy.mul(conj(op.input(1))), (op, dy) -> dy.mul(conj(op.x())));
+    rules.binary(
+        "MulNoNan",
+        (op, dy) -> op("MulNoNan", dy, op.input(1)),
+        (op, dy) -> op("MulNoNan", op.x(), dy));
+    rules.binary(
+        "Div RealDiv",
+        (op, dy) -> dy.div(conj(op.input(1))),
+        (op, dy) -> dy.mul(conj(op.y().div(op.input(1)).neg())));
+    rules.binary(
+        "DivNoNan",
+        (op, dy) -> divNoNan(dy, conj(op.input(1))),
+        (op, dy) -> dy.mul(conj(divNoNan(op.y(), op.input(1)).neg())));
+    rules.binary(
+        "FloorMod", (_, dy) -> dy, (op, dy) -> dy.mul(op("FloorDiv", op.x(), op.input(1)).neg()));
+    rules.binary(
+        "SquaredDifference",
+        (op, dy) -> dy.mul(2).mul(op.x().sub(op.input(1))),
+        (op, dy) -> dy.mul(2).mul(op.x().sub(op.input(1))).neg());
+    rules.binary(
+        "Pow",
+        (op, dy) -> dy.mul(conj(op.input(1).mul(op("Pow", op.x(), op.input(1).sub(1))))),
+        (op, dy) -> dy.mul(conj(op.y().mul(logOrZero(op.x())))));
+    rules.binary(
+        "Atan2",
+        (op, dy) -> dy.mul(op.input(1)).div(squaredRadius(op)),
+        (op, dy) -> dy.mul(op.x()).div(squaredRadius(op)).neg());
+    rules.binary(
+        "Xdivy",
+        (op, dy) -> dy.mul(op("Xdivy", isNonZero(op.x()), op.input(1))),
+        (op, dy) -> dy.mul(op("Xdivy", op.x().neg(), op.input(1).square())));
+    rules.binary(
+        "Xlogy",
+        (op, dy) -> dy.mul(op("Xlogy", isNonZero(op.x()), op.input(1))),
+        (op, dy) -> dy.mul(op("Xdivy", op.x(), op.input(1))));
+    rules.binary(
+        "Xlog1py",
+        (op, dy) -> dy.mul(op("Xlog1py", isNonZero(op.x()), op.input(1))),
+        (op, dy) -> dy.mul(op("Xdivy", op.x(), op.input(1).add(1))));
+    rules.eachInput("AddN AccumulateNV2", (op, _) -> op.upstream(0));
+    rules.perInput(
+        "Cross", (op, dy) -> op("Cross", op.input(1), dy), (op, dy) -> op("Cross", dy, op.x()));
+    rules.perInput("Neg", (_, dy) -> dy.neg());
+    rules.perInput("Cast", (op, dy) -> cast(dy, op.x().dtype()));
+  }
+
+  private static void registerElementary(RuleTable rules) {
+    rules.derivative("Abs", op -> op("Sign", op.x()));
+    rules.derivative("Square", op -> op.x().mul(2));
+    rules.derivative("Exp", Backward::y);
+    rules.derivative("Expm1", op -> op("Exp", op.x()));
+    rules.derivative("Log", op -> reciprocal(op.x()));
+    rules.derivative("Log1p", op -> reciprocal(op.x().add(1)));
+    rules.derivative("Sin", op -> op("Cos", op.x()));
+    rules.derivative("Cos", op -> op("Sin", op.x()).neg());
+    rules.derivative("Tan", op -> reciprocal(op("Cos", op.x())).square());
+    rules.derivative("Sinh", op -> op("Cosh", op.x()));
+    rules.derivative("Cosh", op -> op("Sinh", op.x()));
+    rules.derivative("Asin", op -> op("Rsqrt", oneMinus(op.x().square())));
+    rules.derivative("Acos", op -> op("Rsqrt", oneMinus(op.x().square())).neg());
+    rules.derivative("Atan", op -> reciprocal(op.x().square().add(1)));
+    rules.derivative("Asinh", op -> reciprocal(op("Cosh", op.y())));
+    rules.derivative("Acosh", op -> reciprocal(op("Sinh", op.y())));
+    rules.derivative("Atanh", op -> reciprocal(oneMinus(op.x().square())));
+    rules.perInput("Sign", (op, _) -> zerosLike(op.x()));
+    for (String name : List.of("Reciprocal", "Sqrt", "Rsqrt", "Sigmoid", "Tanh")) {
+      rules.perInput(name, (op, dy) -> op(name + "Grad", op.y(), dy));
+    }
+    rules.perInput("Inv", (op, dy) -> op("ReciprocalGrad", op.y(), dy));
+  }
+
+  private static void registerSpecial(RuleTable rules) {
+    rules.derivative("Erf", op -> op("Exp", op.x().square().neg()).mul(2 / SQRT_PI));
+    rules.derivative("Erfc", op -> op("Exp", op.x().square().neg()).mul(-2 / SQRT_PI));
+    rules.derivative("Erfinv", op -> op("Exp", op.y().square()).mul(SQRT_PI / 2));
+    rules.derivative(
+        "Ndtri", op -> op("Exp", op.y().square().mul(0.5)).mul(Math.sqrt(2) * SQRT_PI));
+    rules.derivative("Lgamma", op -> op("Digamma", op.x()));
+    rules.derivative("Digamma", op -> op("Polygamma", scalarLike(op.x(), 1), op.x()));
+    rules.derivative("BesselI0", op -> op("BesselI1", op.x()));
+    rules.derivative(
+        "BesselI0e", op -> op("BesselI1e", op.x()).sub(op("Sign", op.x()).mul(op.y())));
+    rules.derivative(
+        "BesselI1", op -> halfAtZero(op.x(), op("BesselI0", op.x()).sub(op.y().div(op.x()))));
+    rules.derivative(
+        "BesselI1e",
+        op ->
+            halfAtZero(
+                op.x(),
+                op("BesselI0e", op.x())
+                    .sub(op.y().mul(op("Sign", op.x()).add(reciprocal(op.x()))))));
+    rules.binary(
+        "Polygamma", NONE, (op, dy) -> dy.mul(op("Polygamma", op.x().add(1), op.input(1))));
+    rules.binary(
+        "Zeta", NONE, (op, dy) -> dy.mul(op.x().neg()).mul(op("Zeta", op.x().add(1), op.input(1))));
+    rules.binary(
+        "Igamma",
+        (op, dy) -> dy.mul(op("IgammaGradA", op.x(), op.input(1))),
+        (op, dy) -> dy.mul(gammaDensity(op)));
+    rules.binary(
+        "Igammac",
+        (op, dy) -> dy.mul(op("IgammaGradA", op.x(), op.input(1))).neg(),
+        (op, dy) -> dy.mul(gammaDensity(op)).neg());
+    rules.perInput(
+        "Betainc", NONE, NONE, (op, dy) -> unbroadcast(dy.mul(betaDensity(op)), op.input(2)));
+  }
+
+  private static void registerComplex(RuleTable rules) {
+    rules.binary("Complex", (_, dy) -> real(dy), (_, dy) -> imag(dy));
+    rules.perInput("Real", (_, dy) -> complex(dy, zerosLike(dy)));
+    rules.perInput("Imag", (_, dy) -> complex(zerosLike(dy), dy));
+    rules.perInput("Conj", (_, dy) -> conj(dy));
+    rules.perInput(
+        "ComplexAbs", (op, dy) -> op.x().mul(cast(divNoNan(dy, op.y()), op.x().dtype())));
+    rules.perInput(
+        "Angle",
+        (op, dy) -> cast(dy, op.x().dtype()).div(complex(imag(op.x()), real(op.x()))).neg());
+  }
+
+  private static void registerSelections(RuleTable rules) {
+    for (Map.Entry<String, String> kind :
+        Map.of("Maximum", "GreaterEqual", "Minimum", "LessEqual").entrySet()) {
+      Function<Backward, Tensor> firstWins = op -> op(kind.getValue(), op.x(), op.input(1));
+      rules.binary(
+          kind.getKey(),
+          (op, dy) -> onlyWhere(firstWins.apply(op), dy),
+          (op, dy) -> exceptWhere(firstWins.apply(op), dy));
+    }
+    rules.perInput(
+        "Select",
+        NONE,
+        (op, dy) -> op("Select", op.x(), dy, zerosLike(dy)),
+        (op, dy) -> op("Select", op.x(), zerosLike(dy), dy));
+    rules.perInput(
+        "SelectV2",
+        NONE,
+        (op, dy) -> unbroadcast(onlyWhere(op.x(), dy), op.input(1)),
+        (op, dy) -> unbroadcast(exceptWhere(op.x(), dy), op.input(2)));
+    rules.perInput(
+        "ClipByValue",
+        (op, dy) ->
+            exceptWhere(
+                op(
+                    "LogicalOr",
+                    op("Less", op.x(), op.input(1)),
+                    op("Greater", op.x(), op.input(2))),
+                dy),
+        (op, dy) -> unbroadcast(onlyWhere(op("Less", op.x(), op.input(1)), dy), op.input(1)),
+        (op, dy) -> unbroadcast(onlyWhere(op("Greater", op.x(), op.input(2)), dy), op.input(2)));
+  }
+
+  /** These ops take a function's result and a gradient, and are linear in the latter. */
+  private static void registerSecondOrder(RuleTable rules) {
+    RuleTable.Partial linear = (op, dy) -> op.again(1, dy);
+    rules.perInput(
+        "ReciprocalGrad InvGrad",
+        (op, dy) -> dy.mul(conj(op.x().mul(op.input(1)).mul(-2))),
+        linear);
+    rules.perInput("SqrtGrad", (op, dy) -> conj(dy.div(op.x())).mul(op.y()).neg(), linear);
+    rules.perInput(
+        "RsqrtGrad", (op, dy) -> dy.mul(conj(op.x().square().mul(op.input(1)).mul(-1.5))), linear);
+    rules.perInput(
+        "SigmoidGrad", (op, dy) -> dy.mul(conj(oneMinus(op.x().mul(2)).mul(op.input(1)))), linear);
+    rules.perInput("TanhGrad", (op, dy) -> dy.mul(conj(op.x().mul(op.input(1)).mul(-2))), linear);
+  }
+
+  private static Tensor logOrZero(Tensor x) {
+    Tensor hasLog = op(x.dtype().isComplex() ? "NotEqual" : "Greater", x, scalarLike(x, 0));
+    return op("Log", op("SelectV2", hasLog, x, scalarLike(x, 1)));
+  }
+
+  private static Tensor squaredRadius(Backward op) {
+    return op.x().square().add(op.input(1).square());
+  }
+
+  private static Tensor isNonZero(Tensor x) {
+    return cast(op("NotEqual", x, scalarLike(x, 0)), x.dtype());
+  }
+
+  private static Tensor halfAtZero(Tensor x, Tensor elsewhere) {
+    return op("SelectV2", op("Equal", x, scalarLike(x, 0)), scalarLike(x, 0.5), elsewhere);
+  }
+
+  private static Tensor gammaDensity(Backward op) {
+    Tensor a = op.x();
+    Tensor x = op.input(1);
+    return op("Exp", a.sub(1).mul(op("Log", x)).sub(x).sub(op("Lgamma", a)));
+  }
+
+  private static Tensor betaDensity(Backward op) {
+    Tensor a = op.x();
+    Tensor b = op.input(1);
+    Tensor x = op.input(2);
+    Tensor logBeta = op("Lgamma", a).add(op("Lgamma", b)).sub(op("Lgamma", a.add(b)));
+    return op("Exp", op("Xlog1py", b.sub(1), x.neg()).add(op("Xlogy", a.sub(1), x)).sub(logBeta));
+  }
+}

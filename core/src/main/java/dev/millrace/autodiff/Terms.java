@@ -1,0 +1,117 @@
+package dev.millrace.autodiff;
+
+import dev.millrace.Tensor;
+import dev.millrace.graph.Attributes;
+import dev.millrace.host.HostTensor;
+import dev.millrace.internal.Bridge;
+import dev.millrace.internal.Dispatch;
+import dev.millrace.internal.Literals;
+import dev.millrace.types.DType;
+import dev.millrace.types.Shape;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** The short forms in which gradient rules dispatch ops. */
+final class Terms {
+  private Terms() {}
+
+  static Tensor op(String name, Tensor... inputs) {
+    return Dispatch.one(name, inputs);
+  }
+
+  static Tensor op(String name, Attributes attrs, Tensor... inputs) {
+    return Dispatch.one(name, attrs, inputs);
+  }
+
+  static List<Tensor> ops(String name, Attributes attrs, Tensor... inputs) {
+    return List.of(Dispatch.run(name, attrs, inputs));
+  }
+
+  /** Returns a tensor's value if that is known without running a graph. */
+  static @Nullable HostTensor constantOf(Tensor x) {
+    return x.isSymbolic() ? Bridge.state(x).knownValue() : Bridge.host(x);
+  }
+
+  static Tensor scalarLike(Tensor x, double value) {
+    return Literals.of(HostTensor.of(x.dtype(), Shape.scalar(), value));
+  }
+
+  static Tensor zerosLike(Tensor x) {
+    return op("ZerosLike", x);
+  }
+
+  static Tensor cast(Tensor x, DType dtype) {
+    if (x.dtype() == dtype) {
+      return x;
+    }
+    Tensor source = x.dtype().isComplex() && !dtype.isComplex() ? real(x) : x;
+    return op("Cast", Attributes.of("DstT", dtype), source);
+  }
+
+  static Tensor conj(Tensor x) {
+    return x.dtype().isComplex() ? op("Conj", x) : x;
+  }
+
+  static Tensor real(Tensor x) {
+    return op("Real", Attributes.of("Tout", partType(x)), x);
+  }
+
+  static Tensor imag(Tensor x) {
+    return op("Imag", Attributes.of("Tout", partType(x)), x);
+  }
+
+  private static DType partType(Tensor x) {
+    return x.dtype() == DType.COMPLEX64 ? DType.FLOAT32 : DType.FLOAT64;
+  }
+
+  static Tensor complex(Tensor re, Tensor im) {
+    return op(
+        "Complex",
+        Attributes.of("Tout", re.dtype() == DType.FLOAT32 ? DType.COMPLEX64 : DType.COMPLEX128),
+        re,
+        im);
+  }
+
+  static Tensor reciprocal(Tensor x) {
+    return op("Reciprocal", x);
+  }
+
+  static Tensor oneMinus(Tensor x) {
+    return scalarLike(x, 1).sub(x);
+  }
+
+  static Tensor divNoNan(Tensor x, Tensor y) {
+    return op("DivNoNan", x, y);
+  }
+
+  static Tensor onlyWhere(Tensor condition, Tensor x) {
+    return op("SelectV2", condition, x, scalarLike(x, 0));
+  }
+
+  static Tensor exceptWhere(Tensor condition, Tensor x) {
+    return op("SelectV2", condition, scalarLike(x, 0), x);
+  }
+
+  static Tensor sumAll(Tensor x) {
+    return op("Sum", ShapeTerms.flat(x), ShapeTerms.integer(0));
+  }
+
+  static Tensor sumKeepingDims(Tensor x, Tensor axes) {
+    return op("Sum", Attributes.of("keep_dims", true), x, axes);
+  }
+
+  static Tensor gather(Tensor x, Tensor indices) {
+    return op("GatherV2", x, indices, ShapeTerms.integer(0));
+  }
+
+  static Tensor scatterNd(Tensor indices, Tensor updates, Tensor shape) {
+    return op("ScatterNd", indices, updates, cast(shape, indices.dtype()));
+  }
+
+  /** Returns the conjugate transpose of each matrix. */
+  static Tensor adjoint(Tensor x) {
+    Tensor axes = ShapeTerms.rangeTo(ShapeTerms.rankOf(x));
+    Tensor swapped = op("ReverseV2", ShapeTerms.tail(axes, -2), ShapeTerms.ints(0));
+    return op("Transpose", conj(x), ShapeTerms.joined(ShapeTerms.part(axes, 0, -2), swapped));
+  }
+}

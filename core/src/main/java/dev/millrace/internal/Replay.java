@@ -1,0 +1,158 @@
+package dev.millrace.internal;
+
+import static dev.millrace.host.Arguments.require;
+
+import dev.millrace.Tensor;
+import dev.millrace.graph.Attributes;
+import dev.millrace.graph.Computation;
+import dev.millrace.graph.FlowOp;
+import dev.millrace.graph.FunctionLibrary;
+import dev.millrace.graph.FunctionRef;
+import dev.millrace.graph.Node;
+import dev.millrace.graph.Output;
+import dev.millrace.types.DType;
+import dev.millrace.types.MillraceException;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Dispatches the nodes of a graph one by one. While a tape records, function calls are replayed in
+ * this way, so that it sees every op and each value that a gradient needs is computed only once.
+ */
+public final class Replay {
+  private final FunctionLibrary library;
+
+  public Replay(FunctionLibrary library) {
+    this.library = library;
+  }
+
+  /** Tells whether ops can stand for these nodes, which rules out dead values and references. */
+  public static boolean isPossible(Collection<Node> nodes) {
+    return !FlowOp.isAmong(nodes)
+        && nodes.stream()
+            .allMatch(
+                node -> node.problem() == null && node.outputs().stream().noneMatch(Output::isRef));
+  }
+
+  /** Dispatches all that a computation runs, and returns its results. */
+  public List<Tensor> run(Computation body, List<Tensor> arguments) {
+    return run(body, body.sorted(), arguments);
+  }
+
+  /** Dispatches only what the results are computed from, leaving out effects. */
+  public List<Tensor> recompute(Computation body, List<Tensor> arguments) {
+    List<Node> sorted = body.sorted();
+    Set<Node> needed = new HashSet<>(Set.of(body.sink()));
+    for (Node node : sorted.reversed()) {
+      if (needed.contains(node)) {
+        node.inputs().forEach(input -> needed.add(input.node()));
+      }
+    }
+    return run(body, sorted.stream().filter(needed::contains).toList(), arguments);
+  }
+
+  private List<Tensor> run(Computation body, List<Node> nodes, List<Tensor> arguments) {
+    List<DType> takes = body.arguments().stream().map(Output::dtype).toList();
+    List<DType> given = arguments.stream().map(Tensor::dtype).toList();
+    require(takes.equals(given), "The function takes %s, but got %s.", takes, given);
+    Map<Output, Tensor> values = new HashMap<>();
+    IntStream.range(0, arguments.size())
+        .forEach(i -> values.put(body.arguments().get(i), arguments.get(i)));
+    for (Node node : nodes) {
+      if (!node.is("_Arg") && !node.is("NoOp") && !node.equals(body.sink())) {
+        Tensor[] outputs =
+            dispatch(node, node.inputs().stream().map(values::get).toArray(Tensor[]::new));
+        node.outputs().forEach(output -> values.put(output, outputs[output.index()]));
+      }
+    }
+    return body.results().stream()
+        .map(result -> Objects.requireNonNull(values.get(result)))
+        .toList();
+  }
+
+  private Tensor[] dispatch(Node node, Tensor[] inputs) {
+    MillraceException problem = node.problem();
+    if (problem != null) {
+      throw problem;
+    }
+    if (node.is("Const")) {
+      return new Tensor[] {Literals.of(node.attrs().getTensor("value"))};
+    }
+    Attributes attrs = node.attrs().without("_output_shapes").without("_class");
+    return Dispatch.runFrom(library, node.op(), attrs, inputs);
+  }
+
+  /**
+   * Replays an op that runs functions, if a recorder is watching, and otherwise returns null. In a
+   * graph the branch or the number of iterations is not known, so those stay single ops.
+   */
+  static Tensor @Nullable [] forRecorders(
+      OpScope scope, FunctionLibrary library, String op, Attributes attrs, Tensor[] inputs) {
+    if (scope.recorders().isEmpty() || (attrs.functions().isEmpty() && library.find(op) == null)) {
+      return null;
+    }
+    var replay = new Replay(library);
+    List<Tensor> all = List.of(inputs);
+    List<Tensor> outputs =
+        switch (op) {
+          case "PartitionedCall", "StatefulPartitionedCall" ->
+              replay.call(attrs.getFunction("f"), all);
+          case "If", "StatelessIf", "Case", "StatelessCase" ->
+              scope.graph() != null
+                  ? null
+                  : replay.call(branch(attrs, inputs[0]), all.subList(1, all.size()));
+          case "While", "StatelessWhile" -> scope.graph() != null ? null : replay.loop(attrs, all);
+          default -> library.find(op) == null ? null : replay.callByName(op, attrs, inputs);
+        };
+    return outputs == null ? null : outputs.toArray(Tensor[]::new);
+  }
+
+  private static FunctionRef branch(Attributes attrs, Tensor choice) {
+    if (!attrs.has("branches")) {
+      return attrs.getFunction(isTrue(choice) ? "then_branch" : "else_branch");
+    }
+    List<FunctionRef> branches = attrs.getList("branches", FunctionRef.class);
+    int index = Bridge.host(choice).asInt();
+    return index >= 0 && index < branches.size() ? branches.get(index) : branches.getLast();
+  }
+
+  private static boolean isTrue(Tensor condition) {
+    return Bridge.host(Dispatch.one("ToBool", condition)).asBoolean();
+  }
+
+  private @Nullable List<Tensor> callByName(String name, Attributes attrs, Tensor[] inputs) {
+    return call(
+        new FunctionRef(name, Dispatch.complete(Dispatch.signature(library, name), attrs, inputs)),
+        List.of(inputs));
+  }
+
+  /** A function with a declared gradient stays one op, so that the declaration is followed. */
+  private @Nullable List<Tensor> call(FunctionRef function, List<Tensor> arguments) {
+    Computation body = library.body(function);
+    return isPossible(body.graph().nodes()) && library.gradientOf(function.name()) == null
+        ? run(body, arguments)
+        : null;
+  }
+
+  private @Nullable List<Tensor> loop(Attributes attrs, List<Tensor> initial) {
+    Computation condition = library.body(attrs.getFunction("cond"));
+    Computation body = library.body(attrs.getFunction("body"));
+    if (!isPossible(condition.graph().nodes()) || !isPossible(body.graph().nodes())) {
+      return null;
+    }
+    List<Node> testOrder = condition.sorted();
+    List<Node> bodyOrder = body.sorted();
+    List<Tensor> values = initial;
+    while (isTrue(run(condition, testOrder, values).getFirst())) {
+      values = run(body, bodyOrder, values);
+    }
+    return values;
+  }
+}
