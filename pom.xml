@@ -21,6 +21,7 @@
 
   <modules>
     <module>core</module>
+    <module>cluster</module>
     <module>cli</module>
     <module>conformance</module>
   </modules>

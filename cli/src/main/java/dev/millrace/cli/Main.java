@@ -25,7 +25,8 @@ import picocli.CommandLine.ScopeType;
 public final class Main {
   private static final int FAILURE = 1;
   private static final int WRONG_USAGE = 2;
-  private static final List<String> COMMANDS = List.of("inspect", "run", "bench", "profile", "ops");
+  private static final List<String> COMMANDS =
+      List.of("inspect", "run", "bench", "profile", "ops", "worker");
 
   private Main() {}
 
@@ -66,6 +67,7 @@ public final class Main {
       case "run" -> new RunCommand(out);
       case "bench" -> new BenchCommand(out);
       case "profile" -> new ProfileCommand(out);
+      case "worker" -> new WorkerCommand(out);
       default -> new OpsCommand(out);
     };
   }

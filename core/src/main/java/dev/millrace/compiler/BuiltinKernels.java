@@ -21,6 +21,7 @@ import dev.millrace.kernel.sparse.SparseFamily;
 import dev.millrace.kernel.state.StateFamily;
 import dev.millrace.kernel.strings.StringFamily;
 import dev.millrace.kernel.training.TrainingFamily;
+import dev.millrace.kernel.transfer.TransferFamily;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.List;
@@ -57,6 +58,7 @@ public final class BuiltinKernels {
     LINALG,
     TRAINING,
     QUEUE,
+    TRANSFER,
     ;
 
     void register(Kernels kernels) {
@@ -79,6 +81,7 @@ public final class BuiltinKernels {
         case SIGNAL -> SignalFamily.register(kernels);
         case LINALG -> LinalgFamily.register(kernels);
         case TRAINING -> TrainingFamily.register(kernels);
+        case TRANSFER -> TransferFamily.register(kernels);
         case QUEUE -> QueueFamily.register(kernels);
       }
     }

@@ -25,7 +25,7 @@ import org.jspecify.annotations.Nullable;
  * Copies a computation with the bodies of the functions that it calls in place of the calls. A call
  * stays if it is recursive, or if dead values or loop frames could cross its border.
  */
-final class InlineCalls {
+public final class InlineCalls {
   private static final int MAX_DEPTH = 64;
 
   /** Bounds the growth when functions call each other several times at each of many levels. */
@@ -39,7 +39,7 @@ final class InlineCalls {
     this.library = library;
   }
 
-  static Computation copyOf(Computation source, FunctionLibrary library) {
+  public static Computation copyOf(Computation source, FunctionLibrary library) {
     var inliner = new InlineCalls(library);
     List<Output> arguments = new ArrayList<>();
     for (Output argument : source.arguments()) {

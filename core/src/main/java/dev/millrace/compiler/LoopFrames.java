@@ -5,6 +5,7 @@ import static dev.millrace.host.Arguments.require;
 
 import dev.millrace.graph.FlowOp;
 import dev.millrace.graph.Node;
+import dev.millrace.graph.Output;
 import dev.millrace.graph.Traversal;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -60,7 +61,12 @@ final class LoopFrames {
       outputsIn.put(node, out);
     }
     for (Node node : sorted) {
-      for (Node predecessor : node.predecessors()) {
+      // A node that must run, such as a send, may be inside a loop.
+      List<Node> before =
+          node.equals(sink)
+              ? node.inputs().stream().map(Output::node).toList()
+              : node.predecessors();
+      for (Node predecessor : before) {
         unite(
             Objects.requireNonNull(outputsIn.get(predecessor)),
             Objects.requireNonNull(inputsIn.get(node)));

@@ -81,6 +81,7 @@ public final class Pipeline {
     Unsupported.check(computation, library, target.kernels());
     computation.graph().nodes().forEach(check);
     var graph = new Rewriter(computation, library, target);
+    ExpandFusedOps.apply(graph);
     ReadReferences.apply(graph);
     if (!optimizes) {
       return new Result(computation, List.of());

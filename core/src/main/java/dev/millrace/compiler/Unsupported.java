@@ -32,7 +32,9 @@ public final class Unsupported {
       List<Node> nodes, FunctionLibrary library, KernelCatalog kernels) {
     SortedSet<String> missing = new TreeSet<>();
     for (Node node : nodes) {
-      if (library.callee(node) == null && library.find(node.op()) == null) {
+      if (library.callee(node) == null
+          && library.find(node.op()) == null
+          && !ExpandFusedOps.expands(node)) {
         OpKernel kernel = kernels.find(node.op());
         String lack =
             kernel == null

@@ -69,6 +69,11 @@ public record DeviceName(
     return orElse(device).equals(device);
   }
 
+  /** Returns the job, replica and task alone. */
+  public DeviceName taskName() {
+    return new DeviceName(job, replica, task, null, null);
+  }
+
   public boolean isFull() {
     return job != null && replica != null && task != null && type != null && index != null;
   }

@@ -12,7 +12,9 @@ public enum FlowOp {
   ENTER,
   EXIT,
   NEXT_ITERATION,
-  TRIGGER;
+  TRIGGER,
+  SEND,
+  RECEIVE;
 
   public static FlowOp of(Node node) {
     return switch (node.op()) {
@@ -22,6 +24,8 @@ public enum FlowOp {
       case "Exit", "RefExit" -> EXIT;
       case "NextIteration", "RefNextIteration" -> NEXT_ITERATION;
       case "ControlTrigger" -> TRIGGER;
+      case "_Send", "_HostSend", "Send" -> SEND;
+      case "_Recv", "_HostRecv", "Recv" -> RECEIVE;
       default -> NONE;
     };
   }

@@ -16,6 +16,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
 import java.util.function.Function;
+import java.util.stream.Stream;
 
 /** Builds nodes from {@code GraphDef} and {@code FunctionDef} messages. */
 public final class GraphImport {
@@ -91,7 +92,11 @@ public final class GraphImport {
   /** A function that declares no control outputs runs all of its stateful nodes. */
   private List<Node> effects(FunctionDef proto) {
     if (proto.getControlRetCount() > 0) {
-      return new TreeMap<>(proto.getControlRetMap()).values().stream().map(graph::node).toList();
+      // The parts of a partitioned function do not declare their sends.
+      return Stream.concat(
+              new TreeMap<>(proto.getControlRetMap()).values().stream().map(graph::node),
+              graph.nodes().stream().filter(node -> FlowOp.of(node) == FlowOp.SEND))
+          .toList();
     }
     return graph.nodes().stream()
         .filter(node -> node.signature().isStateful() && !node.is("_Arg") && !node.isUsed())

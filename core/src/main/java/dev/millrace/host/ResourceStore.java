@@ -37,6 +37,11 @@ public final class ResourceStore {
     return new ResourceHandle(device, defaultContainer, name);
   }
 
+  /** Tells whether {@link #named} finds this handle, which an anonymous one is not. */
+  public boolean holds(ResourceHandle handle) {
+    return handle.equals(named.get(new Key(handle.container(), handle.name())));
+  }
+
   /** Destroys every named resource. */
   public void clear() {
     named.values().forEach(ResourceHandle::destroy);

@@ -62,6 +62,14 @@ public interface KernelCall {
 
   Workers workers();
 
+  /** Returns where this run meets the other parts of a partitioned function. */
+  Rendezvous rendezvous();
+
+  /**
+   * Returns the dataflow loop and its iteration as {@code frame:iteration}; {@code 0:0} outside.
+   */
+  String iteration();
+
   /** Returns the scope that a kernel which waits or loops for long must watch. */
   Cancellation cancellation();
 }

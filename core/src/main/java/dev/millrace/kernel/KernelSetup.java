@@ -43,6 +43,9 @@ public interface KernelSetup {
   /** Returns the named resources of the node's device. */
   ResourceStore resources();
 
+  /** Returns the way to the other members of a collective op. */
+  Collectives collectives();
+
   /** Returns the only way by which a kernel may reach a file. */
   FileAccess files();
 

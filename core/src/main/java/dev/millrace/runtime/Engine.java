@@ -12,7 +12,9 @@ import dev.millrace.graph.FunctionLibrary;
 import dev.millrace.graph.Node;
 import dev.millrace.graph.OpSignature;
 import dev.millrace.host.HostTensor;
+import dev.millrace.kernel.Collectives;
 import dev.millrace.kernel.ConstantCache;
+import dev.millrace.kernel.Rendezvous;
 import dev.millrace.types.DType;
 import dev.millrace.types.StatusCode;
 import java.util.Collections;
@@ -29,15 +31,37 @@ public final class Engine implements Target {
   private final List<CpuDevice> devices;
   private final ConstantCache constants = new ConstantCache();
   private final ArenaPool arenas;
+  private final Rendezvous rendezvous;
+  private final Collectives collectives;
   private volatile @Nullable StepListener listener;
 
+  /** Creates an engine that stands alone, with new devices. */
   public Engine(EngineOptions options) {
-    if (options.cpuDevices() < 1) {
+    this(
+        options,
+        IntStream.range(0, options.cpuDevices()).mapToObj(CpuDevice::local).toList(),
+        new LocalRendezvous(),
+        new LocalCollectives());
+  }
+
+  /**
+   * Creates an engine on given devices, whose resources other engines may share.
+   *
+   * @param rendezvous serves single ops, and the runs that bring none of their own
+   */
+  public Engine(
+      EngineOptions options,
+      List<CpuDevice> devices,
+      Rendezvous rendezvous,
+      Collectives collectives) {
+    if (devices.isEmpty()) {
       throw StatusCode.NOT_FOUND.error(
           "At least one CPU device is needed, but %d were asked for.", options.cpuDevices());
     }
     this.options = options;
-    this.devices = IntStream.range(0, options.cpuDevices()).mapToObj(CpuDevice::local).toList();
+    this.devices = List.copyOf(devices);
+    this.rendezvous = rendezvous;
+    this.collectives = collectives;
     this.arenas = new ArenaPool(options.audits());
   }
 
@@ -132,6 +156,14 @@ public final class Engine implements Target {
   public HostTensor[] evaluate(Node node, HostTensor[] inputs) {
     var op = new PreparedOp(new Scope(this, newLibrary(), new NodeStates()), node);
     return op.run(inputs, Run.NEVER_CANCELLED, null);
+  }
+
+  Rendezvous rendezvous() {
+    return rendezvous;
+  }
+
+  Collectives collectives() {
+    return collectives;
   }
 
   ArenaPool arenas() {

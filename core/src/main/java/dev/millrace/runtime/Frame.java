@@ -4,6 +4,7 @@ import dev.millrace.host.HostTensor;
 import dev.millrace.host.Loan;
 import dev.millrace.host.Storage;
 import dev.millrace.kernel.KernelCall;
+import dev.millrace.kernel.Rendezvous;
 import dev.millrace.simd.Workers;
 import dev.millrace.types.Cancellation;
 import dev.millrace.types.DType;
@@ -22,6 +23,7 @@ final class Frame implements KernelCall {
   private final Run run;
   private final @Nullable HostTensor[] slots;
   private final boolean resultsEscape;
+  private LoopPosition position = LoopPosition.OUTSIDE;
   private @Nullable Step step;
   private Shape[] outputShapes = NO_SHAPES;
   private @Nullable List<HostTensor> scratch;
@@ -57,7 +59,17 @@ final class Frame implements KernelCall {
 
   /** Returns a view of the same slots for another thread. Call {@link #keepAll} first. */
   Frame fork(Cancellation scope) {
-    return new Frame(run.with(null, scope), slots, true);
+    var view = new Frame(run.with(null, scope), slots, true);
+    view.position = position;
+    return view;
+  }
+
+  LoopPosition position() {
+    return position;
+  }
+
+  void setPosition(LoopPosition current) {
+    position = current;
   }
 
   HostTensor get(int slot) {
@@ -258,6 +270,16 @@ final class Frame implements KernelCall {
   @Override
   public Workers workers() {
     return run.engine().options().workers();
+  }
+
+  @Override
+  public Rendezvous rendezvous() {
+    return run.rendezvous();
+  }
+
+  @Override
+  public String iteration() {
+    return position.toString();
   }
 
   @Override

@@ -24,13 +24,15 @@ sealed interface Instruction permits Step, Instruction.Sequence, Instruction.Loo
 
   /** A dataflow loop, which repeats its body for as long as any NextIteration node is live. */
   final class Loop implements Instruction {
+    private final long nameHash;
     private final Instruction body;
     private final int[] next;
     private final int[] current;
     private final Slots invariants;
 
     /** Between iterations, each slot of {@code next} moves to its place in {@code current}. */
-    Loop(Instruction body, int[] next, int[] current, Slots invariants) {
+    Loop(String name, Instruction body, int[] next, int[] current, Slots invariants) {
+      this.nameHash = LoopPosition.hash(name);
       this.body = body;
       this.next = next;
       this.current = current;
@@ -39,13 +41,16 @@ sealed interface Instruction permits Step, Instruction.Sequence, Instruction.Loo
 
     @Override
     public void run(Frame frame) {
-      for (boolean again = true; again; ) {
+      LoopPosition outer = frame.position();
+      frame.setPosition(outer.enter(nameHash));
+      for (boolean again = true; again; frame.setPosition(frame.position().next())) {
         body.run(frame);
         again = false;
         for (int i = 0; i < next.length; i++) {
           again |= frame.move(next[i], current[i]);
         }
       }
+      frame.setPosition(outer);
       invariants.release(frame);
     }
   }

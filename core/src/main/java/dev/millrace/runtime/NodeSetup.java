@@ -9,6 +9,7 @@ import dev.millrace.graph.Output;
 import dev.millrace.host.HostTensor;
 import dev.millrace.host.ResourceStore;
 import dev.millrace.kernel.Callee;
+import dev.millrace.kernel.Collectives;
 import dev.millrace.kernel.ConstantCache;
 import dev.millrace.kernel.FileAccess;
 import dev.millrace.kernel.KernelSetup;
@@ -76,6 +77,11 @@ record NodeSetup(Scope scope, Node node, CpuDevice device) implements KernelSetu
   @Override
   public ResourceStore resources() {
     return device.resources();
+  }
+
+  @Override
+  public Collectives collectives() {
+    return scope.engine().collectives();
   }
 
   @Override

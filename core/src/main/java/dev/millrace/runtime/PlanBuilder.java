@@ -121,7 +121,17 @@ final class PlanBuilder {
     Map<Integer, Integer> carried = new LinkedHashMap<>();
     Instruction block = block(body, invariants, carried);
     return new Instruction.Loop(
-        block, toArray(carried.keySet()), toArray(carried.values()), invariants);
+        frameName(body), block, toArray(carried.keySet()), toArray(carried.values()), invariants);
+  }
+
+  private static String frameName(Schedule body) {
+    return body.items().stream()
+        .filter(Schedule.Single.class::isInstance)
+        .flatMap(item -> item.nodes().getFirst().predecessors().stream())
+        .filter(node -> FlowOp.of(node) == FlowOp.ENTER)
+        .map(enter -> enter.attrs().getString("frame_name"))
+        .findFirst()
+        .orElse("");
   }
 
   private Instruction concurrent(

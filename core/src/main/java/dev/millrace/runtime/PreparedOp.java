@@ -37,7 +37,9 @@ public final class PreparedOp {
       HostTensor[] inputs, Cancellation cancellation, @Nullable StepListener listener) {
     HostTensor[] slots = new HostTensor[slotCount];
     System.arraycopy(inputs, 0, slots, 0, inputCount);
-    var frame = new Frame(new Run(engine, null, cancellation, listener, 0), slots, true);
+    var frame =
+        new Frame(
+            new Run(engine, null, cancellation, engine.rendezvous(), listener, 0), slots, true);
     try {
       step.run(frame);
     } catch (OutOfMemoryError e) {

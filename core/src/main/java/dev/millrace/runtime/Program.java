@@ -7,6 +7,7 @@ import dev.millrace.graph.Computation;
 import dev.millrace.graph.Node;
 import dev.millrace.graph.Output;
 import dev.millrace.host.HostTensor;
+import dev.millrace.kernel.Rendezvous;
 import dev.millrace.types.Cancellation;
 import dev.millrace.types.DType;
 import dev.millrace.types.MillraceException;
@@ -46,13 +47,29 @@ public final class Program {
   /** Runs the program, and reports the steps of this run alone to {@code listener}. */
   public HostTensor[] run(
       HostTensor[] arguments, Cancellation cancellation, @Nullable StepListener listener) {
+    return run(arguments, cancellation, scope.engine().rendezvous(), listener);
+  }
+
+  /** Runs one part of a partitioned function, which meets the others at {@code rendezvous}. */
+  public HostTensor[] runPart(
+      HostTensor[] arguments, Cancellation cancellation, Rendezvous rendezvous) {
+    return run(arguments, cancellation, rendezvous, scope.engine().listener());
+  }
+
+  private HostTensor[] run(
+      HostTensor[] arguments,
+      Cancellation cancellation,
+      Rendezvous rendezvous,
+      @Nullable StepListener listener) {
     checkTypes(arguments);
     cancellation.throwIfCancelled();
     Engine engine = scope.engine();
     Arena arena = engine.arenas().take();
     try {
       HostTensor[] results =
-          kept(execute(new Run(engine, arena, cancellation, listener, 0), arguments, true));
+          kept(
+              execute(
+                  new Run(engine, arena, cancellation, rendezvous, listener, 0), arguments, true));
       engine.arenas().give(arena);
       return results;
     } catch (OutOfMemoryError e) {

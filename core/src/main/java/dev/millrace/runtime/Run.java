@@ -1,5 +1,6 @@
 package dev.millrace.runtime;
 
+import dev.millrace.kernel.Rendezvous;
 import dev.millrace.types.Cancellation;
 import dev.millrace.types.MillraceException;
 import dev.millrace.types.StatusCode;
@@ -15,6 +16,7 @@ record Run(
     Engine engine,
     @Nullable Arena arena,
     Cancellation cancellation,
+    Rendezvous rendezvous,
     @Nullable StepListener listener,
     int depth) {
   static final Cancellation NEVER_CANCELLED = new Cancellation();
@@ -26,11 +28,11 @@ record Run(
       throw StatusCode.RESOURCE_EXHAUSTED.error(
           "Function calls nest more than %d deep.", MAX_DEPTH);
     }
-    return new Run(engine, arena, cancellation, listener, depth + 1);
+    return new Run(engine, arena, cancellation, rendezvous, listener, depth + 1);
   }
 
   Run with(@Nullable Arena buffers, Cancellation scope) {
-    return new Run(engine, buffers, scope, listener, depth);
+    return new Run(engine, buffers, scope, rendezvous, listener, depth);
   }
 
   static MillraceException outOfMemory(OutOfMemoryError cause) {

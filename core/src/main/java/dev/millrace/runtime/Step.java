@@ -8,6 +8,7 @@ import dev.millrace.graph.Node;
 import dev.millrace.host.HostTensor;
 import dev.millrace.kernel.Kernel;
 import dev.millrace.kernel.OpKernel;
+import dev.millrace.kernel.Rendezvous;
 import dev.millrace.types.DType;
 import dev.millrace.types.MillraceException;
 import dev.millrace.types.StatusCode;
@@ -94,7 +95,7 @@ final class Step implements Instruction {
       } catch (MillraceException e) {
         throw located(e);
       }
-      if (wiring.token >= 0) {
+      if (wiring.token >= 0 && !isDeadTransfer(frame)) {
         frame.put(wiring.token, TOKEN);
       }
     }
@@ -103,10 +104,19 @@ final class Step implements Instruction {
 
   private boolean isLive(Frame frame) {
     return switch (flow) {
-      case TRIGGER -> true;
+      case TRIGGER, SEND, RECEIVE -> true;
       case MERGE -> frame.firstLive(wiring.inputs) >= 0;
-      default -> frame.allLive(wiring.inputs) && frame.allLive(wiring.controls);
+      default -> hasLiveInputs(frame);
     };
+  }
+
+  private boolean hasLiveInputs(Frame frame) {
+    return frame.allLive(wiring.inputs) && frame.allLive(wiring.controls);
+  }
+
+  /** Sends and receives also run on an untaken branch, or their other ends would wait for ever. */
+  private boolean isDeadTransfer(Frame frame) {
+    return (flow == FlowOp.SEND || flow == FlowOp.RECEIVE) && !hasLiveInputs(frame);
   }
 
   private void compute(Frame frame) {
@@ -114,6 +124,10 @@ final class Step implements Instruction {
       int live = frame.firstLive(wiring.inputs);
       frame.put(wiring.outputs[0], frame.get(wiring.inputs[live]));
       frame.put(wiring.outputs[1], HostTensor.scalar(live));
+      return;
+    }
+    if (flow == FlowOp.SEND && isDeadTransfer(frame)) {
+      frame.rendezvous().send(Rendezvous.Key.of(attrs, frame.iteration()), null);
       return;
     }
     StepListener listener = frame.run().listener();
@@ -126,7 +140,10 @@ final class Step implements Instruction {
     kernel.run(frame);
     frame.end();
     for (int i = 0; i < outputTypes.length; i++) {
-      if (wiring.isNeeded[i] && !frame.isLive(wiring.outputs[i]) && flow != FlowOp.SWITCH) {
+      if (wiring.isNeeded[i]
+          && !frame.isLive(wiring.outputs[i])
+          && flow != FlowOp.SWITCH
+          && flow != FlowOp.RECEIVE) {
         throw StatusCode.INTERNAL.error("The kernel did not set output %d.", i);
       }
     }

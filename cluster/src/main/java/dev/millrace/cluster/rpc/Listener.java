@@ -1,0 +1,91 @@
+package dev.millrace.cluster.rpc;
+
+import dev.millrace.types.MillraceException;
+import dev.millrace.types.StatusCode;
+import io.grpc.ServerServiceDefinition;
+import io.grpc.health.v1.HealthCheckResponse.ServingStatus;
+import io.grpc.netty.shaded.io.grpc.netty.NettyServerBuilder;
+import io.grpc.protobuf.services.HealthStatusManager;
+import java.io.IOException;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.net.UnknownHostException;
+import java.util.List;
+import java.util.Objects;
+import java.util.concurrent.TimeUnit;
+
+/** Serves some services, and gRPC's health check, on exactly one address. */
+public final class Listener implements AutoCloseable {
+  private static final int STOP_SECONDS = 5;
+
+  private final HealthStatusManager health = new HealthStatusManager();
+  private final io.grpc.Server server;
+  private final Address address;
+
+  /** Starts listening; port 0 picks a free one. */
+  public Listener(Address wanted, Transport transport, List<Service> services) {
+    NettyServerBuilder builder =
+        builder(wanted, transport)
+            .directExecutor()
+            .maxInboundMessageSize(transport.maxMessageBytes())
+            .flowControlWindow(Transport.FLOW_CONTROL_BYTES)
+            // Pings end the calls of a client whose machine has vanished.
+            .keepAliveTime(2, TimeUnit.MINUTES)
+            .keepAliveTimeout(2, TimeUnit.MINUTES)
+            .permitKeepAliveTime(1, TimeUnit.SECONDS)
+            .permitKeepAliveWithoutCalls(true)
+            .addService(health.getHealthService());
+    for (Service service : services) {
+      ServerServiceDefinition definition = service.definition();
+      builder.addService(definition);
+      health.setStatus(definition.getServiceDescriptor().getName(), ServingStatus.SERVING);
+    }
+    try {
+      this.server = builder.build().start();
+    } catch (IOException e) {
+      throw cannotListen(wanted, e);
+    }
+    this.address = new Address(wanted.host(), server.getPort());
+  }
+
+  private static NettyServerBuilder builder(Address address, Transport transport) {
+    try {
+      InetAddress host = InetAddress.getAllByName(address.host())[0];
+      return NettyServerBuilder.forAddress(
+          new InetSocketAddress(host, address.port()), transport.forListening(host));
+    } catch (UnknownHostException e) {
+      throw cannotListen(address, e);
+    } catch (IOException | IllegalArgumentException e) {
+      throw transport.unusable(e);
+    }
+  }
+
+  private static MillraceException cannotListen(Address address, IOException e) {
+    return StatusCode.UNAVAILABLE.error(
+        e,
+        "Cannot listen on %s: %s",
+        address,
+        Objects.requireNonNullElse(e.getCause(), e).getMessage());
+  }
+
+  /** Returns the address, with the port that was picked. */
+  public Address address() {
+    return address;
+  }
+
+  /** Waits until the listener has been closed. */
+  public void join() throws InterruptedException {
+    server.awaitTermination();
+  }
+
+  /** Ends the calls in progress, and frees the port. */
+  @Override
+  public void close() {
+    health.enterTerminalState();
+    try {
+      server.shutdownNow().awaitTermination(STOP_SECONDS, TimeUnit.SECONDS);
+    } catch (InterruptedException _) {
+      Thread.currentThread().interrupt();
+    }
+  }
+}

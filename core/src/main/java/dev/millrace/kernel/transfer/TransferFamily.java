@@ -1,0 +1,47 @@
+package dev.millrace.kernel.transfer;
+
+import static dev.millrace.host.Arguments.require;
+
+import dev.millrace.graph.Attributes;
+import dev.millrace.graph.ShapeRule;
+import dev.millrace.host.HostTensor;
+import dev.millrace.kernel.Kernel;
+import dev.millrace.kernel.KernelSetup;
+import dev.millrace.kernel.Kernels;
+import dev.millrace.kernel.Rendezvous;
+import dev.millrace.types.DType;
+import java.util.List;
+
+/** Registers the ops of this package. */
+public final class TransferFamily {
+  private TransferFamily() {}
+
+  public static void register(Kernels kernels) {
+    for (String prefix : List.of("_", "_Host", "")) {
+      // A send does not wait, but no receive may be scheduled in front of it.
+      kernels.add(prefix + "Send", ShapeRule.UNKNOWN, TransferFamily::send).waits();
+      kernels.add(prefix + "Recv", ShapeRule.UNKNOWN, TransferFamily::receive).waits();
+    }
+    CollectiveKernels.register(kernels);
+  }
+
+  private static Kernel send(KernelSetup setup) {
+    Attributes attrs = setup.attrs();
+    return call ->
+        call.rendezvous().send(Rendezvous.Key.of(attrs, call.iteration()), call.input(0).kept());
+  }
+
+  private static Kernel receive(KernelSetup setup) {
+    Attributes attrs = setup.attrs();
+    DType dtype = setup.outputType(0);
+    return call -> {
+      HostTensor value =
+          call.rendezvous()
+              .receive(Rendezvous.Key.of(attrs, call.iteration()), call.cancellation());
+      if (value != null) {
+        require(value.dtype() == dtype, "Expected to receive %s, but got %s.", dtype, value);
+        call.setOutput(0, value);
+      }
+    };
+  }
+}
