@@ -48,7 +48,8 @@ public final class Pipeline {
           new RemoveNeutralOperands(),
           new PairSums(),
           new DelayBroadcasts(),
-          new FuseElementwise());
+          new FuseElementwise(),
+          new FuseUpdates());
 
   /**
    * A computation after a stage.

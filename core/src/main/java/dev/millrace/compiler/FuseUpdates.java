@@ -1,0 +1,137 @@
+package dev.millrace.compiler;
+
+import dev.millrace.graph.Attributes;
+import dev.millrace.graph.Node;
+import dev.millrace.graph.Output;
+import dev.millrace.host.HostTensor;
+import dev.millrace.kernel.math.FusedElementwise;
+import dev.millrace.simd.FloatChain;
+import dev.millrace.simd.FloatOp;
+import dev.millrace.types.DType;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Deque;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+
+/**
+ * Lets a fused loop add its result straight into a variable, as the steps of optimizers do. If the
+ * loop also reads that variable, it then reads the elements that it is about to write.
+ */
+final class FuseUpdates implements Pass {
+  @Override
+  public void apply(Rewriter graph) {
+    // The reads that nothing with an effect has followed yet, in the order in which nodes run.
+    Set<Node> fresh = new HashSet<>();
+    for (Node node : graph.nodes()) {
+      boolean hasEffect = graph.target().kernels().hasEffect(node);
+      if (node.is("AssignAddVariableOp") || node.is("AssignSubVariableOp")) {
+        Node change = Rewriter.producer(node.input(1), FusedElementwise.OP);
+        if (change != null && canFuse(change, node, fresh)) {
+          fuse(graph, change, node);
+        }
+      }
+      if (node.is("ReadVariableOp")) {
+        fresh.add(node);
+      } else if (hasEffect) {
+        fresh.clear();
+      }
+    }
+  }
+
+  private static boolean canFuse(Node change, Node assignment, Set<Node> fresh) {
+    for (Output input : change.inputs()) {
+      // A read that stayed behind would make every update copy the variable.
+      if (!input.shape().isKnown()
+          || (readsTarget(input, assignment)
+              && !(input.consumers().size() == 1
+                  && fresh.contains(input.node())
+                  && precedesOnly(input.node(), assignment)))) {
+        return false;
+      }
+    }
+    return change.outputs().size() == 1
+        && change.output(0).dtype() == DType.FLOAT32
+        && assignment.equals(change.output(0).soleConsumer())
+        && change.device().equals(assignment.device());
+  }
+
+  private static boolean readsTarget(Output tensor, Node assignment) {
+    if (!tensor.node().is("ReadVariableOp")) {
+      return false;
+    }
+    Output read = tensor.node().input(0);
+    Output written = assignment.input(0);
+    HostTensor one = read.constant();
+    HostTensor other = written.constant();
+    return read.equals(written)
+        || (one != null && other != null && one.asHandle().equals(other.asHandle()));
+  }
+
+  /** Tells whether a read may run as late as the assignment: no other op has to come after it. */
+  private static boolean precedesOnly(Node read, Node assignment) {
+    Set<Node> seen = new HashSet<>();
+    Deque<Node> pending = new ArrayDeque<>(read.controlled());
+    while (!pending.isEmpty()) {
+      Node waiter = pending.pop();
+      boolean isLate =
+          waiter.equals(assignment) || waiter.is("_Sink") || waiter.controls().contains(assignment);
+      if (!isLate && seen.add(waiter)) {
+        if (!waiter.is("NoOp")) {
+          return false;
+        }
+        pending.addAll(waiter.controlled());
+      }
+    }
+    return true;
+  }
+
+  private static void fuse(Rewriter graph, Node change, Node assignment) {
+    List<Output> inputs = new ArrayList<>(List.of(assignment.input(0)));
+    List<Node> reads = new ArrayList<>();
+    List<Integer> numbers = new ArrayList<>();
+    for (Output input : change.inputs()) {
+      if (readsTarget(input, assignment)) {
+        numbers.add(0);
+        reads.add(input.node());
+      } else {
+        numbers.add(inputs.size());
+        inputs.add(input);
+      }
+    }
+    FloatChain chain = FusedElementwise.chain(change.attrs(), change.inputs().size());
+    FloatOp last = assignment.is("AssignAddVariableOp") ? FloatOp.ADD : FloatOp.SUB;
+    Attributes attrs =
+        FusedElementwise.updateAttributes(
+            extend(chain, numbers, inputs.size(), last), change.output(0).shape());
+    Node update = graph.add(assignment, FusedElementwise.UPDATE_OP, attrs, inputs);
+    for (Node read : reads) {
+      read.controls().forEach(assignment::addControl);
+      for (Node waiter : read.controlled()) {
+        waiter.removeControl(read);
+        read.controls().forEach(waiter::addControl);
+      }
+    }
+    assignment.controls().forEach(update::addControl);
+    graph.moveControlled(assignment, update);
+    graph.removeIfUnused(assignment);
+  }
+
+  /** Gives the chain's inputs new numbers, and combines input 0 with its result. */
+  private static FloatChain extend(
+      FloatChain chain, List<Integer> inputNumbers, int inputCount, FloatOp last) {
+    List<Integer> numbers = new ArrayList<>(inputNumbers);
+    List<FloatChain.Step> steps = new ArrayList<>();
+    for (FloatChain.Step step : chain.steps()) {
+      List<Integer> operands = new ArrayList<>();
+      for (int operand : step.operands()) {
+        operands.add(numbers.get(operand));
+      }
+      numbers.add(inputCount + steps.size());
+      steps.add(new FloatChain.Step(step.op(), operands));
+    }
+    steps.add(new FloatChain.Step(last, List.of(0, numbers.get(chain.outputs().getFirst()))));
+    return new FloatChain(inputCount, steps, List.of(inputCount + steps.size() - 1));
+  }
+}
