@@ -79,7 +79,7 @@ public final class Convolutions {
     int patch = taps * shape.inChannels();
     int chunk = Math.min(shape.pixels(), Math.max(80, (1 << 17) / patch));
     Product whole = patchGradients(shape, chunk);
-    Weights packed = whole.pack(workers, filter);
+    Weights packed = new Weights(whole.packToScratch(workers, filter), true);
     float[] patches = Scratch.take(chunk * patch);
     Arrays.fill(result, 0, shape.inputSize(), 0);
     for (int first = 0; first < shape.pixels(); first += chunk) {
@@ -105,6 +105,7 @@ public final class Convolutions {
       }
     }
     Scratch.give(patches);
+    Scratch.give(packed.values);
   }
 
   private static Product patchGradients(ConvolutionShape shape, int pixels) {

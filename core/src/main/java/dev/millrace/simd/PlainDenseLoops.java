@@ -12,48 +12,79 @@ final class PlainDenseLoops implements DenseLoops {
   /** Works on copies of the rows: C2 vectorises a loop only if all its arrays share one index. */
   @Override
   public void multiply(Panel t) {
-    float[][] sums = new float[Math.min(t.rows, ROWS_AT_ONCE)][t.width];
+    float[][] sums = new float[Math.min(t.rows + 1, ROWS_AT_ONCE)][t.width];
     float[][] b = new float[4][t.width];
     for (int first = 0; first < t.rows; first += ROWS_AT_ONCE) {
       int rows = Math.min(ROWS_AT_ONCE, t.rows - first);
       for (int i = 0; i < rows; i++) {
         System.arraycopy(t.init, t.initOffset + (first + i) * t.initStride, sums[i], 0, t.width);
       }
-      for (int p = 0; p < t.depth; ) {
-        int steps = t.depth - p >= 4 ? 4 : 1;
-        for (int s = 0; s < steps; s++) {
+      int start = t.aOffset + first * t.aRowStride;
+      int p = 0;
+      for (; p + 4 <= t.depth; p += 4) {
+        for (int s = 0; s < 4; s++) {
           System.arraycopy(t.b, t.bOffset + (p + s) * Tiling.padded(t.width), b[s], 0, t.width);
         }
-        for (int i = 0; i < rows; i++) {
-          int at = t.aOffset + (first + i) * t.aRowStride + p * t.aDepthStride;
-          if (steps == 4) {
-            addFour(t.a, at, t.aDepthStride, b, sums[i]);
-          } else {
-            addOne(t.a[at], b[0], sums[i]);
-          }
+        for (int i = 0; i < rows; i += 2) {
+          int at = start + i * t.aRowStride + p * t.aDepthStride;
+          // An odd last row is done twice, the second time into a spare row of sums.
+          addFour(
+              t.a,
+              at,
+              i + 1 < rows ? at + t.aRowStride : at,
+              t.aDepthStride,
+              b,
+              sums[i],
+              sums[i + 1]);
         }
-        p += steps;
+      }
+      for (; p < t.depth; p++) {
+        System.arraycopy(t.b, t.bOffset + p * Tiling.padded(t.width), b[0], 0, t.width);
+        for (int i = 0; i < rows; i++) {
+          addOne(t.a[start + i * t.aRowStride + p * t.aDepthStride], b[0], sums[i]);
+        }
       }
       for (int i = 0; i < rows; i++) {
-        int at = t.cOffset + (first + i) * t.cStride;
-        for (int j = 0; j < t.width; j++) {
-          t.c[at + j] = clamp(sums[i][j], t.low, t.high);
-        }
+        store(sums[i], t, t.cOffset + (first + i) * t.cStride);
       }
     }
   }
 
-  private static void addFour(float[] a, int at, int step, float[][] b, float[] sums) {
-    float a0 = a[at];
-    float a1 = a[at + step];
-    float a2 = a[at + 2 * step];
-    float a3 = a[at + 3 * step];
+  private static void store(float[] sums, Panel t, int at) {
+    if (t.low > Float.NEGATIVE_INFINITY || t.high < Float.POSITIVE_INFINITY) {
+      clamp(sums, 0, sums.length, t.low, t.high);
+    }
+    System.arraycopy(sums, 0, t.c, at, sums.length);
+  }
+
+  /** Calls no helper: this also runs before C2 has compiled it, when every call is counted. */
+  private static void addFour(
+      float[] a, int upper, int lower, int step, float[][] b, float[] first, float[] second) {
+    float u0 = a[upper];
+    float u1 = a[upper + step];
+    float u2 = a[upper + 2 * step];
+    float u3 = a[upper + 3 * step];
+    float l0 = a[lower];
+    float l1 = a[lower + step];
+    float l2 = a[lower + 2 * step];
+    float l3 = a[lower + 3 * step];
     float[] b0 = b[0];
     float[] b1 = b[1];
     float[] b2 = b[2];
     float[] b3 = b[3];
-    for (int j = 0; j < sums.length; j++) {
-      sums[j] = fma(a3, b3[j], fma(a2, b2[j], fma(a1, b1[j], fma(a0, b0[j], sums[j]))));
+    for (int j = 0; j < first.length; j++) {
+      float x0 = b0[j];
+      float x1 = b1[j];
+      float x2 = b2[j];
+      float x3 = b3[j];
+      if (FUSES) {
+        first[j] = Math.fma(u3, x3, Math.fma(u2, x2, Math.fma(u1, x1, Math.fma(u0, x0, first[j]))));
+        second[j] =
+            Math.fma(l3, x3, Math.fma(l2, x2, Math.fma(l1, x1, Math.fma(l0, x0, second[j]))));
+      } else {
+        first[j] += (u0 * x0 + u1 * x1) + (u2 * x2 + u3 * x3);
+        second[j] += (l0 * x0 + l1 * x1) + (l2 * x2 + l3 * x3);
+      }
     }
   }
 
@@ -171,9 +202,7 @@ final class PlainDenseLoops implements DenseLoops {
               channels);
         }
       }
-      for (int c = 0; c < channels; c++) {
-        t.y[out + c] = clamp(t.y[out + c], t.low, t.high);
-      }
+      clamp(t.y, out, out + channels, t.low, t.high);
     }
   }
 
@@ -199,6 +228,12 @@ final class PlainDenseLoops implements DenseLoops {
       float[] x, int xo, float[] w, int wo, float[] y, int yo, int count) {
     for (int i = 0; i < count; i++) {
       y[yo + i] = fma(x[xo + i], w[wo + i], y[yo + i]);
+    }
+  }
+
+  private static void clamp(float[] values, int from, int to, float low, float high) {
+    for (int i = from; i < to; i++) {
+      values[i] = clamp(values[i], low, high);
     }
   }
 

@@ -85,6 +85,7 @@ public final class Product implements Contraction {
 
   @Override
   public Weights pack(Workers workers, float[] weights) {
+    WarmUp.postpone();
     float[] packed = new float[layout.size()];
     layout.pack(workers, weights, packed);
     return new Weights(packed, true);
@@ -119,8 +120,7 @@ public final class Product implements Contraction {
       new Job(workers.threads(), left, leftOffset, right, result, epilogue).run(workers);
       return;
     }
-    float[] packed = Scratch.take(layout.size());
-    layout.pack(workers, right.values, packed);
+    float[] packed = packToScratch(workers, right.values);
     new Job(workers.threads(), left, leftOffset, new Weights(packed, true), result, epilogue)
         .run(workers);
     Scratch.give(packed);
@@ -133,6 +133,13 @@ public final class Product implements Contraction {
     return gathers && (long) k * n <= CACHED
         ? ROW_UNIT
         : Math.clamp(CACHED / blockDepth, ROW_UNIT, 5 * ROW_UNIT);
+  }
+
+  /** Packs for one use; the caller gives the array back to {@link Scratch}. */
+  float[] packToScratch(Workers workers, float[] weights) {
+    float[] packed = Scratch.take(layout.size());
+    layout.pack(workers, weights, packed);
+    return packed;
   }
 
   /** One run, cut into blocks of rows by groups of panels. */

@@ -60,6 +60,14 @@ public abstract class WarmUp {
     }
   }
 
+  /**
+   * Puts off rehearsals a little, because weights are being packed: that is a model's first call,
+   * and all but the largest end sooner on plain loops.
+   */
+  static void postpone() {
+    plainWork = Math.max(0, plainWork - WORK_BEFORE_REHEARSALS / 8);
+  }
+
   /** Returns a call of the vector loop on tiny operands, for each turn of a timing. */
   abstract IntConsumer script();
 

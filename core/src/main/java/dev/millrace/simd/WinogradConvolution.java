@@ -35,6 +35,7 @@ final class WinogradConvolution implements Contraction {
 
   @Override
   public Weights pack(Workers workers, float[] weights) {
+    WarmUp.postpone();
     float[] transformed = new float[Math.multiplyExact(POINTS, planeSize())];
     transformFilter(workers, weights, transformed);
     return new Weights(transformed, true);
@@ -94,7 +95,7 @@ final class WinogradConvolution implements Contraction {
     if (apart) {
       rounds = Math.ceilDiv(rounds, workers.threads()) * workers.threads();
     }
-    int length = Math.ceilDiv(Math.ceilDiv(tiles.count(), rounds), 4) * 4;
+    int length = Math.ceilDiv(Math.ceilDiv(tiles.count(), rounds), 2) * 2;
     Workers outer = apart ? workers : Workers.CALLER_ONLY;
     Workers inner = apart ? Workers.CALLER_ONLY : workers;
     outer.forRanges(
