@@ -154,6 +154,10 @@ public enum FloatOp implements ElementFunction {
     if (loop == null) {
       Formula formula = formula(uniform);
       Loop scalar = LoopGenerator.scalar(formula);
+      // HotSpot would interpret a long formula for 60,000 elements, or else for some 200 calls.
+      for (int i = 0; i < 256 && cost() > 8; i++) {
+        scalar.run(this, 0, this, 0, this, 0, this, 0, 0);
+      }
       loop = VectorSupport.enabled() ? new TieredLoop(formula, scalar) : scalar;
       loops.set(uniform, loop);
     }
