@@ -67,7 +67,7 @@ record CallShapes(Inference inference, FunctionLibrary library) {
 
   private @Nullable List<Known> results(FunctionRef function, List<Known> arguments) {
     Inference nested = inference.nested();
-    if (nested == null || library.find(function.name()) == null) {
+    if (nested == null || library.definitionOf(function) == null) {
       return null;
     }
     Computation body = library.body(function).copy();

@@ -55,7 +55,8 @@ public final class KernelCatalog implements OpCatalog {
 
   /** Tells whether a node's outputs can depend on, or its running change, more than its inputs. */
   public static boolean touchesState(Node node) {
-    if (node.signature().isStateful()) {
+    // TensorFlow calls the ops that read files stateless, but files change.
+    if (node.signature().isStateful() || node.is("ReadFile") || node.is("MatchingFiles")) {
       return !node.is("_Arg");
     }
     for (ArgSignature arg : node.signature().inputs()) {

@@ -30,6 +30,9 @@ public final class Pipeline {
   private static final List<Pass> FOR_KNOWN_SHAPES =
       List.of(
           new FoldConstants(),
+          new ForgetUnreadValues(),
+          new HoistInvariants(),
+          new FoldConstants(),
           new RemoveIdentities(),
           new MergeDuplicates(),
           new FuseLayerNorm(),

@@ -36,9 +36,13 @@ public final class FunctionLibrary implements OpCatalog {
     return functions.get(name);
   }
 
+  public @Nullable FunctionDefinition definitionOf(FunctionRef function) {
+    return function.rewritten() != null ? function.rewritten() : functions.get(function.name());
+  }
+
   /** Returns a function's shared body, or throws NOT_FOUND. */
   public Computation body(FunctionRef function) {
-    FunctionDefinition definition = functions.get(function.name());
+    FunctionDefinition definition = definitionOf(function);
     if (definition == null) {
       throw StatusCode.NOT_FOUND.error("There is no function named '%s'.", function.name());
     }
