@@ -7,6 +7,7 @@ import com.google.protobuf.InvalidProtocolBufferException;
 import dev.millrace.compiler.KernelCatalog;
 import dev.millrace.graph.FunctionDefinition;
 import dev.millrace.internal.Closure;
+import dev.millrace.internal.Configs;
 import dev.millrace.internal.EagerContext;
 import dev.millrace.internal.FunctionRegistry;
 import dev.millrace.internal.OpScope;
@@ -32,6 +33,7 @@ import java.util.function.Supplier;
 public final class Context implements AutoCloseable {
   private final EagerContext eager;
   private final OpExecutor executor;
+  private final Metrics metrics = new Metrics();
 
   Context(EagerContext eager) {
     this.eager = eager;
@@ -52,6 +54,18 @@ public final class Context implements AutoCloseable {
   /** Starts the description of a new context. */
   public static Builder builder() {
     return new Builder();
+  }
+
+  /**
+   * Returns a serialized {@code ConfigProto} with one inter-op thread, for {@link Builder#config}
+   * or for TensorFlow.
+   *
+   * @param compile whether TensorFlow compiles graphs with XLA
+   * @param growGpuMemory whether GPU memory is taken only as needed
+   * @param cpuDevices the number of CPU devices
+   */
+  public static byte[] configProto(boolean compile, boolean growGpuMemory, int cpuDevices) {
+    return Configs.encode(compile, growGpuMemory, cpuDevices);
   }
 
   EagerContext eager() {
@@ -165,6 +179,11 @@ public final class Context implements AutoCloseable {
     return open().placement().pack(components);
   }
 
+  /** Returns the counters, gauges and histograms that programs keep with this context. */
+  public Metrics metrics() {
+    return metrics;
+  }
+
   /** Starts or stops gathering what {@link #exportRunMetadata} returns. */
   public void collectRunMetadata(boolean on) {
     open().records().setOn(on);
@@ -234,6 +253,18 @@ public final class Context implements AutoCloseable {
     @CanIgnoreReturnValue
     public Builder async(boolean on) {
       async = on;
+      return this;
+    }
+
+    /**
+     * Takes the CPU count, the intra-op threads and soft placement from a serialized {@code
+     * ConfigProto}. Its other options are accepted, and do nothing.
+     *
+     * @throws MillraceException with INVALID_ARGUMENT if the bytes are none
+     */
+    @CanIgnoreReturnValue
+    public Builder config(byte[] configProto) {
+      options = Configs.apply(Configs.decode(configProto), options);
       return this;
     }
 

@@ -72,6 +72,16 @@ public sealed interface OperandArrays permits Operand {
     return Dispatch.one("Pad", asTensor(), Tf.tensor(paddings));
   }
 
+  /** Takes a part in NumPy's syntax, as in {@code slice("1:, ..., ::2, None, -1")}. */
+  default Tensor slice(String indices) {
+    return slice(Index.parse(indices));
+  }
+
+  /** Takes a part, with an index for each of the leading axes. */
+  default Tensor slice(Index... indices) {
+    return Index.slice(asTensor(), indices);
+  }
+
   /** Picks the rows at these indices, which may have any shape. */
   default Tensor gather(Operand indices) {
     return gather(indices, 0);

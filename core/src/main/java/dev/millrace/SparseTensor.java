@@ -1,5 +1,6 @@
 package dev.millrace;
 
+import dev.millrace.types.DType;
 import dev.millrace.types.StatusCode;
 import java.util.Map;
 
@@ -19,6 +20,19 @@ public record SparseTensor(Tensor indices, Tensor values, Tensor denseShape) {
         component(outputs, name + ".indices"),
         component(outputs, name + ".values"),
         component(outputs, name + ".dense_shape"));
+  }
+
+  /** Returns the elements of a numeric or bool tensor that are not zero. */
+  public static SparseTensor of(Operand dense) {
+    Tensor value = dense.asTensor();
+    Tensor indices = Tf.where(value);
+    return new SparseTensor(indices, value.gatherNd(indices), Shapes.of(value).cast(DType.INT64));
+  }
+
+  /** Returns the dense equivalent, with zeros or empty strings between the values. */
+  public Tensor toDense() {
+    return Raw.sparseToDense(
+        indices, denseShape, values, Tf.zeros(values.dtype()), o -> o.validateIndices(false));
   }
 
   static Tensor component(Map<String, Tensor> outputs, String name) {

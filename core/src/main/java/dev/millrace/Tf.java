@@ -21,7 +21,7 @@ import java.util.function.UnaryOperator;
  * IO.println(halve.call(x));
  * }
  */
-public final class Tf extends TfValues {
+public final class Tf extends TfMath {
   private Tf() {}
 
   /**

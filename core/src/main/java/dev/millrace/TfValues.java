@@ -13,7 +13,7 @@ import java.nio.ByteBuffer;
 import java.util.Arrays;
 
 /** The part of {@link Tf} that makes tensors from Java values, which it copies. */
-public abstract sealed class TfValues permits Tf {
+public abstract sealed class TfValues permits TfArrays {
   TfValues() {}
 
   /** Returns a float32 scalar. */

@@ -37,7 +37,8 @@ public record OpScope(
         of(Bridge.eager(Bridge.context(new Engine(EngineOptions.defaults()))));
   }
 
-  private static OpScope of(EagerContext context) {
+  /** Returns the scope in which nothing but a context has been entered. */
+  public static OpScope of(EagerContext context) {
     return new OpScope(
         context, "", null, List.of(), context.defaultQueue(), null, context.lifetime());
   }

@@ -4,9 +4,11 @@ import static dev.millrace.host.Arguments.require;
 
 import dev.millrace.format.GraphFiles;
 import dev.millrace.format.ModelPath;
+import dev.millrace.internal.Bridge;
 import dev.millrace.proto.GraphDef;
 import dev.millrace.runtime.Engine;
 import dev.millrace.runtime.EngineOptions;
+import dev.millrace.spi.CustomOp;
 import dev.millrace.types.MillraceException;
 import dev.millrace.types.StatusCode;
 import java.nio.file.Path;
@@ -24,19 +26,25 @@ import org.jspecify.annotations.Nullable;
  * }
  */
 public final class ModelLoader {
-  static final ModelLoader DEFAULT = new ModelLoader(null, 0, List.of(), List.of());
+  static final ModelLoader DEFAULT = new ModelLoader(null, 0, List.of(), List.of(), List.of());
 
   private final @Nullable Set<String> tags;
   private final int threads;
   private final List<Path> readable;
   private final List<Path> writable;
+  private final List<CustomOp> ops;
 
   private ModelLoader(
-      @Nullable Set<String> tags, int threads, List<Path> readable, List<Path> writable) {
+      @Nullable Set<String> tags,
+      int threads,
+      List<Path> readable,
+      List<Path> writable,
+      List<CustomOp> ops) {
     this.tags = tags;
     this.threads = threads;
     this.readable = readable;
     this.writable = writable;
+    this.ops = ops;
   }
 
   /**
@@ -44,7 +52,7 @@ public final class ModelLoader {
    * the one tagged {@code serve}.
    */
   public ModelLoader tags(String... names) {
-    return new ModelLoader(Set.copyOf(List.of(names)), threads, readable, writable);
+    return new ModelLoader(Set.copyOf(List.of(names)), threads, readable, writable, ops);
   }
 
   /**
@@ -53,21 +61,26 @@ public final class ModelLoader {
    */
   public ModelLoader threads(int count) {
     require(count >= 1, "A model needs at least 1 thread, not %d.", count);
-    return new ModelLoader(tags, count, readable, writable);
+    return new ModelLoader(tags, count, readable, writable, ops);
   }
 
   /** Lets the model's ops read a file, or anything in a folder, besides the model's own folder. */
   public ModelLoader allowReading(Path path) {
-    return new ModelLoader(tags, threads, plus(readable, path), writable);
+    return new ModelLoader(tags, threads, plus(readable, path), writable, ops);
   }
 
   /** Lets the model's ops read and write in a folder. By default they can write nothing. */
   public ModelLoader allowWriting(Path folder) {
-    return new ModelLoader(tags, threads, readable, plus(writable, folder));
+    return new ModelLoader(tags, threads, readable, plus(writable, folder), ops);
   }
 
-  private static List<Path> plus(List<Path> paths, Path added) {
-    return Stream.concat(paths.stream(), Stream.of(added)).toList();
+  /** Supplies an op that the model uses and Millrace lacks. */
+  public ModelLoader op(CustomOp op) {
+    return new ModelLoader(tags, threads, readable, writable, plus(ops, op));
+  }
+
+  private static <T> List<T> plus(List<T> items, T added) {
+    return Stream.concat(items.stream(), Stream.of(added)).toList();
   }
 
   /**
@@ -124,7 +137,11 @@ public final class ModelLoader {
         EngineOptions.defaults()
             .withSoftPlacement(true)
             .withFiles(new ModelFiles(folder, readable, writable));
-    return new Engine(threads == 0 ? options : options.withThreads(threads));
+    var engine = new Engine(threads == 0 ? options : options.withThreads(threads));
+    for (CustomOp op : ops) {
+      op.register(Bridge.context(engine));
+    }
+    return engine;
   }
 
   private static MillraceException tooLarge(Path path, OutOfMemoryError cause) {

@@ -1,4 +1,4 @@
-/** Queues, whose ops wait for one another. */
+/** Queues of tensors, on which ops wait for each other. */
 @NullMarked
 package dev.millrace.kernel.queue;
 

@@ -1,6 +1,7 @@
 package dev.millrace.kernel.random;
 
 import dev.millrace.kernel.Kernels;
+import java.util.function.IntSupplier;
 
 /** Registers the ops of this package. */
 public final class RandomFamily {
@@ -12,5 +13,10 @@ public final class RandomFamily {
     Multinomial.register(kernels);
     Shuffle.register(kernels);
     StateKernels.register(kernels);
+  }
+
+  /** Returns the words that TensorFlow draws from two seeds, or random ones if both are 0. */
+  public static IntSupplier words(long seed, long seed2) {
+    return new Words(RandomSource.NodeState.start(seed, seed2))::nextInt;
   }
 }

@@ -84,8 +84,10 @@ sealed interface RandomSource {
     }
 
     private static Philox start(Attributes attrs) {
-      long seed = attrs.getLong("seed");
-      long seed2 = attrs.getLong("seed2");
+      return start(attrs.getLong("seed"), attrs.getLong("seed2"));
+    }
+
+    static Philox start(long seed, long seed2) {
       return seed == 0 && seed2 == 0
           ? new Philox(
               ThreadLocalRandom.current().nextLong(), 0, ThreadLocalRandom.current().nextLong())

@@ -1,0 +1,38 @@
+package dev.millrace.internal;
+
+import com.google.protobuf.InvalidProtocolBufferException;
+import dev.millrace.proto.ConfigProto;
+import dev.millrace.proto.OptimizerOptions;
+import dev.millrace.runtime.EngineOptions;
+import dev.millrace.types.StatusCode;
+
+/** Reads and writes TensorFlow's {@code ConfigProto}. */
+public final class Configs {
+  private Configs() {}
+
+  public static byte[] encode(boolean compile, boolean growGpuMemory, int cpuDevices) {
+    var level =
+        compile ? OptimizerOptions.GlobalJitLevel.ON_1 : OptimizerOptions.GlobalJitLevel.OFF;
+    var config =
+        ConfigProto.newBuilder().putDeviceCount("CPU", cpuDevices).setInterOpParallelismThreads(1);
+    config.getGraphOptionsBuilder().getOptimizerOptionsBuilder().setGlobalJitLevel(level);
+    config.getGpuOptionsBuilder().setAllowGrowth(growGpuMemory);
+    return config.build().toByteArray();
+  }
+
+  public static ConfigProto decode(byte[] bytes) {
+    try {
+      return ConfigProto.parseFrom(bytes);
+    } catch (InvalidProtocolBufferException e) {
+      throw StatusCode.INVALID_ARGUMENT.error(e, "The bytes are not a ConfigProto.");
+    }
+  }
+
+  /** Returns the options with what a configuration sets. */
+  public static EngineOptions apply(ConfigProto config, EngineOptions options) {
+    int threads = config.getIntraOpParallelismThreads();
+    return (threads > 0 ? options.withThreads(threads) : options)
+        .withCpuDevices(config.getDeviceCountOrDefault("CPU", options.cpuDevices()))
+        .withSoftPlacement(options.softPlacement() || config.getAllowSoftPlacement());
+  }
+}

@@ -1,0 +1,76 @@
+package dev.millrace.spi;
+
+import dev.millrace.Tensor;
+import dev.millrace.graph.ShapeRule;
+import dev.millrace.host.HostTensor;
+import dev.millrace.internal.Bridge;
+import dev.millrace.internal.EagerContext;
+import dev.millrace.internal.OpScope;
+import dev.millrace.kernel.Kernel;
+import dev.millrace.kernel.KernelSetup;
+import dev.millrace.types.DType;
+import dev.millrace.types.MillraceException;
+import dev.millrace.types.Shape;
+import dev.millrace.types.StatusCode;
+import java.util.List;
+import java.util.function.Supplier;
+import java.util.stream.IntStream;
+
+/** Runs users' shape functions and kernels, and checks what they return. */
+final class UserCode {
+  private UserCode() {}
+
+  static ShapeRule rule(ShapeFunction function) {
+    return shapes -> {
+      List<Shape> inputs = IntStream.range(0, shapes.inputCount()).mapToObj(shapes::input).toList();
+      var call = new ShapeFunction.Call(inputs, new OpAttributes(shapes.attrs()));
+      List<Shape> outputs =
+          guarded("shape function", shapes.outputCount(), () -> function.infer(call));
+      for (int i = 0; i < outputs.size(); i++) {
+        shapes.setOutput(i, outputs.get(i));
+      }
+    };
+  }
+
+  static Kernel kernel(CustomKernel kernel, KernelSetup setup, EagerContext context) {
+    var attrs = new OpAttributes(setup.attrs());
+    List<DType> types = setup.signature().outputTypes(setup.attrs());
+    return call -> {
+      List<Tensor> inputs =
+          IntStream.range(0, call.inputCount())
+              .mapToObj(i -> Bridge.tensor(call.input(i).kept()))
+              .toList();
+      // The thread may be in the middle of a trace or under a tape, which must not see inner ops.
+      OpScope scope = OpScope.of(context).withQueue(null).withCancellation(call.cancellation());
+      var given = new CustomKernel.Call(inputs, attrs, call.cancellation());
+      List<Tensor> outputs =
+          guarded("kernel", types.size(), () -> scope.call(() -> kernel.compute(given)));
+      for (int i = 0; i < outputs.size(); i++) {
+        HostTensor output = Bridge.host(outputs.get(i));
+        if (output.dtype() != types.get(i)
+            || !call.outputShape(i).isCompatibleWith(output.shape())) {
+          throw StatusCode.INTERNAL.error(
+              "The kernel gave a %s as output %d, which is declared as %s%s.",
+              output, i, types.get(i), call.outputShape(i));
+        }
+        call.setOutput(i, output);
+      }
+    };
+  }
+
+  private static <T> List<T> guarded(String what, int count, Supplier<List<T>> code) {
+    List<T> outputs;
+    try {
+      outputs = List.copyOf(code.get());
+    } catch (MillraceException e) {
+      throw e;
+    } catch (RuntimeException e) {
+      throw StatusCode.UNKNOWN.error(e, "The %s failed with %s", what, e);
+    }
+    if (outputs.size() != count) {
+      throw StatusCode.INTERNAL.error(
+          "The %s gave %d outputs, but the op has %d.", what, outputs.size(), count);
+    }
+    return outputs;
+  }
+}
