@@ -1,5 +1,7 @@
 package dev.millrace.compiler;
 
+import java.util.stream.IntStream;
+
 import dev.millrace.graph.Attributes;
 import dev.millrace.graph.Node;
 import dev.millrace.graph.Output;
@@ -15,7 +17,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Lets a product read its operands, and write its result, where a Transpose would have put them.
- * Every product can be said as an einsum, in which a transpose only reorders labels.
+ * Every product can be said as an einsum, in which a transpose only reorders labels, and a sum over the batch only drops some.
  */
 final class FoldTransposes implements Pass {
   private static final String BATCH_LABELS = "abcdefgh";
@@ -34,10 +36,8 @@ final class FoldTransposes implements Pass {
       Output result = node.output(0);
       String output = equation.output();
       Node consumer = result.soleConsumer();
-      int[] order =
-          consumer == null || linear.bias != null || linear.residual != null
-              ? null
-              : permutation(consumer, output.length());
+      boolean isBare = linear.bias == null && linear.residual == null;
+      int[] order = consumer != null && isBare ? permutation(consumer, output.length()) : null;
       // Rows of the result stay contiguous only if its last axis stays last.
       if (consumer != null && order != null && order[order.length - 1] == order.length - 1) {
         result = consumer.output(0);
@@ -45,6 +45,10 @@ final class FoldTransposes implements Pass {
             Arrays.stream(order)
                 .mapToObj(axis -> equation.output().substring(axis, axis + 1))
                 .collect(Collectors.joining());
+      }
+      else if (consumer != null && isBare && linear.activation.equals(Fusion.NO_ACTIVATION) && sumsBatch(consumer, terms, output)) {
+        result = consumer.output(0);
+        output = output.substring(output.length() - result.shape().rank());
       }
       if (!linear.x.equals(node.input(0))
           || !linear.y.equals(node.input(1))
@@ -71,6 +75,18 @@ final class FoldTransposes implements Pass {
     }
     terms.set(index, new String(labels));
     return absorb(operand.node().input(0), terms, index);
+  }
+
+  /** Matches a sum over first axes that both operands have, as in the gradient of shared weights. */
+  private static boolean sumsBatch(Node node, List<String> terms, String output) {
+    if (!node.is("Sum") || !node.controls().isEmpty() || node.attrs().getBoolean("keep_dims")) {
+      return false;
+    }
+    long[] axes = LinearOp.integers(node.input(1));
+    return axes.length > 0
+        && node.output(0).shape().rank() == output.length() - axes.length
+        && node.output(0).shape().hasRank()
+        && IntStream.range(0, axes.length).allMatch(i -> axes[i] == i && terms.stream().allMatch(term -> term.indexOf(output.charAt(i)) >= 0));
   }
 
   private static int @Nullable [] permutation(Node node, int rank) {

@@ -216,6 +216,12 @@ class LinearFusionTest {
   }
 
   @Test
+  void aSumOverTheBatchJoinsTheProduct() {
+    Output gradients = graph.op("BatchMatMulV2", Attributes.of("adj_x", true), fed(3, 5, 4), fed(3, 5, 18));
+    assertThat(optimized(graph.op("Sum", gradients, ints(0)))).containsExactly(Fusion.EINSUM);
+  }
+
+  @Test
   void paddedChannelsStayOutside() {
     Output padded = graph.op("Pad", fed(1, 4, 4, 2), pairs(0, 0, 1, 1, 1, 1, 1, 0));
     assertThat(optimized(graph.op("Conv2D", VALID, padded, weights(3, 3, 3, 2))))
