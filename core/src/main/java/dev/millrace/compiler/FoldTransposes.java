@@ -1,7 +1,5 @@
 package dev.millrace.compiler;
 
-import java.util.stream.IntStream;
-
 import dev.millrace.graph.Attributes;
 import dev.millrace.graph.Node;
 import dev.millrace.graph.Output;
@@ -12,12 +10,14 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 import java.util.stream.LongStream;
 import org.jspecify.annotations.Nullable;
 
 /**
  * Lets a product read its operands, and write its result, where a Transpose would have put them.
- * Every product can be said as an einsum, in which a transpose only reorders labels, and a sum over the batch only drops some.
+ * Every product can be said as an einsum, in which a transpose only reorders labels, and a sum over
+ * the batch only drops some.
  */
 final class FoldTransposes implements Pass {
   private static final String BATCH_LABELS = "abcdefgh";
@@ -45,8 +45,10 @@ final class FoldTransposes implements Pass {
             Arrays.stream(order)
                 .mapToObj(axis -> equation.output().substring(axis, axis + 1))
                 .collect(Collectors.joining());
-      }
-      else if (consumer != null && isBare && linear.activation.equals(Fusion.NO_ACTIVATION) && sumsBatch(consumer, terms, output)) {
+      } else if (consumer != null
+          && isBare
+          && linear.activation.equals(Fusion.NO_ACTIVATION)
+          && sumsBatch(consumer, terms, output)) {
         result = consumer.output(0);
         output = output.substring(output.length() - result.shape().rank());
       }
@@ -77,7 +79,9 @@ final class FoldTransposes implements Pass {
     return absorb(operand.node().input(0), terms, index);
   }
 
-  /** Matches a sum over first axes that both operands have, as in the gradient of shared weights. */
+  /**
+   * Matches a sum over first axes that both operands have, as in the gradient of shared weights.
+   */
   private static boolean sumsBatch(Node node, List<String> terms, String output) {
     if (!node.is("Sum") || !node.controls().isEmpty() || node.attrs().getBoolean("keep_dims")) {
       return false;
@@ -86,7 +90,10 @@ final class FoldTransposes implements Pass {
     return axes.length > 0
         && node.output(0).shape().rank() == output.length() - axes.length
         && node.output(0).shape().hasRank()
-        && IntStream.range(0, axes.length).allMatch(i -> axes[i] == i && terms.stream().allMatch(term -> term.indexOf(output.charAt(i)) >= 0));
+        && IntStream.range(0, axes.length)
+            .allMatch(i ->
+                axes[i] == i
+                    && terms.stream().allMatch(term -> term.indexOf(output.charAt(i)) >= 0));
   }
 
   private static int @Nullable [] permutation(Node node, int rank) {

@@ -1,7 +1,5 @@
 package dev.millrace.simd;
 
-import java.util.Arrays;
-
 /** Chooses how a float32 convolution, or one of its gradients, is computed. No size may be zero. */
 public final class Convolutions {
   private Convolutions() {}
@@ -45,8 +43,7 @@ public final class Convolutions {
           : new MultipliedDepthwise(shape).inputGradient();
     }
     if (shape.isStrided()) {
-      return (workers, gradient, filter, result) ->
-          scatterPatches(shape, workers, gradient, filter, result);
+      return new StridedInputGradient(shape);
     }
     Contraction reversed = dense(shape.reversed(), shape.reversedFilter());
     return (workers, gradient, filter, result) ->
@@ -69,54 +66,5 @@ public final class Convolutions {
       product.run(workers, padded, Weights.of(gradient), result, Epilogue.NONE);
       patches.close(padded);
     };
-  }
-
-  /** Computes the gradients of some patches at a time by a product, and adds each to its place. */
-  private static void scatterPatches(
-      ConvolutionShape shape, Workers workers, float[] gradient, float[] filter, float[] result) {
-    int taps = shape.taps();
-    int groupIn = shape.groupIn();
-    int patch = taps * shape.inChannels();
-    int chunk = Math.min(shape.pixels(), Math.max(80, (1 << 17) / patch));
-    Product whole = patchGradients(shape, chunk);
-    Weights packed = new Weights(whole.packToScratch(workers, filter), true);
-    float[] patches = Scratch.take(chunk * patch);
-    Arrays.fill(result, 0, shape.inputSize(), 0);
-    for (int first = 0; first < shape.pixels(); first += chunk) {
-      int count = Math.min(chunk, shape.pixels() - first);
-      Product product = count == chunk ? whole : patchGradients(shape, count);
-      product.run(workers, gradient, first * shape.outChannels(), packed, patches, Epilogue.NONE);
-      for (int i = 0; i < count * taps; i++) {
-        int source = shape.source(first + i / taps, i % taps);
-        for (int group = 0; group < shape.groups() && source >= 0; group++) {
-          int from = i / taps * patch + (group * taps + i % taps) * groupIn;
-          int at = source * shape.inChannels() + group * groupIn;
-          DenseLoops.BEST.add(
-              result,
-              at,
-              patches,
-              from,
-              result,
-              at,
-              groupIn,
-              Float.NEGATIVE_INFINITY,
-              Float.POSITIVE_INFINITY);
-        }
-      }
-    }
-    Scratch.give(patches);
-    Scratch.give(packed.values);
-  }
-
-  private static Product patchGradients(ConvolutionShape shape, int pixels) {
-    int width = shape.taps() * shape.groupIn();
-    Matrices output = shape.output();
-    return new Product(
-        new Matrices(output.batch(), Axis.of(pixels, shape.outChannels()), output.columns()),
-        shape.filter().transposed(),
-        new Matrices(
-            Axis.of(shape.groups(), width),
-            Axis.of(pixels, shape.groups() * width),
-            Axis.of(width, 1)));
   }
 }

@@ -3,7 +3,10 @@ package dev.millrace.simd;
 /** The layout of a batch of matrices: an element lies at the sum of its three offsets. */
 public record Matrices(Axis batch, Axis rows, Axis columns) {
   /** Rows that an element-wise copy works on at a time, so that they stay in the nearest cache. */
-  private static final int BAND = 32;
+  private static final int BAND = 64;
+
+  /** Columns that it works on at a time: a cache line to write, and few enough streams to read. */
+  private static final int STRIP = 16;
 
   /** One row-major matrix. */
   public static Matrices dense(int rows, int columns) {
@@ -27,17 +30,19 @@ public record Matrices(Axis batch, Axis rows, Axis columns) {
       int stride) {
     int run = columns.run();
     if (run == 1) {
-      for (int i = 0; i < height; i += BAND) {
-        copyElements(
-            from,
-            base,
-            row + i,
-            Math.min(BAND, height - i),
-            column,
-            width,
-            to,
-            at + i * stride,
-            stride);
+      for (int j = 0; j < width; j += STRIP) {
+        for (int i = 0; i < height; i += BAND) {
+          copyElements(
+              from,
+              base,
+              row + i,
+              Math.min(BAND, height - i),
+              column + j,
+              Math.min(STRIP, width - j),
+              to,
+              at + i * stride + j,
+              stride);
+        }
       }
       return;
     }

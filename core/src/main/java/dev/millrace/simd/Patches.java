@@ -60,6 +60,39 @@ final class Patches {
     return copy;
   }
 
+  /** Zeros laid out as {@link #open} would, to add patches to and then hand to {@link #crop}. */
+  float[] openSums(float[] input) {
+    int size = Math.multiplyExact(shape.batch() * planes * rows, line);
+    float[] sums = padded ? Scratch.take(size) : input;
+    Arrays.fill(sums, 0, size, 0);
+    return sums;
+  }
+
+  /** Moves sums to the input's own layout, without the padding. */
+  void crop(float[] sums, float[] input) {
+    if (!padded) {
+      return;
+    }
+    Window w = shape.width();
+    int channels = shape.inChannels();
+    int height = shape.height().input();
+    int length = w.input() * channels;
+    for (int row = 0; row < shape.inputSize() / length; row++) {
+      int y = row % height + shape.height().before();
+      int z = row / height % shape.depth().input() + shape.depth().before();
+      int count =
+          y < rows && z < planes ? Math.clamp(w.extent() - w.before(), 0, w.input()) * channels : 0;
+      if (count > 0) {
+        int source =
+            ((row / height / shape.depth().input() * planes + z) * rows + y) * line
+                + w.before() * channels;
+        System.arraycopy(sums, source, input, row * length, count);
+      }
+      Arrays.fill(input, row * length + count, (row + 1) * length, 0);
+    }
+    Scratch.give(sums);
+  }
+
   void close(float[] opened) {
     if (padded) {
       Scratch.give(opened);

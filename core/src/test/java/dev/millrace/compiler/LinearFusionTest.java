@@ -111,6 +111,13 @@ class LinearFusionTest {
   }
 
   @Test
+  void oneRowAgainstTransposedWeightsStillGetsItsBias() {
+    Output y = graph.op("MatMul", Attributes.of("transpose_b", true), fed(1, 6), fed(20, 6));
+    assertThat(optimized(graph.op("Relu", graph.op("BiasAdd", y, weights(20)))))
+        .containsExactly(Fusion.MAT_MUL);
+  }
+
+  @Test
   void whatIsReadElsewhereIsKept() {
     Output y = graph.op("BiasAdd", dense(), weights(18));
     assertThat(optimized(graph.op("Relu", y), y)).containsExactly(Fusion.MAT_MUL, "Relu");
@@ -217,7 +224,8 @@ class LinearFusionTest {
 
   @Test
   void aSumOverTheBatchJoinsTheProduct() {
-    Output gradients = graph.op("BatchMatMulV2", Attributes.of("adj_x", true), fed(3, 5, 4), fed(3, 5, 18));
+    Output gradients =
+        graph.op("BatchMatMulV2", Attributes.of("adj_x", true), fed(3, 5, 4), fed(3, 5, 18));
     assertThat(optimized(graph.op("Sum", gradients, ints(0)))).containsExactly(Fusion.EINSUM);
   }
 

@@ -101,7 +101,7 @@ final class Einsum {
     if (call.inputCount() == 2 || sizes.size() > labels.length()) {
       values = HostTensor.zeros(x.dtype(), shape);
       layout = distinct.output();
-      ProductLayout.of(indexes(distinct, x.shape(), y.shape()))
+      ProductLayout.of(indexes(distinct, x.shape(), y.shape()), false)
           .multiply(call.workers(), x, y, values);
     }
     int[] from = new int[shape.rank()];

@@ -46,7 +46,8 @@ final class ProductKernel implements Kernel {
     ConstantCache cache = setup.constants();
     plans =
         new PlanCache<>((first, second) -> {
-          ProductLayout layout = ProductLayout.of(indexing.indexes(first, second));
+          ProductLayout layout =
+              ProductLayout.of(indexing.indexes(first, second), secondConstant != null);
           var product = new Product(layout.a(), layout.b(), layout.c());
           return new Plan(
               layout,

@@ -17,11 +17,15 @@ import java.util.function.ToIntFunction;
 /**
  * Any product of two tensors as a batch of matrix products that read and write them in place.
  *
- * @param swapped whether the second operand plays A, because the first has the result's last index
+ * @param swapped whether the second operand plays A
  */
 record ProductLayout(boolean swapped, Matrices a, Matrices b, Matrices c) {
-  /** Sorts indexes, none of size zero, into batch, rows, columns and depth. */
-  static ProductLayout of(List<Index> indexes) {
+  /**
+   * Sorts indexes, none of size zero, into batch, rows, columns and depth.
+   *
+   * @param packsOnce whether the second operand is constant, so that any layout of it will do
+   */
+  static ProductLayout of(List<Index> indexes, boolean packsOnce) {
     List<Index> free = new ArrayList<>();
     List<Index> depth = new ArrayList<>();
     for (Index index : indexes) {
@@ -34,6 +38,13 @@ record ProductLayout(boolean swapped, Matrices a, Matrices b, Matrices c) {
     for (Index index : free) {
       swapped |= index.left() == 0 && free.getLast().right() == 0;
     }
+    // Transposing B costs far more than using it on a single row, whereas A is read as it lies.
+    swapped |=
+        !packsOnce
+            && !free.isEmpty()
+            && free.getLast().left() == 0
+            && free.getLast().right() > 1
+            && free.stream().noneMatch(index -> index.right() == 0);
     if (swapped) {
       free.replaceAll(Index::swapped);
       depth.replaceAll(Index::swapped);
