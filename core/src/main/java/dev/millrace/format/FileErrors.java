@@ -45,7 +45,7 @@ public final class FileErrors {
       reason = "the file system refused";
     }
     StatusCode code =
-        reason.contains("No space left") || reason.contains("quota")
+        reason.contains(" space") || reason.contains("quota")
             ? StatusCode.RESOURCE_EXHAUSTED
             : StatusCode.FAILED_PRECONDITION;
     return code.error(cause, "Cannot %s %s: %s.", verb, path, reason);

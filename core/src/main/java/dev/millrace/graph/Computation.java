@@ -10,6 +10,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.function.BiFunction;
 
 /**
  * A graph with arguments and results: a function's body, or the part of a graph that one run needs.
@@ -69,6 +70,22 @@ public record Computation(Dataflow graph, List<Output> arguments, Node sink) {
   /** Returns a copy of what the sink needs, with nothing inferred. */
   public Computation copy() {
     return extract(arguments, results(), sink.controls());
+  }
+
+  /** Returns a copy in which {@code standIn} adds the node for the argument at each index. */
+  public Computation withArguments(BiFunction<Dataflow, Integer, Output> standIn) {
+    var target = new Dataflow();
+    var copy = new GraphCopy(target);
+    for (int i = 0; i < arguments.size(); i++) {
+      copy.map(arguments.get(i).node(), standIn.apply(target, i).node());
+    }
+    copy.addAll(
+        graph.nodes().stream().filter(node -> !node.is("_Arg") && !node.equals(sink)).toList(), "");
+    return of(
+        target,
+        copy.outputs(arguments),
+        copy.outputs(results()),
+        sink.controls().stream().map(copy::node).toList());
   }
 
   public List<Output> results() {

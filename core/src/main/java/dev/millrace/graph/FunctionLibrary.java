@@ -92,6 +92,15 @@ public final class FunctionLibrary implements OpCatalog {
     return found.subList(callers.size(), found.size());
   }
 
+  /** Returns {@code base}, or else the first free one of {@code base_1}, {@code base_2}, ... */
+  public String unusedName(String base) {
+    String name = base;
+    for (int i = 1; signature(name) != null; i++) {
+      name = base + "_" + i;
+    }
+    return name;
+  }
+
   /** Throws INVALID_ARGUMENT if an op or a different function has this function's name. */
   public void checkAddable(FunctionDefinition function) {
     String name = function.name();

@@ -56,6 +56,13 @@ public record OpScope(
     return CURRENT.isBound() ? CURRENT.get().graph : null;
   }
 
+  /**
+   * Tells whether a graph or a recorder takes note of ops, without creating the default context.
+   */
+  public static boolean isObserved() {
+    return CURRENT.isBound() && (CURRENT.get().graph != null || !CURRENT.get().recorders.isEmpty());
+  }
+
   /** Runs {@code body} with this as the current scope. */
   @CanIgnoreReturnValue
   public <T extends @Nullable Object> T call(Supplier<T> body) {

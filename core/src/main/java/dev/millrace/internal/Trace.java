@@ -163,7 +163,9 @@ public final class Trace extends GraphBuilder {
     }
     var function =
         FunctionDefinition.of(
-            "traced_" + identifier(label) + "_" + FINISHED.incrementAndGet(), body, names);
+            library().unusedName("traced_" + identifier(label) + "_" + FINISHED.incrementAndGet()),
+            body,
+            names);
     library().add(function);
     return new Closure(function, library(), bound, null);
   }

@@ -44,7 +44,7 @@ public final class CheckpointReader {
 
   static Path locate(Path path) {
     if (Files.isDirectory(path)) {
-      Path variables = path.resolve("variables").resolve("variables");
+      Path variables = MetaGraph.checkpointIn(path);
       return new CheckpointFolder(path)
           .latest()
           .or(() ->

@@ -39,7 +39,7 @@ import org.jspecify.annotations.Nullable;
  * @param allTags the tags of every meta graph in the file
  */
 record MetaGraph(Path folder, MetaGraphDef proto, List<List<String>> allTags) {
-  private static final String INIT_SIGNATURE = "__saved_model_init_op";
+  static final String INIT_SIGNATURE = "__saved_model_init_op";
   private static final String TRAIN_SIGNATURE = "__saved_model_train_op";
   private static final List<String> INIT_COLLECTIONS =
       List.of("saved_model_main_op", "legacy_init_op", "table_initializer");
@@ -69,6 +69,10 @@ record MetaGraph(Path folder, MetaGraphDef proto, List<List<String>> allTags) {
   }
 
   Path checkpoint() {
+    return checkpointIn(folder);
+  }
+
+  static Path checkpointIn(Path folder) {
     return folder.resolve("variables").resolve("variables");
   }
 

@@ -8,6 +8,7 @@ import dev.millrace.Tensor;
 import dev.millrace.TensorSpec;
 import dev.millrace.host.HostTensor;
 import dev.millrace.internal.Bridge;
+import dev.millrace.internal.OpScope;
 import dev.millrace.runtime.Program;
 import dev.millrace.types.Cancellation;
 import dev.millrace.types.MillraceException;
@@ -27,6 +28,9 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>Inputs are checked by name, dtype and shape before anything runs. A {@link SparseTensor} or a
  * {@link RaggedTensor} is passed and returned as its components.
+ *
+ * <p>While a gradient tape records or a function is traced, a call is one op like any other:
+ * gradients flow to its inputs and to the model's variables.
  */
 public final class ModelFunction {
   private final String description;
@@ -35,6 +39,7 @@ public final class ModelFunction {
   private final Wiring.Port[] inputs;
   private final List<String> outputNames;
   private volatile @Nullable Program program;
+  private @Nullable DispatchedCall dispatched;
 
   ModelFunction(String description, Wiring wiring, ModelGraph graph) {
     this.description = description;
@@ -61,7 +66,7 @@ public final class ModelFunction {
    * @throws MillraceException with INVALID_ARGUMENT if the inputs do not fit {@link #inputs()}
    */
   public Map<String, Tensor> call(Map<String, Tensor> values) {
-    return named(program().run(arguments(values)));
+    return named(run(arguments(values)));
   }
 
   /** Computes the only output from the only input. */
@@ -71,8 +76,34 @@ public final class ModelFunction {
           "The %s has the inputs %s and the outputs %s, so call it with a map.",
           description, Names.quoted(inputNames()), Names.quoted(outputNames));
     }
-    HostTensor[] arguments = {checked(inputs[0], value)};
-    return Bridge.tensor(program().run(arguments)[0]);
+    return run(checked(inputs[0], value))[0];
+  }
+
+  private Tensor[] run(Tensor... arguments) {
+    if (OpScope.isObserved()) {
+      return dispatched().call(List.of(arguments)).toArray(Tensor[]::new);
+    }
+    HostTensor[] values = program().run(hosts(arguments));
+    var results = new Tensor[values.length];
+    for (int i = 0; i < results.length; i++) {
+      results[i] = Bridge.tensor(values[i]);
+    }
+    return results;
+  }
+
+  private static HostTensor[] hosts(Tensor[] tensors) {
+    var values = new HostTensor[tensors.length];
+    for (int i = 0; i < values.length; i++) {
+      values[i] = Bridge.host(tensors[i]);
+    }
+    return values;
+  }
+
+  private synchronized DispatchedCall dispatched() {
+    if (dispatched == null) {
+      dispatched = new DispatchedCall(description, wiring, graph);
+    }
+    return dispatched;
   }
 
   /**
@@ -81,12 +112,12 @@ public final class ModelFunction {
    */
   public List<StepTiming> profile(Map<String, Tensor> values) {
     var recorder = new StepRecorder();
-    program().run(arguments(values), new Cancellation(), recorder);
+    program().run(hosts(arguments(values)), new Cancellation(), recorder);
     return recorder.timings();
   }
 
-  private HostTensor[] arguments(Map<String, Tensor> values) {
-    var arguments = new HostTensor[inputs.length];
+  private Tensor[] arguments(Map<String, Tensor> values) {
+    var arguments = new Tensor[inputs.length];
     int taken = 0;
     for (int i = 0; i < inputs.length; i++) {
       Tensor value = values.get(inputs[i].name());
@@ -95,7 +126,7 @@ public final class ModelFunction {
         arguments[i] = checked(inputs[i], value);
         taken++;
       } else if (fallback != null) {
-        arguments[i] = fallback;
+        arguments[i] = Bridge.tensor(fallback);
       } else {
         throw wrongNames(values.keySet());
       }
@@ -106,26 +137,26 @@ public final class ModelFunction {
     return arguments;
   }
 
-  private HostTensor checked(Wiring.Port input, Tensor value) {
+  private Tensor checked(Wiring.Port input, Tensor value) {
     if (value.dtype() != input.dtype()) {
       throw invalid(
           "Input '%s' has dtype %s, but %s expects %s. Convert it to %s first.",
           input.name(), value.dtype(), description, input.dtype(), input.dtype());
     }
-    HostTensor host = Bridge.host(value);
-    if (!input.shape().isCompatibleWith(host.shape())) {
+    Shape shape = value.shape();
+    if (!input.shape().isCompatibleWith(shape)) {
       boolean lacksBatch =
-          input.shape().rank() == host.rank() + 1
-              && input.shape().isCompatibleWith(Shape.of(1).concat(host.shape()));
+          input.shape().rank() == shape.rank() + 1
+              && input.shape().isCompatibleWith(Shape.of(1).concat(shape));
       throw invalid(
           "Input '%s' has shape %s, but %s expects %s.%s",
           input.name(),
-          host.shape(),
+          shape,
           description,
           input.shape(),
           lacksBatch ? " Add a batch dimension in front." : "");
     }
-    return host;
+    return value;
   }
 
   private MillraceException wrongNames(Set<String> given) {
@@ -150,13 +181,13 @@ public final class ModelFunction {
     return Arrays.stream(inputs).map(Wiring.Port::name).toList();
   }
 
-  private Map<String, Tensor> named(HostTensor[] results) {
+  private Map<String, Tensor> named(Tensor[] results) {
     if (results.length == 1) {
-      return Collections.singletonMap(outputNames.getFirst(), Bridge.tensor(results[0]));
+      return Collections.singletonMap(outputNames.getFirst(), results[0]);
     }
     Map<String, Tensor> outputs = LinkedHashMap.newLinkedHashMap(results.length);
     for (int i = 0; i < results.length; i++) {
-      outputs.put(outputNames.get(i), Bridge.tensor(results[i]));
+      outputs.put(outputNames.get(i), results[i]);
     }
     return Collections.unmodifiableMap(outputs);
   }

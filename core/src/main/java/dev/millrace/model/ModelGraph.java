@@ -1,13 +1,17 @@
 package dev.millrace.model;
 
+import dev.millrace.Tensor;
 import dev.millrace.compiler.Unsupported;
 import dev.millrace.graph.Computation;
 import dev.millrace.graph.Dataflow;
+import dev.millrace.graph.FunctionDefinition;
 import dev.millrace.graph.FunctionLibrary;
 import dev.millrace.graph.GraphImport;
 import dev.millrace.graph.Node;
 import dev.millrace.graph.Output;
 import dev.millrace.host.HostVariable;
+import dev.millrace.host.ResourceHandle;
+import dev.millrace.internal.Closure;
 import dev.millrace.proto.GraphDef;
 import dev.millrace.runtime.Engine;
 import dev.millrace.runtime.NodeStates;
@@ -23,6 +27,7 @@ final class ModelGraph {
   private final Dataflow nodes;
   private final NodeStates states = new NodeStates();
   private final int producer;
+  private final ModelVariables variables = new ModelVariables(this);
 
   ModelGraph(GraphDef proto, Engine engine) {
     this.engine = engine;
@@ -71,13 +76,27 @@ final class ModelGraph {
 
   /** Returns the state behind a node for which {@link #isVariable} holds. */
   HostVariable variable(Node node) {
+    return handle(node).variable();
+  }
+
+  ResourceHandle handle(Node node) {
     String name = node.attrs().getString("shared_name");
     boolean byNode = name.isEmpty() && !node.is("VarHandleOp");
     return engine
         .place(node.device())
         .resources()
-        .named(node.attrs().getString("container"), byNode ? node.name() : name)
-        .variable();
+        .named(node.attrs().getString("container"), byNode ? node.name() : name);
+  }
+
+  ModelVariables variables() {
+    return variables;
+  }
+
+  /** Adds a function to the model, whose eager calls run in the model's engine. */
+  synchronized Closure closure(Computation body, List<String> resultNames, List<Tensor> captures) {
+    var function = FunctionDefinition.of(library.unusedName("model_function"), body, resultNames);
+    library.add(function);
+    return new Closure(function, library, captures, engine);
   }
 
   /** Returns the nodes that a computation may run, those inside functions included. */

@@ -91,8 +91,12 @@ public final class ModelLoader {
    */
   public SavedModel load(Path path) {
     try {
-      var stored = MetaGraph.read(ModelPath.of(path), tags);
-      return new SavedModel(stored, new ModelGraph(stored.graphDef(), engine(stored.folder())));
+      ModelPath found = ModelPath.of(path);
+      var stored = MetaGraph.read(found, tags);
+      return new SavedModel(
+          stored,
+          new ModelOrigin(found.path(), stored),
+          new ModelGraph(stored.graphDef(), engine(stored.folder())));
     } catch (OutOfMemoryError e) {
       throw tooLarge(path, e);
     }

@@ -1,6 +1,10 @@
 package dev.millrace.model;
 
+import dev.millrace.ConcreteFunction;
 import dev.millrace.Tensor;
+import dev.millrace.Variable;
+import dev.millrace.internal.Bridge;
+import dev.millrace.internal.OpScope;
 import dev.millrace.types.MillraceException;
 import dev.millrace.types.StatusCode;
 import java.nio.file.Path;
@@ -21,23 +25,26 @@ import org.jspecify.annotations.Nullable;
  * <p>The model's ops can read only inside its folder and write nothing, unless it was loaded by a
  * {@link #loader()} that allows more.
  */
-public final class SavedModel {
+public final class SavedModel implements Trackable {
   private static final String DEFAULT_SIGNATURE = "serving_default";
 
   private final Path folder;
   private final List<String> tags;
+  private final ModelOrigin origin;
   private final ModelGraph graph;
   private final List<StoredVariable> variables;
   private final Map<String, ModelFunction> signatures = new LinkedHashMap<>();
   private final @Nullable ModelFunction defaultSignature;
 
-  SavedModel(MetaGraph stored, ModelGraph graph) {
+  SavedModel(MetaGraph stored, ModelOrigin origin, ModelGraph graph) {
+    this.origin = origin;
     this.folder = stored.folder();
     this.tags = stored.tags();
     this.graph = graph;
     try (var state = new ModelState(stored, graph)) {
       state.restore();
       this.variables = state.variables();
+      graph.variables().describe(variables);
       state
           .signatures()
           .forEach((name, wiring) ->
@@ -109,13 +116,61 @@ public final class SavedModel {
     return signature().call(inputs);
   }
 
-  ModelGraph graph() {
-    return graph;
+  /**
+   * Returns the variables by name, in the model's order. Changing one changes what the signatures
+   * compute. A name that repeats gets the suffix {@code _1}, {@code _2} and so on. Of a TensorFlow
+   * 2 model, variables that no signature uses are left out.
+   */
+  public Map<String, Variable> variables() {
+    return graph.variables().byName();
   }
 
-  /** Returns every variable. Those that no signature uses stay in the checkpoint. */
-  List<StoredVariable> storedVariables() {
-    return variables;
+  /** Returns those of the {@link #variables} that the model marks as trainable. */
+  public List<Variable> trainableVariables() {
+    return variables().values().stream().filter(Variable::isTrainable).toList();
+  }
+
+  /** Returns the {@link #variables}, so that a {@link Checkpoint} can hold a model. */
+  @Override
+  public Map<String, Variable> children() {
+    return variables();
+  }
+
+  /**
+   * Saves this model with the current values of its variables. Everything else, such as its graph,
+   * assets and tables, is copied from the files that it was loaded from, which must still be there.
+   *
+   * @param path a folder that does not exist yet; it appears complete and synced, or not at all
+   * @throws MillraceException with ALREADY_EXISTS if the path does
+   */
+  public void save(Path path) {
+    origin.saveAs(path, graph, variables);
+  }
+
+  /** Saves a model whose only signature, {@code serving_default}, is this function. */
+  public static void save(Path path, ConcreteFunction<?> function) {
+    save(path, Map.of(DEFAULT_SIGNATURE, function));
+  }
+
+  /**
+   * Saves functions as the signatures of a model, with the variables, tensors, lookup tables and
+   * {@linkplain #asset assets} that they use. Inputs and outputs keep the names that {@link
+   * ConcreteFunction#inputs} and {@link ConcreteFunction#outputs} give.
+   *
+   * @param path a folder that does not exist yet; it appears complete and synced, or not at all
+   * @throws MillraceException with ALREADY_EXISTS if the path does
+   */
+  public static void save(Path path, Map<String, ? extends ConcreteFunction<?>> signatures) {
+    OpScope.current().withGraph(null).run(() -> ModelExport.save(path, signatures));
+  }
+
+  /**
+   * Returns the path of a file or a folder as a string scalar. Saving a function that uses it
+   * copies the file into the model's {@code assets}, and the loaded function gets the path of that
+   * copy.
+   */
+  public static Tensor asset(Path file) {
+    return Bridge.tensor(new AssetState(file));
   }
 
   @Override

@@ -2,9 +2,19 @@ package dev.millrace.model;
 
 import static dev.millrace.host.Arguments.require;
 
+import com.google.protobuf.ByteString;
+import dev.millrace.ConcreteFunction;
+import dev.millrace.Graph;
 import dev.millrace.Tensor;
 import dev.millrace.format.EventFile;
 import dev.millrace.format.Histograms;
+import dev.millrace.graph.Attributes;
+import dev.millrace.graph.Computation;
+import dev.millrace.graph.GraphExport;
+import dev.millrace.graph.Output;
+import dev.millrace.graph.StandardOps;
+import dev.millrace.internal.Bridge;
+import dev.millrace.internal.Closure;
 import dev.millrace.proto.Event;
 import dev.millrace.proto.Summary;
 import dev.millrace.types.MillraceException;
@@ -56,6 +66,32 @@ public final class SummaryWriter implements AutoCloseable {
     } catch (MillraceException e) {
       throw e.at("Histogram '" + tag + "'");
     }
+  }
+
+  /** Adds the ops of a traced function, for the Graphs tab. A run has one graph. */
+  public void graph(ConcreteFunction<?> function) {
+    Closure closure = Bridge.closure(function);
+    Computation body = closure.body();
+    Computation shown =
+        body.withArguments((graph, index) -> {
+          Output argument = body.arguments().get(index);
+          Attributes attrs =
+              Attributes.of("dtype", argument.dtype()).with("shape", argument.shape());
+          return graph
+              .add(argument.node().name(), StandardOps.get("Placeholder"), attrs, "")
+              .output(0);
+        });
+    shown.graph().remove(shown.sink());
+    file.write(
+        Event.newBuilder()
+            .setGraphDef(
+                GraphExport.graph(shown.graph().nodes(), closure.library().toProto())
+                    .toByteString()));
+  }
+
+  /** Adds a graph, for the Graphs tab. A run has one graph. */
+  public void graph(Graph graph) {
+    file.write(Event.newBuilder().setGraphDef(ByteString.copyFrom(graph.toGraphDef())));
   }
 
   private static Summary.Value.Builder tagged(String tag) {

@@ -10,6 +10,7 @@ import dev.millrace.kernel.strings.StringHashes;
 import dev.millrace.types.DType;
 import dev.millrace.types.Shape;
 import java.util.Arrays;
+import java.util.List;
 import java.util.stream.IntStream;
 
 /**
@@ -41,6 +42,11 @@ final class BucketTable extends LookupTable {
     this.valueWidth = schema.valueWidth();
     this.maxLoad = maxLoad;
     this.buckets = allocate(count);
+  }
+
+  /** Returns the empty key and the deleted key. */
+  List<HostTensor> reservedKeys() {
+    return List.of(emptyKey, deletedKey);
   }
 
   private Pairs allocate(long count) {
