@@ -18,6 +18,7 @@ import dev.millrace.types.MillraceException;
 import dev.millrace.types.StatusCode;
 import java.util.List;
 import java.util.function.Supplier;
+import java.util.stream.Stream;
 
 /**
  * Owns devices, their variables and queues, and registered functions. Ops run in the {@linkplain
@@ -91,9 +92,10 @@ public final class Context implements AutoCloseable {
   /** Returns a snapshot of the devices, most preferred first. */
   public List<DeviceInfo> devices() {
     long heap = Runtime.getRuntime().maxMemory();
-    return open().placement().devices().stream()
-        .map(device -> new DeviceInfo(device.name(), "CPU", heap, device.incarnation()))
-        .toList();
+    Stream<DeviceInfo> local =
+        open().placement().devices().stream()
+            .map(device -> new DeviceInfo(device.name(), "CPU", heap, device.incarnation()));
+    return Stream.concat(local, eager.providers().devices().stream()).toList();
   }
 
   /** Returns the executor that ops go to unless their thread is inside another's {@code run}. */

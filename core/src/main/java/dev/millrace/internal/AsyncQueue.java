@@ -14,6 +14,7 @@ import java.util.Deque;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.BooleanSupplier;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -52,6 +53,21 @@ public final class AsyncQueue {
     }
     add(task);
     return outputs;
+  }
+
+  /**
+   * Queues the work of a {@link DeviceProvider}, which is told of cancellation through its
+   * argument. The result fails if the work does, or if an op before it does and it never runs.
+   */
+  public CompletableFuture<?> submit(Consumer<Cancellation> work, Cancellation scope) {
+    var done = new CompletableFuture<HostTensor>();
+    Work signalling =
+        (_, cancellation) -> {
+          work.accept(cancellation);
+          return new HostTensor[] {HostTensor.scalar(true)};
+        };
+    add(new Task(signalling, List.of(), List.of(done), scope));
+    return done;
   }
 
   private synchronized void add(Task task) {

@@ -44,7 +44,9 @@ public final class Closure {
   private final List<DType> resultTypes;
   private final Attributes attrs;
   private final NodeStates states = new NodeStates();
-  private final Map<EagerContext, Program> programs = new WeakHashMap<>();
+
+  /** By placement, which changes with a context's engine and which no program refers to. */
+  private final Map<Placement, Program> programs = new WeakHashMap<>();
 
   /**
    * Binds the last arguments of a function that has no attributes.
@@ -118,6 +120,13 @@ public final class Closure {
     }
     EagerContext context = scope.context();
     context.checkOpen();
+    if (!context.providers().isEmpty()) {
+      var request = new OpRequest(library, new FunctionRef(CALL, attrs), inputs, home != null);
+      Tensor[] elsewhere = context.providers().run(scope, request);
+      if (elsewhere != null) {
+        return List.of(elsewhere);
+      }
+    }
     Work work = (values, cancellation) -> program(context, values).run(values, cancellation);
     Tensor[] outputs =
         Dispatch.execute(
@@ -156,13 +165,13 @@ public final class Closure {
     if (context.records().isOn()) {
       context.records().onCall(definition.name(), body());
     }
-    Program program = programs.get(context);
+    Program program = programs.get(context.placement());
     if (program == null) {
       List<@Nullable HostTensor> constants = new ArrayList<>(Arrays.asList(values));
       Collections.fill(constants.subList(0, values.length - captures.size()), null);
       program =
           (home != null ? home : context.engine()).program(body(), library, states, constants);
-      programs.put(context, program);
+      programs.put(context.placement(), program);
     }
     return program;
   }

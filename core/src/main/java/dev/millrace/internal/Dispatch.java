@@ -43,6 +43,13 @@ public final class Dispatch {
     }
     EagerContext context = scope.context();
     context.checkOpen();
+    if (!context.providers().isEmpty()) {
+      var request = new OpRequest(scope.library(), new FunctionRef(op, attrs), inputs, false);
+      Tensor[] elsewhere = context.providers().run(scope, request);
+      if (elsewhere != null) {
+        return elsewhere;
+      }
+    }
     EagerDevice device = context.placement().place(scope, inputs);
     OpCache.Entry prepared = context.ops().find(op, attrs, inputs, device);
     Tensor[] outputs = execute(scope, prepared.work, inputs, prepared.outputTypes, device);
@@ -111,7 +118,7 @@ public final class Dispatch {
     if (scope.graph() != null) {
       return scope.withDevice(device).call(() -> one("Identity", source));
     }
-    Tensor[] copy = {scope.context().placement().copy(source, device)};
+    Tensor[] copy = {scope.context().providers().copy(scope, source, device)};
     record(
         scope,
         "Identity",

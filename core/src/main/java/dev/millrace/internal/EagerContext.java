@@ -11,14 +11,15 @@ import org.jspecify.annotations.Nullable;
 
 /** An engine, with what running ops one at a time needs besides. Any thread may use it. */
 public final class EagerContext {
-  private final Engine engine;
-  private final Placement placement;
+  private final DeviceProviders providers = new DeviceProviders();
   private final FunctionRegistry functions;
   private final OpCache ops = new OpCache(this);
   private final Cancellation lifetime = new Cancellation();
   private final AsyncQueues queues = new AsyncQueues(lifetime);
-  private final RunRecords records;
   private final @Nullable AsyncQueue defaultQueue;
+  private volatile Engine engine;
+  private volatile Placement placement;
+  private volatile RunRecords records;
   private volatile @Nullable Context facade;
 
   public EagerContext(Engine engine, PlacementPolicy policy, boolean async) {
@@ -31,6 +32,18 @@ public final class EagerContext {
 
   public Engine engine() {
     return engine;
+  }
+
+  /** Runs local ops on another engine from now on, such as one that is a task of a cluster. */
+  public void setEngine(Engine other) {
+    engine = other;
+    placement = new Placement(this, other, placement.policy());
+    records = new RunRecords(other);
+    ops.forget(_ -> true);
+  }
+
+  public DeviceProviders providers() {
+    return providers;
   }
 
   public Placement placement() {
@@ -79,6 +92,7 @@ public final class EagerContext {
 
   public void close() {
     lifetime.cancel(closed());
+    providers.close();
     engine.devices().forEach(device -> device.resources().clear());
     queues.close();
     ops.forget(_ -> true);

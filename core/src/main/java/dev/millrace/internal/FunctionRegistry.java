@@ -40,7 +40,7 @@ public final class FunctionRegistry {
   /**
    * Returns a number that changes whenever code that was compiled from the library may be stale.
    */
-  int version() {
+  public int version() {
     return removals;
   }
 }

@@ -10,7 +10,7 @@ import java.util.concurrent.ExecutionException;
 import org.jspecify.annotations.Nullable;
 
 /** An output of a queued op. It becomes ready, or is poisoned for good. */
-final class PendingState extends TensorState {
+public final class PendingState extends TensorState {
   private final EagerDevice device;
   private @Nullable CompletableFuture<HostTensor> result;
 
@@ -21,8 +21,8 @@ final class PendingState extends TensorState {
   }
 
   /** Waits for a value, until the scope is cancelled or the thread interrupted. */
-  static HostTensor await(CompletableFuture<HostTensor> value, Cancellation scope) {
-    CompletableFuture<HostTensor> mine = value.isDone() ? value : value.copy();
+  public static <T> T await(CompletableFuture<T> value, Cancellation scope) {
+    CompletableFuture<T> mine = value.isDone() ? value : value.copy();
     try (var registration = scope.onCancel(() -> giveUp(mine, scope))) {
       if (!registration.isAccepted()) {
         giveUp(mine, scope);
@@ -35,7 +35,7 @@ final class PendingState extends TensorState {
     }
   }
 
-  private static void giveUp(CompletableFuture<HostTensor> value, Cancellation scope) {
+  private static void giveUp(CompletableFuture<?> value, Cancellation scope) {
     value.completeExceptionally(scope.reason().orElseThrow());
   }
 

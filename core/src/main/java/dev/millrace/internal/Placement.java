@@ -9,6 +9,7 @@ import dev.millrace.graph.DeviceName;
 import dev.millrace.host.HostTensor;
 import dev.millrace.runtime.Engine;
 import dev.millrace.types.DType;
+import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -40,11 +41,18 @@ public final class Placement {
     if (device == null) {
       device = scope.device().isEmpty() ? first : find(scope.device());
     }
-    PlacementPolicy rule = scope.policy() == null ? policy : scope.policy();
-    if (rule != PlacementPolicy.SILENT) {
-      checkCopies(rule, device, inputs);
+    if (ruleIn(scope) != PlacementPolicy.SILENT) {
+      checkCopies(scope, device.name(), Arrays.asList(inputs));
     }
     return device;
+  }
+
+  PlacementPolicy policy() {
+    return policy;
+  }
+
+  private PlacementPolicy ruleIn(OpScope scope) {
+    return scope.policy() == null ? policy : scope.policy();
   }
 
   private EagerDevice find(String request) {
@@ -72,15 +80,18 @@ public final class Placement {
     return value == null || value.size() == 0 ? state.deviceName() : value.asHandle().device();
   }
 
-  private static void checkCopies(PlacementPolicy rule, EagerDevice target, Tensor[] inputs) {
-    for (int i = 0; i < inputs.length; i++) {
-      EagerDevice source = Bridge.state(inputs[i]).device();
-      DType dtype = inputs[i].dtype();
-      if (source == null || dtype == DType.RESOURCE || source.name().equals(target.name())) {
+  /** Applies the placement policy to the inputs of an op that runs on {@code target}. */
+  public void checkCopies(OpScope scope, String target, List<Tensor> inputs) {
+    PlacementPolicy rule = ruleIn(scope);
+    for (int i = 0; rule != PlacementPolicy.SILENT && i < inputs.size(); i++) {
+      TensorState state = Bridge.state(inputs.get(i));
+      String source = state.deviceName();
+      DType dtype = state.dtype();
+      boolean isUntied = state.device() == null && source.equals(EagerDevice.HOST);
+      if (isUntied || dtype == DType.RESOURCE || source.equals(target)) {
         continue;
       }
-      String where =
-          "Input %d is on %s, but the op runs on %s.".formatted(i, source.name(), target.name());
+      String where = "Input %d is on %s, but the op runs on %s.".formatted(i, source, target);
       if (rule == PlacementPolicy.WARN) {
         System.getLogger("dev.millrace").log(System.Logger.Level.WARNING, where + " It is copied.");
       } else if (rule == PlacementPolicy.EXPLICIT || dtype != DType.INT32) {

@@ -1,10 +1,17 @@
 package dev.millrace.cluster.worker;
 
 import dev.millrace.cluster.partition.Partitioner;
+import dev.millrace.graph.Attributes;
 import dev.millrace.graph.Computation;
+import dev.millrace.graph.Dataflow;
 import dev.millrace.graph.FunctionLibrary;
+import dev.millrace.graph.FunctionRef;
+import dev.millrace.graph.Node;
+import dev.millrace.graph.OpSignature;
+import dev.millrace.graph.Output;
 import dev.millrace.types.Cancellation;
 import dev.millrace.types.DType;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -46,6 +53,22 @@ public final class DistributedFunction {
     this.library = library;
     this.home = home;
     this.results = results;
+  }
+
+  /** Returns a function's body, or one around an op that calls functions and so may span tasks. */
+  public static Computation bodyOf(
+      OpSignature signature, Attributes attrs, FunctionLibrary library) {
+    if (library.find(signature.name()) != null) {
+      return library.body(new FunctionRef(signature.name(), attrs));
+    }
+    var graph = new Dataflow();
+    List<Output> arguments = new ArrayList<>();
+    signature
+        .inputTypes(attrs)
+        .forEach(dtype ->
+            arguments.add(Computation.addArgument(graph, "input", dtype, arguments.size())));
+    Node node = graph.addOp(graph.uniqueName(signature.name()), signature, attrs, arguments, "");
+    return Computation.of(graph, arguments, node.outputs(), List.of(node));
   }
 
   /**

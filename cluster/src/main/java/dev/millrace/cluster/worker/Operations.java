@@ -8,12 +8,8 @@ import dev.millrace.format.ShapeProtos;
 import dev.millrace.graph.AttrProtos;
 import dev.millrace.graph.Attributes;
 import dev.millrace.graph.Computation;
-import dev.millrace.graph.Dataflow;
 import dev.millrace.graph.FunctionLibrary;
-import dev.millrace.graph.FunctionRef;
-import dev.millrace.graph.Node;
 import dev.millrace.graph.OpSignature;
-import dev.millrace.graph.Output;
 import dev.millrace.host.HostTensor;
 import dev.millrace.kernel.OpKernel;
 import dev.millrace.proto.AttrValue;
@@ -249,28 +245,13 @@ final class Operations {
       return new Single(
           device, engine.prepare(name, signature, attrs, device, library), types, mayWait);
     }
-    Computation body =
-        library.find(name) != null
-            ? library.body(new FunctionRef(name, attrs))
-            : alone(signature, attrs);
+    Computation body = DistributedFunction.bodyOf(signature, attrs, library);
     return operation.getIsComponentFunction()
         ? new Component(device, engine.program(body, library, new NodeStates()), library)
         : new Whole(
             new DistributedFunction(
                 context, name, body, library, device, DistributedFunction.Results.GATHERED),
             library);
-  }
-
-  /** An op that calls functions may involve other tasks, so it is treated as a function itself. */
-  private static Computation alone(OpSignature signature, Attributes attrs) {
-    var graph = new Dataflow();
-    List<Output> arguments = new ArrayList<>();
-    signature
-        .inputTypes(attrs)
-        .forEach(dtype ->
-            arguments.add(Computation.addArgument(graph, "input", dtype, arguments.size())));
-    Node node = graph.addOp(graph.uniqueName(signature.name()), signature, attrs, arguments, "");
-    return Computation.of(graph, arguments, node.outputs(), List.of(node));
   }
 
   /** Drops everything that was prepared with a function, so that its name can be used anew. */

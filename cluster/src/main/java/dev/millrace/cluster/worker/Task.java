@@ -46,6 +46,7 @@ public final class Task implements AutoCloseable {
   private final Transport transport;
   private final int maxContexts;
   private final List<CpuDevice> devices;
+  private final boolean ownsDevices;
   private final WireTensors sharedTensors;
   private final List<DeviceAttributes> attributes;
   private final Mailbox<Transfer, Optional<Sent>> transfers = new Mailbox<>();
@@ -65,6 +66,17 @@ public final class Task implements AutoCloseable {
 
   /** Creates a task with as many new devices as {@code options} says. */
   public Task(String job, int index, EngineOptions options, Transport transport, int maxContexts) {
+    this(job, index, options, transport, maxContexts, List.of());
+  }
+
+  /** Creates a task on devices that bear its name and outlive it, or with none given, new ones. */
+  public Task(
+      String job,
+      int index,
+      EngineOptions options,
+      Transport transport,
+      int maxContexts,
+      List<CpuDevice> borrowed) {
     require(
         job.matches("[a-zA-Z]\\w*"),
         "'%s' cannot name a job: use a letter, and then letters, digits and underscores.",
@@ -76,7 +88,8 @@ public final class Task implements AutoCloseable {
     this.options = options.withSoftPlacement(true);
     this.transport = transport;
     this.maxContexts = maxContexts;
-    this.devices = newDevices(name, options);
+    this.ownsDevices = borrowed.isEmpty();
+    this.devices = ownsDevices ? newDevices(name, options) : borrowed;
     this.sharedTensors = new WireTensors(devices);
     this.attributes = devices.stream().map(Task::describe).toList();
     this.reaper = Thread.ofVirtual().name("millrace-keep-alive").start(this::expireContexts);
@@ -237,7 +250,9 @@ public final class Task implements AutoCloseable {
   public void close() {
     reaper.interrupt();
     contexts.values().forEach(this::closeContext);
-    devices.forEach(device -> device.resources().clear());
+    if (ownsDevices) {
+      devices.forEach(device -> device.resources().clear());
+    }
     threads.shutdown();
   }
 }

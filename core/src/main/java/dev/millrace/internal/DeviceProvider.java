@@ -1,0 +1,32 @@
+package dev.millrace.internal;
+
+import dev.millrace.DeviceInfo;
+import dev.millrace.Tensor;
+import dev.millrace.graph.DeviceName;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Devices that a context's engine does not run: those of other tasks, custom ones, accelerators. A
+ * provider is offered every eager op and copy before the local devices are, and takes those that
+ * concern it. Its tensors are its own subclass of {@link TensorState}, through whose {@code value}
+ * and {@code future} a local op reads them.
+ */
+public interface DeviceProvider {
+  /**
+   * Runs an op or a function, or returns null to leave it to others. Under an asynchronous executor
+   * the work belongs in {@link AsyncQueue#submit}. The caller tells the recorders.
+   */
+  Tensor @Nullable [] run(OpScope scope, OpRequest request);
+
+  /** Copies a tensor to a device, or returns null to leave that to others. */
+  @Nullable Tensor copy(OpScope scope, Tensor source, DeviceName target);
+
+  /** Returns the devices that the context lists behind its own. */
+  default List<DeviceInfo> devices() {
+    return List.of();
+  }
+
+  /** Called once if the context closes while it has this provider. */
+  void close();
+}

@@ -1,0 +1,57 @@
+package dev.millrace.internal;
+
+import dev.millrace.Tensor;
+import dev.millrace.graph.Attributes;
+import dev.millrace.graph.FunctionLibrary;
+import dev.millrace.graph.FunctionRef;
+import dev.millrace.graph.OpSignature;
+import java.util.Arrays;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** An eager op or call, as it is offered to a {@link DeviceProvider}. It is checked on demand. */
+public final class OpRequest {
+  private final FunctionLibrary library;
+  private final FunctionRef use;
+  private final Tensor[] inputs;
+  private final boolean hasOwnEngine;
+  private @Nullable Attributes attrs;
+
+  OpRequest(FunctionLibrary library, FunctionRef use, Tensor[] inputs, boolean hasOwnEngine) {
+    this.library = library;
+    this.use = use;
+    this.inputs = inputs;
+    this.hasOwnEngine = hasOwnEngine;
+  }
+
+  /** Returns the library of the functions that it is or names. */
+  public FunctionLibrary library() {
+    return library;
+  }
+
+  /** Returns the name of the op or function, with the attributes as they were given. */
+  public FunctionRef use() {
+    return use;
+  }
+
+  public List<Tensor> inputs() {
+    return Arrays.asList(inputs);
+  }
+
+  /** Tells whether it calls a loaded model, whose engine limits the files that it may touch. */
+  public boolean hasOwnEngine() {
+    return hasOwnEngine;
+  }
+
+  public OpSignature signature() {
+    return Dispatch.signature(library, use.name());
+  }
+
+  /** Returns all attributes, after checking them and the inputs' dtypes. */
+  public Attributes attrs() {
+    if (attrs == null) {
+      attrs = Dispatch.complete(signature(), use.attrs(), inputs);
+    }
+    return attrs;
+  }
+}
