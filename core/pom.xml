@@ -84,6 +84,40 @@
           </execution>
         </executions>
       </plugin>
+      <!-- Tiles follow the vector width, so the loops are tested again at narrower ones. -->
+      <plugin>
+        <artifactId>maven-surefire-plugin</artifactId>
+        <executions>
+          <execution>
+            <id>128-bits</id>
+            <goals>
+              <goal>test</goal>
+            </goals>
+            <configuration>
+              <argLine>--add-modules jdk.incubator.vector -XX:MaxVectorSize=16</argLine>
+              <includes combine.self="override">
+                <include>**/simd/*Test.java</include>
+                <include>**/simd/*Properties.java</include>
+              </includes>
+              <reportNameSuffix>128-bits</reportNameSuffix>
+            </configuration>
+          </execution>
+          <execution>
+            <id>256-bits</id>
+            <goals>
+              <goal>test</goal>
+            </goals>
+            <configuration>
+              <argLine>--add-modules jdk.incubator.vector -XX:MaxVectorSize=32</argLine>
+              <includes combine.self="override">
+                <include>**/simd/*Test.java</include>
+                <include>**/simd/*Properties.java</include>
+              </includes>
+              <reportNameSuffix>256-bits</reportNameSuffix>
+            </configuration>
+          </execution>
+        </executions>
+      </plugin>
     </plugins>
   </build>
 </project>

@@ -1,7 +1,5 @@
 package dev.millrace.format;
 
-import static dev.millrace.host.Arguments.require;
-
 import static dev.millrace.host.Arguments.invalid;
 
 import dev.millrace.types.StatusCode;

@@ -1,0 +1,36 @@
+/** TensorFlow's runtime: models, eager ops, graphs, gradients and training, in one process. */
+// The sibling modules are built later, and protobuf and RE2/J have no descriptors.
+@SuppressWarnings({"module", "requires-automatic"})
+module dev.millrace {
+  requires com.google.protobuf;
+  requires java.desktop;
+  requires jdk.management;
+  requires org.apache.commons.numbers.gamma;
+  requires re2j;
+  requires static com.google.errorprone.annotations;
+  requires static jdk.incubator.vector;
+  requires static transitive org.jspecify;
+
+  exports dev.millrace;
+  exports dev.millrace.autodiff;
+  exports dev.millrace.model;
+  exports dev.millrace.types;
+  exports dev.millrace.compiler to
+      dev.millrace.cluster;
+  exports dev.millrace.format to
+      dev.millrace.cluster;
+  exports dev.millrace.graph to
+      dev.millrace.cluster;
+  exports dev.millrace.host to
+      dev.millrace.cluster;
+  exports dev.millrace.internal to
+      dev.millrace.cluster;
+  exports dev.millrace.kernel to
+      dev.millrace.cluster;
+  exports dev.millrace.proto to
+      dev.millrace.cluster;
+  exports dev.millrace.runtime to
+      dev.millrace.cluster;
+  exports dev.millrace.simd to
+      dev.millrace.cluster;
+}
