@@ -80,8 +80,10 @@ public final class Listener implements AutoCloseable {
 
   /** Ends the calls in progress, and frees the port. */
   @Override
-  public void close() {
-    health.enterTerminalState();
+  public synchronized void close() {
+    if (!server.isShutdown()) {
+      health.enterTerminalState();
+    }
     try {
       server.shutdownNow().awaitTermination(STOP_SECONDS, TimeUnit.SECONDS);
     } catch (InterruptedException _) {
