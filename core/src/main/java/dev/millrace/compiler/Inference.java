@@ -63,7 +63,7 @@ public final class Inference {
   }
 
   /** Like {@link #infer}, but leaves a node that is bound to fail to do so when it runs. */
-  void inferQuietly(Node node) {
+  public void inferQuietly(Node node) {
     try {
       infer(node);
     } catch (MillraceException e) {

@@ -23,11 +23,12 @@ public final class GraphImport {
   /** The graph version of the TensorFlow release that defines our behaviour. */
   public static final int VERSION = 2129;
 
-  private final Dataflow graph = new Dataflow();
+  private final Dataflow graph;
   private final OpCatalog ops;
   private final Attributes bindings;
 
-  private GraphImport(OpCatalog ops, Attributes bindings) {
+  private GraphImport(Dataflow graph, OpCatalog ops, Attributes bindings) {
+    this.graph = graph;
     this.ops = ops;
     this.bindings = bindings;
   }
@@ -39,7 +40,7 @@ public final class GraphImport {
   public static Dataflow lenient(GraphDef proto, FunctionLibrary library) {
     checkVersion(proto.getVersions());
     library.addAll(proto.getLibrary());
-    var reader = new GraphImport(library, Attributes.NONE);
+    var reader = new GraphImport(new Dataflow(), library, Attributes.NONE);
     reader.addNodes(proto.getNodeList(), reader::graphTensor);
     return reader.graph;
   }
@@ -47,19 +48,36 @@ public final class GraphImport {
   /** Like {@link #lenient}, but throws the first problem, and refuses cycles. */
   public static Dataflow strict(GraphDef proto, FunctionLibrary library) {
     Dataflow graph = lenient(proto, library);
-    for (Node node : Traversal.sorted(graph.nodes())) {
-      MillraceException problem = node.problem();
-      if (problem != null) {
-        throw problem;
-      }
-    }
+    Traversal.sorted(graph.nodes()).forEach(GraphImport::throwProblem);
     return graph;
+  }
+
+  /**
+   * Adds a message's nodes, but not its functions, to a graph whose nodes they may use. It is as
+   * strict as {@link #strict}; after a failure the caller has to remove what was added.
+   *
+   * @return the new nodes, each after those that it depends on
+   */
+  public static List<Node> into(Dataflow graph, GraphDef proto, OpCatalog ops) {
+    checkVersion(proto.getVersions());
+    var reader = new GraphImport(graph, ops, Attributes.NONE);
+    reader.addNodes(proto.getNodeList(), reader::graphTensor);
+    List<Node> added = Traversal.sorted(proto.getNodeList().stream().map(node -> graph.node(node.getName())).toList());
+    added.forEach(GraphImport::throwProblem);
+    return added;
+  }
+
+  private static void throwProblem(Node node) {
+    MillraceException problem = node.problem();
+    if (problem != null) {
+      throw problem;
+    }
   }
 
   /** Reads the body of a function, leniently, for one choice of its attributes. */
   static Computation function(
       FunctionDef proto, OpSignature signature, Attributes attrs, OpCatalog ops) {
-    var reader = new GraphImport(ops, attrs);
+    var reader = new GraphImport(new Dataflow(), ops, attrs);
     Map<String, List<Output>> named = new HashMap<>();
     List<Output> arguments = new ArrayList<>();
     for (ArgSignature arg : signature.inputs()) {

@@ -80,7 +80,7 @@ public final class Trace extends GraphBuilder {
   }
 
   /** Returns a name that TensorFlow accepts for an argument or a result. */
-  private static String identifier(String name) {
+  static String identifier(String name) {
     String plain = name.toLowerCase(Locale.ROOT).replaceAll("[^a-z0-9]", "_");
     return plain.matches("[a-z].*") ? plain : "x" + plain;
   }

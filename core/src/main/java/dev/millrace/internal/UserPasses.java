@@ -1,0 +1,70 @@
+package dev.millrace.internal;
+
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.Comparator;
+import java.util.function.Consumer;
+import java.util.concurrent.CopyOnWriteArrayList;
+import dev.millrace.runtime.Engine;
+import java.util.List;
+
+/** The passes that users have registered with one session or context. Any thread may use it. */
+public final class UserPasses {
+  /** When a pass runs, in order. */
+  public enum Stage {
+    BEFORE_PLACEMENT,
+    AFTER_PLACEMENT,
+    AFTER_WIRING,
+    AFTER_PARTITIONING
+  }
+
+  /** Compared by identity, since one pass may be registered twice. */
+  private static final class Entry {
+    final Stage stage;
+    final int phase;
+    final Consumer<Draft> pass;
+
+    Entry(Stage stage, int phase, Consumer<Draft> pass) {
+      this.stage = stage;
+      this.phase = phase;
+      this.pass = pass;
+    }
+  }
+
+  private final List<Entry> entries = new CopyOnWriteArrayList<>();
+  private final AtomicInteger changes = new AtomicInteger();
+
+  /** Registers a pass, and returns what withdraws it. */
+  public Runnable add(Stage stage, int phase, Consumer<Draft> pass) {
+    var entry = new Entry(stage, phase, pass);
+    entries.add(entry);
+    changes.incrementAndGet();
+    return () -> {
+      if (entries.remove(entry)) {
+        changes.incrementAndGet();
+      }
+    };
+  }
+
+  boolean isEmpty() {
+    return entries.isEmpty();
+  }
+
+  /** Returns a number that changes whenever what was prepared before is stale. */
+  int version() {
+    return changes.get();
+  }
+
+  /** Takes a draft through every stage. */
+  Draft.Result apply(Draft draft, Engine engine) {
+    List<Entry> ordered = entries.stream().sorted(Comparator.comparingInt(entry -> entry.phase)).toList();
+    for (Stage stage : Stage.values()) {
+      if (stage == Stage.AFTER_PLACEMENT) {
+        draft.place(engine);
+      } else if (stage == Stage.AFTER_WIRING) {
+        draft.wire();
+      }
+      ordered.stream().filter(entry -> entry.stage == stage).forEach(entry -> entry.pass.accept(draft));
+    }
+    return draft.finish();
+  }
+}
