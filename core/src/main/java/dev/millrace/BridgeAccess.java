@@ -4,6 +4,7 @@ import dev.millrace.internal.Bridge;
 import dev.millrace.internal.Closure;
 import dev.millrace.internal.EagerContext;
 import dev.millrace.internal.GraphBuilder;
+import dev.millrace.internal.SessionCore;
 import dev.millrace.internal.TensorState;
 
 /** Opens this package to {@link Bridge}, which finds this class by its name. */
@@ -36,6 +37,11 @@ final class BridgeAccess implements Bridge.Access {
   @Override
   public Closure closure(ConcreteFunction<?> function) {
     return function.closure();
+  }
+
+  @Override
+  public SessionCore core(Session session) {
+    return session.core();
   }
 
   @Override

@@ -1,17 +1,14 @@
 package dev.millrace;
 
-import static dev.millrace.host.Arguments.require;
-
 import com.google.errorprone.annotations.CanIgnoreReturnValue;
-import com.google.protobuf.InvalidProtocolBufferException;
 import dev.millrace.compiler.KernelCatalog;
 import dev.millrace.graph.FunctionDefinition;
 import dev.millrace.internal.Closure;
 import dev.millrace.internal.Configs;
 import dev.millrace.internal.EagerContext;
+import dev.millrace.internal.FunctionExtraction;
 import dev.millrace.internal.FunctionRegistry;
 import dev.millrace.internal.OpScope;
-import dev.millrace.proto.FunctionDef;
 import dev.millrace.runtime.Engine;
 import dev.millrace.runtime.EngineOptions;
 import dev.millrace.types.MillraceException;
@@ -136,14 +133,9 @@ public final class Context implements AutoCloseable {
    */
   @CanIgnoreReturnValue
   public String registerFunction(byte[] functionDef) {
-    try {
-      var function = FunctionDefinition.of(FunctionDef.parseFrom(functionDef));
-      require(!function.name().isEmpty(), "The FunctionDef has no name.");
-      open().functions().add(function);
-      return function.name();
-    } catch (InvalidProtocolBufferException e) {
-      throw StatusCode.INVALID_ARGUMENT.error(e, "The bytes are not a FunctionDef.");
-    }
+    FunctionDefinition function = FunctionExtraction.parse(functionDef);
+    open().functions().add(function);
+    return function.name();
   }
 
   /**

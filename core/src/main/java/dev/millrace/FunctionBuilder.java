@@ -1,17 +1,17 @@
 package dev.millrace;
 
-import java.util.ArrayList;
 import com.google.errorprone.annotations.CanIgnoreReturnValue;
-import java.util.Collection;
-import dev.millrace.proto.FunctionDef;
 import dev.millrace.graph.FunctionDefinition;
+import dev.millrace.graph.Node;
+import dev.millrace.graph.Output;
 import dev.millrace.internal.FunctionExtraction;
 import dev.millrace.internal.GraphBuilder;
-import java.util.List;
+import dev.millrace.proto.FunctionDef;
 import dev.millrace.types.MillraceException;
-import dev.millrace.graph.Node;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
-import dev.millrace.graph.Output;
 
 /**
  * The description of a function that is made of a graph's nodes. The graph does not change. It
@@ -45,7 +45,9 @@ public final class FunctionBuilder {
   /** Adds the next results, which are named after their nodes. */
   @CanIgnoreReturnValue
   public FunctionBuilder outputs(Tensor... tensors) {
-    graph.outputs(List.of(tensors)).forEach(output -> outputs.add(new FunctionExtraction.Result(null, output)));
+    graph
+        .outputs(List.of(tensors))
+        .forEach(output -> outputs.add(new FunctionExtraction.Result(null, output)));
     return this;
   }
 
@@ -80,16 +82,18 @@ public final class FunctionBuilder {
   /**
    * Returns the function.
    *
-   * @throws MillraceException with INVALID_ARGUMENT if an input or output is a reference, an input or
-   *     a name is repeated, or something is needed that is neither in the body nor an input
+   * @throws MillraceException with INVALID_ARGUMENT if an input or output is a reference, an input
+   *     or a name is repeated, or something is needed that is neither in the body nor an input
    */
   public GraphFunction finish() {
     GraphBuilder builder = graph.builder();
     try {
       synchronized (builder) {
         List<Node> nodes = body != null ? body : FunctionExtraction.allBut(builder.graph(), inputs);
-        FunctionDef proto = FunctionExtraction.extract(name, nodes, inputs, outputs, controlOutputs);
-        var function = FunctionDefinition.of(appendsHash ? FunctionExtraction.withHash(proto) : proto);
+        FunctionDef proto =
+            FunctionExtraction.extract(name, nodes, inputs, outputs, controlOutputs);
+        var function =
+            FunctionDefinition.of(appendsHash ? FunctionExtraction.withHash(proto) : proto);
         return new GraphFunction(function, builder.library());
       }
     } catch (MillraceException e) {

@@ -1,32 +1,33 @@
 package dev.millrace;
 
-import dev.millrace.internal.Bridge;
+import static dev.millrace.host.Arguments.require;
+
 import com.google.errorprone.annotations.CanIgnoreReturnValue;
-import java.util.Collection;
+import dev.millrace.compiler.KernelCatalog;
+import dev.millrace.compiler.Unsupported;
+import dev.millrace.format.GraphFiles;
 import dev.millrace.graph.Computation;
-import dev.millrace.types.DType;
 import dev.millrace.graph.FunctionLibrary;
-import dev.millrace.proto.GradientDef;
+import dev.millrace.graph.GraphExport;
+import dev.millrace.graph.Node;
+import dev.millrace.graph.Output;
+import dev.millrace.internal.Bridge;
 import dev.millrace.internal.GraphBuilder;
 import dev.millrace.internal.GraphEdit;
-import dev.millrace.graph.GraphExport;
-import dev.millrace.format.GraphFiles;
-import dev.millrace.compiler.KernelCatalog;
-import java.util.List;
-import dev.millrace.types.MillraceException;
-import dev.millrace.graph.Node;
-import dev.millrace.runtime.NodeStates;
 import dev.millrace.internal.OpScope;
-import java.util.Optional;
-import dev.millrace.graph.Output;
-import java.nio.file.Path;
+import dev.millrace.proto.GradientDef;
+import dev.millrace.runtime.NodeStates;
 import dev.millrace.runtime.Program;
+import dev.millrace.types.DType;
+import dev.millrace.types.MillraceException;
 import dev.millrace.types.Shape;
 import dev.millrace.types.StatusCode;
-import java.util.stream.Stream;
+import java.nio.file.Path;
+import java.util.Collection;
+import java.util.List;
+import java.util.Optional;
 import java.util.function.Supplier;
-import dev.millrace.compiler.Unsupported;
-import static dev.millrace.host.Arguments.require;
+import java.util.stream.Stream;
 
 /**
  * A set of named nodes that only grows, and the functions that they call. A {@link Session} runs
@@ -55,7 +56,7 @@ public final class Graph {
    */
   public static Graph read(Path file) {
     var graph = new Graph();
-    graph.newImport().add(GraphFiles.readGraph(file));
+    graph.newImport().add(GraphFiles.readGraphDef(file));
     return graph;
   }
 
@@ -90,7 +91,11 @@ public final class Graph {
   /** Adds a tensor that runs have to feed. */
   @CanIgnoreReturnValue
   public Tensor placeholder(String name, DType dtype, Shape shape) {
-    return newNode("Placeholder", name).attr("dtype", dtype).attr("shape", shape).finish().output(0);
+    return newNode("Placeholder", name)
+        .attr("dtype", dtype)
+        .attr("shape", shape)
+        .finish()
+        .output(0);
   }
 
   /** Starts the description of one node, whose op may also be a function of this graph. */
@@ -180,7 +185,12 @@ public final class Graph {
   public void assertShape(Tensor tensor, Shape shape) {
     Output output = output(tensor);
     synchronized (builder) {
-      require(output.shape().isCompatibleWith(shape), "'%s' has shape %s, so it cannot have shape %s.", output, output.shape(), shape);
+      require(
+          output.shape().isCompatibleWith(shape),
+          "'%s' has shape %s, so it cannot have shape %s.",
+          output,
+          output.shape(),
+          shape);
       output.setShape(output.shape().merge(shape));
     }
   }
@@ -193,11 +203,13 @@ public final class Graph {
     }
     boolean varies =
         Unsupported.reachableNodes(needed, builder.library()).stream()
-            .anyMatch(node -> node.op().startsWith("Placeholder") || KernelCatalog.touchesState(node));
+            .anyMatch(
+                node -> node.op().startsWith("Placeholder") || KernelCatalog.touchesState(node));
     if (varies || needed.graph().nodes().stream().anyMatch(node -> node.is("_Arg"))) {
       return Optional.empty();
     }
-    Program program = builder.context().engine().program(needed, builder.library(), new NodeStates());
+    Program program =
+        builder.context().engine().program(needed, builder.library(), new NodeStates());
     return Optional.of(Bridge.tensor(program.run()[0]));
   }
 
@@ -221,7 +233,8 @@ public final class Graph {
     FunctionLibrary both = builder.context().engine().newLibrary();
     both.addAll(function.library().toProto());
     both.addAll(gradient.library().toProto());
-    var link = GradientDef.newBuilder().setFunctionName(function.name()).setGradientFunc(gradient.name());
+    var link =
+        GradientDef.newBuilder().setFunctionName(function.name()).setGradientFunc(gradient.name());
     builder.library().addAll(both.toProto().toBuilder().addGradient(link).build());
   }
 
@@ -239,7 +252,8 @@ public final class Graph {
       if (Stream.concat(nodes.stream(), library.nodesCalledBy(nodes).stream())
           .flatMap(node -> library.calledBy(node).stream())
           .anyMatch(callee -> callee.name().equals(name))) {
-        throw StatusCode.FAILED_PRECONDITION.error("Function '%s' is called by a node, so it has to stay.", name);
+        throw StatusCode.FAILED_PRECONDITION.error(
+            "Function '%s' is called by a node, so it has to stay.", name);
       }
       library.remove(name);
     }
@@ -247,7 +261,9 @@ public final class Graph {
 
   /** Returns the functions that there are now, sorted by name. */
   public List<GraphFunction> functions() {
-    return builder.library().all().stream().map(function -> new GraphFunction(function, builder.library())).toList();
+    return builder.library().all().stream()
+        .map(function -> new GraphFunction(function, builder.library()))
+        .toList();
   }
 
   /** Returns the nodes and their functions as a serialized {@code GraphDef}. */

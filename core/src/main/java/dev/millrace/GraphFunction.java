@@ -1,16 +1,16 @@
 package dev.millrace;
 
-import dev.millrace.graph.ArgSignature;
-import java.util.Arrays;
-import dev.millrace.graph.Attributes;
 import com.google.errorprone.annotations.CanIgnoreReturnValue;
-import dev.millrace.internal.Dispatch;
+import dev.millrace.graph.ArgSignature;
+import dev.millrace.graph.Attributes;
 import dev.millrace.graph.FunctionDefinition;
-import dev.millrace.internal.FunctionExtraction;
 import dev.millrace.graph.FunctionLibrary;
-import java.util.List;
-import dev.millrace.types.MillraceException;
+import dev.millrace.internal.Dispatch;
+import dev.millrace.internal.FunctionExtraction;
 import dev.millrace.internal.OpScope;
+import dev.millrace.types.MillraceException;
+import java.util.Arrays;
+import java.util.List;
 
 /**
  * An immutable piece of graph with typed arguments and results. Once it has been {@linkplain
@@ -27,8 +27,8 @@ public final class GraphFunction {
   }
 
   /**
-   * Returns the function that a serialized {@code FunctionDef} describes. Its body is checked when it
-   * is first used.
+   * Returns the function that a serialized {@code FunctionDef} describes. Its body is checked when
+   * it is first used.
    *
    * @throws MillraceException with INVALID_ARGUMENT if the bytes are something else
    */

@@ -1,14 +1,15 @@
 package dev.millrace;
 
-import dev.millrace.internal.AttributeValues;
-import java.util.List;
-import java.util.Map;
-import dev.millrace.types.MillraceException;
-import dev.millrace.graph.Node;
-import org.jspecify.annotations.Nullable;
-import dev.millrace.types.StatusCode;
 import static dev.millrace.host.Arguments.require;
 import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.millrace.graph.Node;
+import dev.millrace.internal.AttributeValues;
+import dev.millrace.types.MillraceException;
+import dev.millrace.types.StatusCode;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
 
 /** One op in a {@link Graph}. It never changes, and is valid for as long as the graph. */
 public final class GraphNode {
@@ -85,13 +86,14 @@ public final class GraphNode {
   /**
    * Returns one attribute, as in {@code attr("T", DType.class)}. Integers are {@code Long}.
    *
-   * @throws MillraceException with NOT_FOUND if it is missing, and with INVALID_ARGUMENT if it is of
-   *     another kind
+   * @throws MillraceException with NOT_FOUND if it is missing, and with INVALID_ARGUMENT if it is
+   *     of another kind
    */
   public <T> T attr(String name, Class<T> kind) {
     Object value = attributes().get(name);
     if (value == null) {
-      throw StatusCode.NOT_FOUND.error("%s has no attribute '%s'. It has %s.", node, name, node.attrs().asMap().keySet());
+      throw StatusCode.NOT_FOUND.error(
+          "%s has no attribute '%s'. It has %s.", node, name, node.attrs().asMap().keySet());
     }
     return as(kind, name, value);
   }
@@ -103,8 +105,15 @@ public final class GraphNode {
   }
 
   private <T> T as(Class<T> kind, String name, Object value) {
-    Object converted = kind == byte[].class && value instanceof String text ? text.getBytes(UTF_8) : value;
-    require(kind.isInstance(converted), "Attribute '%s' of %s holds %s, which is no %s.", name, node, value, kind.getSimpleName());
+    Object converted =
+        kind == byte[].class && value instanceof String text ? text.getBytes(UTF_8) : value;
+    require(
+        kind.isInstance(converted),
+        "Attribute '%s' of %s holds %s, which is no %s.",
+        name,
+        node,
+        value,
+        kind.getSimpleName());
     return kind.cast(converted);
   }
 

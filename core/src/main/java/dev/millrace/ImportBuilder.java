@@ -1,18 +1,18 @@
 package dev.millrace;
 
-import java.util.ArrayList;
 import com.google.errorprone.annotations.CanIgnoreReturnValue;
 import dev.millrace.graph.Dataflow;
 import dev.millrace.graph.DeviceName;
-import dev.millrace.proto.GraphDef;
+import dev.millrace.graph.Node;
+import dev.millrace.graph.Output;
 import dev.millrace.internal.GraphEdit;
 import dev.millrace.internal.ImportRenaming;
+import dev.millrace.proto.GraphDef;
+import dev.millrace.types.MillraceException;
+import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import dev.millrace.types.MillraceException;
-import dev.millrace.graph.Node;
-import dev.millrace.graph.Output;
 
 /**
  * The description of how the nodes of a {@code GraphDef} join a {@link Graph}. Names given as
@@ -46,7 +46,8 @@ public final class ImportBuilder {
    *
    * @param tensors those asked for, in that order, after renaming and mapping
    * @param nodes those asked for, in that order
-   * @param unusedMappings the mapped names, such as {@code x:0} or {@code ^init}, that match nothing
+   * @param unusedMappings the mapped names, such as {@code x:0} or {@code ^init}, that match
+   *     nothing
    */
   public record Result(List<Tensor> tensors, List<GraphNode> nodes, List<String> unusedMappings) {
     /** Creates a record, with copies of the lists. */
@@ -64,7 +65,9 @@ public final class ImportBuilder {
     return this;
   }
 
-  /** Turns a prefix {@code p} that is in use into the first free one of {@code p_1}, {@code p_2}. */
+  /**
+   * Turns a prefix {@code p} that is in use into the first free one of {@code p_1}, {@code p_2}.
+   */
   @CanIgnoreReturnValue
   public ImportBuilder uniquePrefix(boolean on) {
     uniquePrefix = on;
@@ -122,8 +125,8 @@ public final class ImportBuilder {
   }
 
   /**
-   * Adds the nodes and functions of a serialized {@code GraphDef}: all of them, or none. A node whose
-   * shapes cannot fit its op is added, and fails in the runs that need it.
+   * Adds the nodes and functions of a serialized {@code GraphDef}: all of them, or none. A node
+   * whose shapes cannot fit its op is added, and fails in the runs that need it.
    *
    * @throws MillraceException with NOT_FOUND for an unknown op, and with INVALID_ARGUMENT for
    *     anything else that is wrong
@@ -140,7 +143,9 @@ public final class ImportBuilder {
 
   private Result add(GraphEdit edit, GraphDef proto) {
     Dataflow nodes = graph.builder().graph();
-    var renaming = new ImportRenaming(nodes, proto, ImportRenaming.scope(nodes, prefix, uniquePrefix), uniqueNames);
+    var renaming =
+        new ImportRenaming(
+            nodes, proto, ImportRenaming.scope(nodes, prefix, uniquePrefix), uniqueNames);
     inputs.forEach(renaming::map);
     controls.forEach(renaming::map);
     edit.addAll(renaming.apply(predecessors, device));

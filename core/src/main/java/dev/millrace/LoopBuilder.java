@@ -1,14 +1,15 @@
 package dev.millrace;
 
+import static dev.millrace.host.Arguments.require;
+
 import com.google.errorprone.annotations.CanIgnoreReturnValue;
-import dev.millrace.types.DType;
 import dev.millrace.internal.DataflowLoop;
 import dev.millrace.internal.GraphEdit;
-import java.util.stream.IntStream;
-import java.util.List;
+import dev.millrace.types.DType;
 import dev.millrace.types.MillraceException;
 import dev.millrace.types.Shape;
-import static dev.millrace.host.Arguments.require;
+import java.util.List;
+import java.util.stream.IntStream;
 
 /**
  * The description of a loop of Enter, Merge, Switch, NextIteration and Exit nodes, the form that
@@ -47,7 +48,9 @@ public final class LoopBuilder {
 
   /** A variable may change its shape from one iteration to the next. */
   private static List<Tensor> variablesIn(Graph part, List<Tensor> initial) {
-    return IntStream.range(0, initial.size()).mapToObj(i -> part.placeholder("input" + i, initial.get(i).dtype(), Shape.unknown())).toList();
+    return IntStream.range(0, initial.size())
+        .mapToObj(i -> part.placeholder("input" + i, initial.get(i).dtype(), Shape.unknown()))
+        .toList();
   }
 
   /** Returns the graph in which to build the condition. */
@@ -85,11 +88,12 @@ public final class LoopBuilder {
   }
 
   /**
-   * Adds the loop, with copies of the two graphs under {@code name/cond/} and {@code name/body/}, and
-   * returns the variables' last values.
+   * Adds the loop, with copies of the two graphs under {@code name/cond/} and {@code name/body/},
+   * and returns the variables' last values.
    *
-   * @throws MillraceException with INVALID_ARGUMENT if the name is malformed or in use, the condition
-   *     is missing or no bool scalar, or the body does not give each variable a value of its dtype
+   * @throws MillraceException with INVALID_ARGUMENT if the name is malformed or in use, the
+   *     condition is missing or no bool scalar, or the body does not give each variable a value of
+   *     its dtype
    */
   public List<Tensor> finish() {
     GraphEdit.checkName(name);
@@ -97,12 +101,28 @@ public final class LoopBuilder {
     Tensor goesOn = verdict.getFirst();
     require(
         goesOn.dtype() == DType.BOOL && goesOn.shape().isCompatibleWith(Shape.scalar()),
-        "The condition of loop '%s' is %s%s, but must be a bool scalar.", name, goesOn.dtype(), goesOn.shape());
+        "The condition of loop '%s' is %s%s, but must be a bool scalar.",
+        name,
+        goesOn.dtype(),
+        goesOn.shape());
     List<DType> takes = initial.stream().map(Tensor::dtype).toList();
     List<DType> gives = next.stream().map(Tensor::dtype).toList();
-    require(takes.equals(gives), "The variables of loop '%s' are %s, but its body gives %s.", name, takes, gives);
-    var condition = new DataflowLoop.Part(conditionGraph.builder(), conditionGraph.outputs(conditionInputs), conditionGraph.outputs(verdict));
-    var body = new DataflowLoop.Part(bodyGraph.builder(), bodyGraph.outputs(bodyInputs), bodyGraph.outputs(next));
-    return graph.tensors(GraphEdit.atomically(graph.builder(), edit -> new DataflowLoop(edit, name).add(initial, condition, body)));
+    require(
+        takes.equals(gives),
+        "The variables of loop '%s' are %s, but its body gives %s.",
+        name,
+        takes,
+        gives);
+    var condition =
+        new DataflowLoop.Part(
+            conditionGraph.builder(),
+            conditionGraph.outputs(conditionInputs),
+            conditionGraph.outputs(verdict));
+    var body =
+        new DataflowLoop.Part(
+            bodyGraph.builder(), bodyGraph.outputs(bodyInputs), bodyGraph.outputs(next));
+    return graph.tensors(
+        GraphEdit.atomically(
+            graph.builder(), edit -> new DataflowLoop(edit, name).add(initial, condition, body)));
   }
 }

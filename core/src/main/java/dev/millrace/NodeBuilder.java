@@ -1,25 +1,26 @@
 package dev.millrace;
 
-import dev.millrace.graph.ArgSignature;
-import java.util.ArrayList;
-import dev.millrace.graph.AttrSignature;
-import dev.millrace.internal.AttributeValues;
-import dev.millrace.graph.Attributes;
+import static dev.millrace.host.Arguments.require;
+
 import com.google.errorprone.annotations.CanIgnoreReturnValue;
-import dev.millrace.internal.Colocation;
-import dev.millrace.types.DType;
+import dev.millrace.graph.ArgSignature;
+import dev.millrace.graph.AttrSignature;
+import dev.millrace.graph.Attributes;
 import dev.millrace.graph.DeviceName;
-import dev.millrace.internal.GraphEdit;
-import java.util.HashMap;
-import java.util.List;
-import java.util.Map;
-import dev.millrace.types.MillraceException;
 import dev.millrace.graph.Node;
 import dev.millrace.graph.OpSignature;
 import dev.millrace.graph.Output;
+import dev.millrace.internal.AttributeValues;
+import dev.millrace.internal.Colocation;
+import dev.millrace.internal.GraphEdit;
+import dev.millrace.types.DType;
+import dev.millrace.types.MillraceException;
 import dev.millrace.types.StatusCode;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
 import java.util.function.Supplier;
-import static dev.millrace.host.Arguments.require;
 
 /**
  * The description of one node, for code that has to choose its name, its control inputs or its
@@ -113,7 +114,8 @@ public final class NodeBuilder {
   @CanIgnoreReturnValue
   public GraphNode finish() {
     if (isUsedUp) {
-      throw StatusCode.FAILED_PRECONDITION.error("The description of node '%s' is used up. Start a new one.", name);
+      throw StatusCode.FAILED_PRECONDITION.error(
+          "The description of node '%s' is used up. Start a new one.", name);
     }
     isUsedUp = true;
     try {
@@ -132,7 +134,8 @@ public final class NodeBuilder {
     controls.forEach(control -> node.addControl(control.in(graph)));
     if (node.is("Const")) {
       DType held = node.attrs().getTensor("value").dtype();
-      require(held == node.output(0).dtype(), "Its value is %s, not %s.", held, node.output(0).dtype());
+      require(
+          held == node.output(0).dtype(), "Its value is %s, not %s.", held, node.output(0).dtype());
     }
     graph.builder().inference().infer(node);
     return node;
@@ -141,11 +144,18 @@ public final class NodeBuilder {
   private Attributes attributes(OpSignature signature) {
     Map<String, Object> all = new HashMap<>();
     attrs.forEach((attribute, value) -> {
-      boolean isFunction = signature.attr(attribute).filter(attr -> attr.kind() == AttrSignature.Kind.FUNC).isPresent();
+      boolean isFunction =
+          signature
+              .attr(attribute)
+              .filter(attr -> attr.kind() == AttrSignature.Kind.FUNC)
+              .isPresent();
       all.put(attribute, AttributeValues.toInternal(value, isFunction));
     });
     lists.forEach((index, list) -> {
-      require(index < signature.inputs().size() && signature.inputs().get(index).isList(), "Argument %d is not a list.", index);
+      require(
+          index < signature.inputs().size() && signature.inputs().get(index).isList(),
+          "Argument %d is not a list.",
+          index);
       ArgSignature arg = signature.inputs().get(index);
       if (arg.isTypeList()) {
         all.putIfAbsent(arg.typeAttr(), list.stream().map(Tensor::dtype).toList());
@@ -153,6 +163,7 @@ public final class NodeBuilder {
         all.putIfAbsent(arg.countAttr(), list.size());
       }
     });
-    return Colocation.with(Attributes.of(all), colocated.stream().map(other -> other.in(graph).name()).toList());
+    return Colocation.with(
+        Attributes.of(all), colocated.stream().map(other -> other.in(graph).name()).toList());
   }
 }

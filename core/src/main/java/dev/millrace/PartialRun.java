@@ -1,16 +1,16 @@
 package dev.millrace;
 
 import com.google.errorprone.annotations.CanIgnoreReturnValue;
+import dev.millrace.internal.PartialExecution;
+import dev.millrace.types.MillraceException;
 import java.util.List;
 import java.util.Map;
-import dev.millrace.types.MillraceException;
-import dev.millrace.internal.PartialExecution;
 
 /**
  * One run of a {@link Session} that is spread over several calls, so that later feeds can depend on
- * earlier results. What one call has computed, later ones reuse. It is over when every declared fetch
- * has been returned and every target has run, or when a kernel fails; one that is abandoned before
- * that is simply collected.
+ * earlier results. What one call has computed, later ones reuse. It is over when every declared
+ * fetch has been returned and every target has run, or when a kernel fails; one that is abandoned
+ * before that is simply collected.
  *
  * {@snippet :
  * PartialRun run = session.startPartialRun(List.of("a", "b"), List.of("first", "second"), List.of());
@@ -28,8 +28,8 @@ public final class PartialRun {
   /**
    * Supplies some of the declared feeds, and returns some of the declared fetches, in order.
    *
-   * @throws MillraceException with INVALID_ARGUMENT if a feed or a fetch is undeclared or repeated, a
-   *     fetch lacks a feed, or the run is over. Such a call changes nothing.
+   * @throws MillraceException with INVALID_ARGUMENT if a feed or a fetch is undeclared or repeated,
+   *     a fetch lacks a feed, or the run is over. Such a call changes nothing.
    */
   @CanIgnoreReturnValue
   public List<Tensor> advance(Map<String, Tensor> feeds, String... fetches) {

@@ -1,20 +1,21 @@
 package dev.millrace;
 
-import java.util.ArrayList;
-import com.google.errorprone.annotations.CanIgnoreReturnValue;
-import dev.millrace.types.Cancellation;
-import java.time.Duration;
-import java.util.List;
-import org.jspecify.annotations.Nullable;
-import dev.millrace.internal.SessionCore;
 import static dev.millrace.host.Arguments.require;
 
+import com.google.errorprone.annotations.CanIgnoreReturnValue;
+import dev.millrace.internal.SessionCore;
+import dev.millrace.types.Cancellation;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
 /**
- * The description of one run of a {@link Session}. The methods named {@code fetch}, {@code fetchAll}
- * and {@code run} execute it, and may be called again. It belongs to one thread.
+ * The description of one run of a {@link Session}. The methods named {@code fetch}, {@code
+ * fetchAll} and {@code run} execute it, and may be called again. It belongs to one thread.
  *
- * <p>They throw INVALID_ARGUMENT if a name is unknown, a tensor is fed twice or with another dtype, a
- * needed placeholder is not fed, or nothing is asked for; OUT_OF_RANGE for an output that a node
+ * <p>They throw INVALID_ARGUMENT if a name is unknown, a tensor is fed twice or with another dtype,
+ * a needed placeholder is not fed, or nothing is asked for; OUT_OF_RANGE for an output that a node
  * lacks; and otherwise what a failing kernel throws.
  */
 public final class RunBuilder {

@@ -1,12 +1,12 @@
 package dev.millrace;
 
-import java.util.Arrays;
-import dev.millrace.proto.GraphDef;
 import dev.millrace.internal.GraphEdit;
-import java.util.List;
-import dev.millrace.types.MillraceException;
 import dev.millrace.internal.PartialExecution;
 import dev.millrace.internal.SessionCore;
+import dev.millrace.proto.GraphDef;
+import dev.millrace.types.MillraceException;
+import java.util.Arrays;
+import java.util.List;
 
 /**
  * Runs parts of a {@link Graph}, including nodes that are added later. It has its own variables,
@@ -30,8 +30,8 @@ public final class Session implements AutoCloseable {
   }
 
   /**
-   * Creates a session with a context's ops, threads, number of devices and soft placement. It shares
-   * no variable with that context.
+   * Creates a session with a context's ops, threads, number of devices and soft placement. It
+   * shares no variable with that context.
    */
   public Session(Graph graph, Context settings) {
     this.graph = graph;
@@ -86,7 +86,8 @@ public final class Session implements AutoCloseable {
    * @throws MillraceException with INVALID_ARGUMENT if a name is unknown or repeated, or there is
    *     neither a fetch nor a target
    */
-  public PartialRun startPartialRun(List<String> feeds, List<String> fetches, List<String> targets) {
+  public PartialRun startPartialRun(
+      List<String> feeds, List<String> fetches, List<String> targets) {
     return new PartialRun(new PartialExecution(core, feeds, fetches, targets));
   }
 

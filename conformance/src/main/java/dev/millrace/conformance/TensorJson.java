@@ -1,10 +1,10 @@
 package dev.millrace.conformance;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
-import dev.millrace.host.HostTensor;
-import dev.millrace.host.RawBytes;
+import dev.millrace.Raw;
+import dev.millrace.Tensor;
+import dev.millrace.Tf;
 import dev.millrace.types.DType;
 import dev.millrace.types.Shape;
 import java.nio.ByteBuffer;
@@ -15,30 +15,28 @@ import java.util.Base64;
 final class TensorJson {
   private TensorJson() {}
 
-  static HostTensor decode(JsonNode json) {
+  static Tensor decode(JsonNode json) {
     DType dtype = DType.named(json.required("dtype").asText());
-    Shape shape =
-        Shape.of(json.required("shape").valueStream().mapToLong(JsonNode::asLong).toArray());
-    return dtype == DType.STRING
-        ? HostTensor.wrap(
-            dtype,
-            shape,
-            json.required("strings").valueStream().map(TensorJson::bytes).toArray(byte[][]::new))
-        : RawBytes.decode(dtype, shape, ByteBuffer.wrap(bytes(json.required("data"))));
+    long[] dims = json.required("shape").valueStream().mapToLong(JsonNode::asLong).toArray();
+    if (dtype != DType.STRING) {
+      return Tf.tensor(dtype, Shape.of(dims), ByteBuffer.wrap(bytes(json.required("data"))));
+    }
+    byte[][] strings =
+        json.required("strings").valueStream().map(TensorJson::bytes).toArray(byte[][]::new);
+    return Raw.reshape(Tf.byteStrings(strings), Tf.tensor(dims));
   }
 
   static byte[] bytes(JsonNode base64) {
     return Base64.getDecoder().decode(base64.asText());
   }
 
-  static void encode(HostTensor tensor, ObjectNode json) {
+  static void encode(Tensor tensor, ObjectNode json) {
     json.put("dtype", tensor.dtype().toString());
     Arrays.stream(tensor.shape().toArray()).forEach(json.putArray("shape")::add);
     if (tensor.dtype() == DType.STRING) {
-      ArrayNode strings = json.putArray("strings");
-      Arrays.stream(tensor.strings(), 0, tensor.size()).forEach(strings::add);
+      Arrays.stream(tensor.toByteStrings()).forEach(json.putArray("strings")::add);
     } else {
-      json.put("data", RawBytes.encode(tensor));
+      json.put("data", tensor.toByteBuffer().array());
     }
   }
 }

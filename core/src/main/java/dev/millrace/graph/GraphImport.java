@@ -62,7 +62,9 @@ public final class GraphImport {
     checkVersion(proto.getVersions());
     var reader = new GraphImport(graph, ops, Attributes.NONE);
     reader.addNodes(proto.getNodeList(), reader::graphTensor);
-    List<Node> added = Traversal.sorted(proto.getNodeList().stream().map(node -> graph.node(node.getName())).toList());
+    List<Node> added =
+        Traversal.sorted(
+            proto.getNodeList().stream().map(node -> graph.node(node.getName())).toList());
     added.forEach(GraphImport::throwProblem);
     return added;
   }

@@ -4,6 +4,7 @@ import dev.millrace.ConcreteFunction;
 import dev.millrace.Context;
 import dev.millrace.Graph;
 import dev.millrace.PlacementPolicy;
+import dev.millrace.Session;
 import dev.millrace.Tensor;
 import dev.millrace.TensorSpec;
 import dev.millrace.Variable;
@@ -29,6 +30,8 @@ public final class Bridge {
     Closure closure(ConcreteFunction<?> function);
 
     GraphBuilder builder(Graph graph);
+
+    SessionCore core(Session session);
   }
 
   private static final Access ACCESS = load();
@@ -87,6 +90,10 @@ public final class Bridge {
 
   public static Closure closure(ConcreteFunction<?> function) {
     return ACCESS.closure(function);
+  }
+
+  public static SessionCore core(Session session) {
+    return ACCESS.core(session);
   }
 
   public static GraphBuilder builder(Graph graph) {

@@ -46,7 +46,7 @@ public final class Closure {
   private final NodeStates states = new NodeStates();
 
   /** By placement, which changes with a context's engine and which no program refers to. */
-  private final Map<Placement, Program> programs = new WeakHashMap<>();
+  private final Map<Placement, FunctionProgram> programs = new WeakHashMap<>();
 
   /**
    * Binds the last arguments of a function that has no attributes.
@@ -165,15 +165,21 @@ public final class Closure {
     if (context.records().isOn()) {
       context.records().onCall(definition.name(), body());
     }
-    Program program = programs.get(context.placement());
+    FunctionProgram program = programs.get(context.placement());
     if (program == null) {
       List<@Nullable HostTensor> constants = new ArrayList<>(Arrays.asList(values));
       Collections.fill(constants.subList(0, values.length - captures.size()), null);
       program =
-          (home != null ? home : context.engine()).program(body(), library, states, constants);
+          new FunctionProgram(
+              definition.name(),
+              body(),
+              home != null ? home : context.engine(),
+              library,
+              states,
+              constants);
       programs.put(context.placement(), program);
     }
-    return program;
+    return program.in(context);
   }
 
   /** Returns the same function under a name, with the chosen captures as constants in its body. */

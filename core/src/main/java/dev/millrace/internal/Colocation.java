@@ -1,12 +1,12 @@
 package dev.millrace.internal;
 
-import java.util.ArrayList;
 import dev.millrace.graph.Attributes;
 import dev.millrace.graph.Dataflow;
 import dev.millrace.graph.DeviceName;
+import dev.millrace.graph.Node;
+import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
-import dev.millrace.graph.Node;
 import java.util.Set;
 import java.util.SortedSet;
 import java.util.TreeSet;
@@ -20,12 +20,15 @@ public final class Colocation {
 
   /** Adds requests for these nodes, and leaves all the entries sorted and distinct. */
   public static Attributes with(Attributes attrs, List<String> nodes) {
-    SortedSet<String> entries = new TreeSet<>(attrs.has(ATTRIBUTE) ? attrs.getStrings(ATTRIBUTE) : List.of());
+    SortedSet<String> entries =
+        new TreeSet<>(attrs.has(ATTRIBUTE) ? attrs.getStrings(ATTRIBUTE) : List.of());
     nodes.forEach(node -> entries.add(MARK + node));
     return entries.isEmpty() ? attrs : attrs.with(ATTRIBUTE, List.copyOf(entries));
   }
 
-  /** Returns a node's own request, with the open parts filled from those that it is colocated with. */
+  /**
+   * Returns a node's own request, with the open parts filled from those that it is colocated with.
+   */
   static String request(Node node, Dataflow graph) {
     List<Node> group = new ArrayList<>(List.of(node));
     Set<Node> seen = new HashSet<>(group);

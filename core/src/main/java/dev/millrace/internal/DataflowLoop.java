@@ -1,19 +1,19 @@
 package dev.millrace.internal;
 
-import java.util.ArrayList;
+import dev.millrace.Tensor;
 import dev.millrace.graph.Attributes;
-import java.util.stream.Collectors;
 import dev.millrace.graph.Dataflow;
 import dev.millrace.graph.FlowOp;
 import dev.millrace.graph.FunctionRef;
 import dev.millrace.graph.GraphCopy;
-import java.util.HashSet;
-import java.util.List;
 import dev.millrace.graph.Node;
 import dev.millrace.graph.Output;
-import java.util.Set;
-import dev.millrace.Tensor;
 import dev.millrace.graph.Traversal;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.stream.Collectors;
 
 /** Adds a loop of Enter, Merge, Switch, NextIteration and Exit nodes to a graph. */
 public final class DataflowLoop {
@@ -33,7 +33,10 @@ public final class DataflowLoop {
   }
 
   static Set<String> frameNames(Dataflow graph) {
-    return graph.nodes().stream().filter(node -> FlowOp.of(node) == FlowOp.ENTER).map(node -> node.attrs().getString("frame_name")).collect(Collectors.toCollection(HashSet::new));
+    return graph.nodes().stream()
+        .filter(node -> FlowOp.of(node) == FlowOp.ENTER)
+        .map(node -> node.attrs().getString("frame_name"))
+        .collect(Collectors.toCollection(HashSet::new));
   }
 
   /** Returns the last values of the variables. */
@@ -41,11 +44,15 @@ public final class DataflowLoop {
     String frame = ImportRenaming.firstFree(scope + "frame", frameNames(graph)::add);
     List<Output> current = new ArrayList<>();
     for (Tensor first : initial) {
-      Output entered = node("Enter", Attributes.of("frame_name", frame), edit.input(first, scope + "initial")).output(0);
+      Output entered =
+          node("Enter", Attributes.of("frame_name", frame), edit.input(first, scope + "initial"))
+              .output(0);
       // The second input becomes the back edge.
       current.add(node("Merge", Attributes.NONE, entered, entered).output(0));
     }
-    Output goesOn = node("LoopCond", Attributes.NONE, copy(condition, "cond/", frame, current).getFirst()).output(0);
+    Output goesOn =
+        node("LoopCond", Attributes.NONE, copy(condition, "cond/", frame, current).getFirst())
+            .output(0);
     List<Output> last = new ArrayList<>();
     List<Output> inBody = new ArrayList<>();
     for (Output variable : current) {
@@ -55,7 +62,10 @@ public final class DataflowLoop {
     }
     List<Output> next = copy(body, "body/", frame, inBody);
     for (int i = 0; i < next.size(); i++) {
-      current.get(i).node().setInput(1, node("NextIteration", Attributes.NONE, next.get(i)).output(0));
+      current
+          .get(i)
+          .node()
+          .setInput(1, node("NextIteration", Attributes.NONE, next.get(i)).output(0));
     }
     Traversal.sorted(added).forEach(edit.builder().inference()::inferQuietly);
     return last;
@@ -76,12 +86,15 @@ public final class DataflowLoop {
       List<Node> nodes = new ArrayList<>(part.source.graph().nodes());
       part.inputs.forEach(input -> nodes.remove(input.node()));
       for (Node node : nodes) {
-        FunctionRef use = edit.borrow(part.source.library(), new FunctionRef(node.op(), node.attrs()));
+        FunctionRef use =
+            edit.borrow(part.source.library(), new FunctionRef(node.op(), node.attrs()));
         Attributes attrs = use.attrs();
         if (FlowOp.of(node) == FlowOp.ENTER) {
           attrs = attrs.with("frame_name", frame + "/" + prefix + attrs.getString("frame_name"));
         }
-        added.add(graph.add(scope + prefix + node.name(), edit.signature(use.name()), attrs, node.device()));
+        added.add(
+            graph.add(
+                scope + prefix + node.name(), edit.signature(use.name()), attrs, node.device()));
         copy.map(node, added.getLast());
         if (node.predecessors().isEmpty()) {
           // This puts it into the frame, and makes it run once in each iteration.

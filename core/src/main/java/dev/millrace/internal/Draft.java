@@ -1,34 +1,35 @@
 package dev.millrace.internal;
 
-import java.util.ArrayList;
-import dev.millrace.graph.Attributes;
-import java.util.Collection;
-import java.util.stream.Collectors;
-import dev.millrace.graph.Computation;
-import dev.millrace.types.DType;
-import dev.millrace.graph.Dataflow;
-import dev.millrace.runtime.Engine;
-import dev.millrace.graph.FlowOp;
-import java.util.function.Function;
-import dev.millrace.graph.FunctionLibrary;
-import dev.millrace.Graph;
-import dev.millrace.graph.GraphCopy;
-import java.util.List;
-import dev.millrace.types.MillraceException;
-import dev.millrace.graph.Node;
-import org.jspecify.annotations.Nullable;
-import dev.millrace.graph.Output;
-import java.util.Set;
-import dev.millrace.graph.StandardOps;
-import java.util.stream.Stream;
-import dev.millrace.Tensor;
-import dev.millrace.graph.Traversal;
 import static dev.millrace.host.Arguments.require;
 
+import dev.millrace.Graph;
+import dev.millrace.Tensor;
+import dev.millrace.graph.Attributes;
+import dev.millrace.graph.Computation;
+import dev.millrace.graph.Dataflow;
+import dev.millrace.graph.FlowOp;
+import dev.millrace.graph.FunctionLibrary;
+import dev.millrace.graph.GraphCopy;
+import dev.millrace.graph.Node;
+import dev.millrace.graph.Output;
+import dev.millrace.graph.StandardOps;
+import dev.millrace.graph.Traversal;
+import dev.millrace.runtime.Engine;
+import dev.millrace.types.DType;
+import dev.millrace.types.MillraceException;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.List;
+import java.util.Set;
+import java.util.function.Function;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
 /**
- * The copy of a graph that users' passes work on. A pass may swap it for another, so what goes in and
- * out is known by name. Once it is wired, the feeds are {@code _Arg} nodes, and the fetches the inputs
- * of {@code _Retval} nodes.
+ * The copy of a graph that users' passes work on. A pass may swap it for another, so what goes in
+ * and out is known by name. Once it is wired, the feeds are {@code _Arg} nodes, and the fetches the
+ * inputs of {@code _Retval} nodes.
  */
 public final class Draft {
   /** What is to be compiled. */
@@ -50,7 +51,8 @@ public final class Draft {
   }
 
   /** Copies a session's whole graph. */
-  static Draft ofRun(GraphBuilder source, List<Output> feeds, List<Output> fetches, List<Node> targets) {
+  static Draft ofRun(
+      GraphBuilder source, List<Output> feeds, List<Output> fetches, List<Node> targets) {
     var draft = new Draft(source.context(), source.library(), null);
     synchronized (source) {
       draft.copy(source.graph().nodes(), Node::device);
@@ -100,22 +102,43 @@ public final class Draft {
   }
 
   public List<String> fetches() {
-    return returns == null ? fetches : names(returns.stream().map(name -> nodes().node(name)).flatMap(node -> node.inputs().stream()).toList());
+    return returns == null
+        ? fetches
+        : names(
+            returns.stream()
+                .map(name -> nodes().node(name))
+                .flatMap(node -> node.inputs().stream())
+                .toList());
   }
 
   public List<String> targets() {
     return targets;
   }
 
-  /** Makes all that reads or fetches one tensor use another, except what that one is computed from. */
+  /**
+   * Makes all that reads or fetches one tensor use another, except what that one is computed from.
+   */
   public void redirect(Tensor from, Tensor to) {
     Output old = GraphEdit.own(builder(), from);
     Output replacement = GraphEdit.own(builder(), to);
-    require(old.dtype() == replacement.dtype(), "'%s' is %s, so '%s', which is %s, cannot replace it.", old, old.dtype(), replacement, replacement.dtype());
+    require(
+        old.dtype() == replacement.dtype(),
+        "'%s' is %s, so '%s', which is %s, cannot replace it.",
+        old,
+        old.dtype(),
+        replacement,
+        replacement.dtype());
     // Inside a loop every node is its own ancestor, so the walk stops at the back edges.
-    Set<Output> cut = nodes().nodes().stream().filter(node -> FlowOp.of(node) == FlowOp.NEXT_ITERATION).map(node -> node.output(0)).collect(Collectors.toSet());
+    Set<Output> cut =
+        nodes().nodes().stream()
+            .filter(node -> FlowOp.of(node) == FlowOp.NEXT_ITERATION)
+            .map(node -> node.output(0))
+            .collect(Collectors.toSet());
     redirect(old, replacement, Traversal.ancestors(List.of(replacement.node()), cut));
-    fetches = fetches.stream().map(name -> name.equals(old.toString()) ? replacement.toString() : name).toList();
+    fetches =
+        fetches.stream()
+            .map(name -> name.equals(old.toString()) ? replacement.toString() : name)
+            .toList();
   }
 
   static void redirect(Output old, Output replacement, Set<Node> spared) {
@@ -159,20 +182,33 @@ public final class Draft {
   }
 
   private void adopt(Computation computation) {
-    copy(computation.graph().nodes().stream().filter(node -> !node.equals(computation.sink())).toList(), Node::device);
+    copy(
+        computation.graph().nodes().stream()
+            .filter(node -> !node.equals(computation.sink()))
+            .toList(),
+        Node::device);
     feeds = names(computation.arguments());
     targets = computation.sink().controls().stream().map(Node::name).toList();
     List<String> added = new ArrayList<>();
     for (String result : names(computation.results())) {
       Attributes index = Attributes.of("index", added.size());
-      added.add(nodes().addOp(nodes().uniqueName("_fetch"), StandardOps.get("_Retval"), index, List.of(nodes().output(result)), "").name());
+      added.add(
+          nodes()
+              .addOp(
+                  nodes().uniqueName("_fetch"),
+                  StandardOps.get("_Retval"),
+                  index,
+                  List.of(nodes().output(result)),
+                  "")
+              .name());
     }
     returns = added;
   }
 
   private void copy(Collection<Node> originals, Function<Node, String> devices) {
     var copy = new GraphCopy(nodes());
-    originals.forEach(node -> copy.map(node, nodes().addCopy(node, node.name(), devices.apply(node))));
+    originals.forEach(
+        node -> copy.map(node, nodes().addCopy(node, node.name(), devices.apply(node))));
     originals.forEach(copy::connect);
     for (Node node : Traversal.sorted(originals)) {
       builder().inference().inferQuietly(copy.node(node));
@@ -185,7 +221,13 @@ public final class Draft {
   Result finish() {
     List<Output> arguments = feeds.stream().map(nodes()::output).toList();
     List<Output> results = fetches().stream().map(nodes()::output).toList();
-    require(types.equals(types(arguments, results)), "A pass changed the dtypes of the feeds and fetches from %s to %s.", types, types(arguments, results));
-    return new Result(Computation.extract(arguments, results, targets.stream().map(nodes()::node).toList()), builder().library());
+    require(
+        types.equals(types(arguments, results)),
+        "A pass changed the dtypes of the feeds and fetches from %s to %s.",
+        types,
+        types(arguments, results));
+    return new Result(
+        Computation.extract(arguments, results, targets.stream().map(nodes()::node).toList()),
+        builder().library());
   }
 }

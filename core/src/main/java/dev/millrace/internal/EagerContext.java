@@ -14,6 +14,7 @@ public final class EagerContext {
   private final DeviceProviders providers = new DeviceProviders();
   private final FunctionRegistry functions;
   private final OpCache ops = new OpCache(this);
+  private final UserPasses passes = new UserPasses();
   private final Cancellation lifetime = new Cancellation();
   private final AsyncQueues queues = new AsyncQueues(lifetime);
   private final @Nullable AsyncQueue defaultQueue;
@@ -52,6 +53,11 @@ public final class EagerContext {
 
   public FunctionRegistry functions() {
     return functions;
+  }
+
+  /** Returns the passes that this context's functions go through. */
+  public UserPasses passes() {
+    return passes;
   }
 
   public AsyncQueues queues() {

@@ -1,29 +1,31 @@
 package dev.millrace.internal;
 
-import java.util.ArrayList;
-import dev.millrace.proto.AttrValue;
+import static dev.millrace.host.Arguments.require;
+
 import com.google.protobuf.CodedOutputStream;
+import com.google.protobuf.InvalidProtocolBufferException;
 import dev.millrace.graph.Computation;
 import dev.millrace.graph.Dataflow;
-import dev.millrace.proto.FunctionDef;
 import dev.millrace.graph.FunctionDefinition;
 import dev.millrace.graph.FunctionLibrary;
 import dev.millrace.graph.GraphCopy;
+import dev.millrace.graph.Node;
+import dev.millrace.graph.Output;
+import dev.millrace.proto.AttrValue;
+import dev.millrace.proto.FunctionDef;
+import dev.millrace.types.StatusCode;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.HexFormat;
-import java.io.IOException;
-import com.google.protobuf.InvalidProtocolBufferException;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
-import dev.millrace.graph.Node;
-import org.jspecify.annotations.Nullable;
-import dev.millrace.graph.Output;
 import java.util.Set;
-import dev.millrace.types.StatusCode;
+import java.util.UUID;
 import java.util.stream.Stream;
-import java.io.UncheckedIOException;
-import static dev.millrace.host.Arguments.require;
+import org.jspecify.annotations.Nullable;
 
 /** Makes a function out of some of a graph's nodes. */
 public final class FunctionExtraction {
@@ -36,13 +38,22 @@ public final class FunctionExtraction {
   public static List<Node> allBut(Dataflow graph, List<Output> inputs) {
     Set<Node> nodes = new LinkedHashSet<>(graph.nodes());
     for (Output input : inputs) {
-      require(input.node().outputs().size() == 1, "%s has %d outputs, so it can only supply an input if the body is listed.", input.node(), input.node().outputs().size());
+      require(
+          input.node().outputs().size() == 1,
+          "%s has %d outputs, so it can only supply an input if the body is listed.",
+          input.node(),
+          input.node().outputs().size());
       nodes.remove(input.node());
     }
     return List.copyOf(nodes);
   }
 
-  public static FunctionDef extract(String name, List<Node> body, List<Output> inputs, List<Result> results, List<Node> controlOutputs) {
+  public static FunctionDef extract(
+      String name,
+      List<Node> body,
+      List<Output> inputs,
+      List<Result> results,
+      List<Node> controlOutputs) {
     GraphEdit.checkName(name);
     Set<String> names = givenNames(results);
     var graph = new Dataflow();
@@ -52,7 +63,8 @@ public final class FunctionExtraction {
     for (Output input : inputs) {
       checkNoReference(input, "an input");
       require(seen.add(input), "'%s' is listed twice as an input.", input);
-      Output argument = Computation.addArgument(graph, nameAfter(input, names), input.dtype(), arguments.size());
+      Output argument =
+          Computation.addArgument(graph, nameAfter(input, names), input.dtype(), arguments.size());
       arguments.add(argument);
       copy.map(input, argument);
       copy.map(input.node(), argument.node());
@@ -68,8 +80,11 @@ public final class FunctionExtraction {
       returned.add(copy.output(result.tensor));
       resultNames.add(result.name != null ? result.name : nameAfter(result.tensor, names));
     }
-    controlOutputs.forEach(node -> require(members.contains(node), "%s is a control output, but is not in the body.", node));
-    var computation = Computation.of(graph, arguments, returned, controlOutputs.stream().map(copy::node).toList());
+    controlOutputs.forEach(node ->
+        require(members.contains(node), "%s is a control output, but is not in the body.", node));
+    var computation =
+        Computation.of(
+            graph, arguments, returned, controlOutputs.stream().map(copy::node).toList());
     return FunctionDefinition.of(name, computation, resultNames).proto();
   }
 
@@ -77,7 +92,10 @@ public final class FunctionExtraction {
     Set<String> names = new HashSet<>();
     for (Result result : results) {
       if (result.name != null) {
-        require(result.name.equals(Trace.identifier(result.name)), "'%s' cannot name an output. Start with a letter, and use only a-z, 0-9 and _.", result.name);
+        require(
+            result.name.equals(Trace.identifier(result.name)),
+            "'%s' cannot name an output. Start with a letter, and use only a-z, 0-9 and _.",
+            result.name);
         require(names.add(result.name), "Two outputs are named '%s'.", result.name);
       }
     }
@@ -89,11 +107,20 @@ public final class FunctionExtraction {
   }
 
   private static void checkNoReference(Output tensor, String role) {
-    require(!tensor.isRef(), "Output %d of node '%s' has the reference type %s_ref, so it cannot be %s.", tensor.index(), tensor.node().name(), tensor.dtype(), role);
+    require(
+        !tensor.isRef(),
+        "Output %d of node '%s' has the reference type %s_ref, so it cannot be %s.",
+        tensor.index(),
+        tensor.node().name(),
+        tensor.dtype(),
+        role);
   }
 
   private static void checkAvailable(Output tensor, Set<Node> body, Set<Output> inputs) {
-    require(inputs.contains(tensor) || body.contains(tensor.node()), "'%s' is needed, but is neither in the body nor an input.", tensor);
+    require(
+        inputs.contains(tensor) || body.contains(tensor.node()),
+        "'%s' is needed, but is neither in the body nor an input.",
+        tensor);
   }
 
   /** Returns the function with a hash of its definition behind its name. */
@@ -106,7 +133,8 @@ public final class FunctionExtraction {
     } catch (IOException e) {
       throw new UncheckedIOException(e);
     }
-    String hash = HexFormat.of().toHexDigits(UUID.nameUUIDFromBytes(bytes).getMostSignificantBits());
+    String hash =
+        HexFormat.of().toHexDigits(UUID.nameUUIDFromBytes(bytes).getMostSignificantBits());
     FunctionDef.Builder renamed = function.toBuilder();
     renamed.getSignatureBuilder().setName(function.getSignature().getName() + "_" + hash);
     return renamed.build();
@@ -124,7 +152,8 @@ public final class FunctionExtraction {
   }
 
   /** Returns a function, followed by those of a library that it names, directly or not. */
-  public static List<FunctionDefinition> withCallees(FunctionDefinition function, FunctionLibrary library) {
+  public static List<FunctionDefinition> withCallees(
+      FunctionDefinition function, FunctionLibrary library) {
     List<FunctionDefinition> all = new ArrayList<>(List.of(function));
     Set<String> seen = new HashSet<>(Set.of(function.name()));
     for (int i = 0; i < all.size(); i++) {
@@ -139,7 +168,9 @@ public final class FunctionExtraction {
 
   private static Stream<String> functionNames(Map<String, AttrValue> attrs) {
     return attrs.values().stream()
-        .flatMap(value -> value.hasFunc() ? Stream.of(value.getFunc()) : value.getList().getFuncList().stream())
-        .flatMap(function -> Stream.concat(Stream.of(function.getName()), functionNames(function.getAttrMap())));
+        .flatMap(value ->
+            value.hasFunc() ? Stream.of(value.getFunc()) : value.getList().getFuncList().stream())
+        .flatMap(function ->
+            Stream.concat(Stream.of(function.getName()), functionNames(function.getAttrMap())));
   }
 }

@@ -1,18 +1,18 @@
 package dev.millrace.internal;
 
 import dev.millrace.graph.Computation;
-import dev.millrace.runtime.Engine;
-import java.util.function.Function;
 import dev.millrace.graph.FunctionLibrary;
 import dev.millrace.host.HostTensor;
-import java.util.List;
+import dev.millrace.runtime.Engine;
 import dev.millrace.runtime.NodeStates;
-import org.jspecify.annotations.Nullable;
 import dev.millrace.runtime.Program;
+import java.util.List;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
 
 /**
- * The program of a function that is called eagerly, prepared again when the context's passes change.
- * It does not refer to the context, which programs must not keep alive.
+ * The program of a function that is called eagerly, prepared again when the context's passes
+ * change. It does not refer to the context, which programs must not keep alive.
  */
 final class FunctionProgram {
   private record Prepared(Program program, int passVersion) {}
@@ -23,15 +23,24 @@ final class FunctionProgram {
   private volatile @Nullable Prepared prepared;
 
   /** The last three parameters are those of {@link Engine#program}. */
-  FunctionProgram(String name, Computation body, Engine engine, FunctionLibrary library, NodeStates states, List<@Nullable HostTensor> constants) {
+  FunctionProgram(
+      String name,
+      Computation body,
+      Engine engine,
+      FunctionLibrary library,
+      NodeStates states,
+      List<@Nullable HostTensor> constants) {
     this.name = name;
     this.source = new Draft.Result(body, library);
-    this.compiler = result -> engine.program(result.computation(), result.library(), states, constants);
+    this.compiler =
+        result -> engine.program(result.computation(), result.library(), states, constants);
   }
 
   Program in(EagerContext context) {
     Prepared known = prepared;
-    return known != null && known.passVersion == context.passes().version() ? known.program : prepare(context);
+    return known != null && known.passVersion == context.passes().version()
+        ? known.program
+        : prepare(context);
   }
 
   private synchronized Program prepare(EagerContext context) {
@@ -39,7 +48,10 @@ final class FunctionProgram {
     int version = passes.version();
     Prepared known = prepared;
     if (known == null || known.passVersion != version) {
-      Draft.Result result = passes.isEmpty() ? source : passes.apply(Draft.ofFunction(context, name, source), context.engine());
+      Draft.Result result =
+          passes.isEmpty()
+              ? source
+              : passes.apply(Draft.ofFunction(context, name, source), context.engine());
       known = new Prepared(compiler.apply(result), version);
       prepared = known;
     }

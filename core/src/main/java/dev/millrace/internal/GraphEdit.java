@@ -1,29 +1,30 @@
 package dev.millrace.internal;
 
-import dev.millrace.graph.Attributes;
+import static dev.millrace.host.Arguments.invalid;
+import static dev.millrace.host.Arguments.require;
+
 import com.google.errorprone.annotations.CanIgnoreReturnValue;
-import java.util.function.Function;
-import dev.millrace.proto.FunctionDefLibrary;
+import com.google.protobuf.InvalidProtocolBufferException;
+import dev.millrace.Graph;
+import dev.millrace.Tensor;
+import dev.millrace.graph.Attributes;
 import dev.millrace.graph.FunctionDefinition;
 import dev.millrace.graph.FunctionLibrary;
 import dev.millrace.graph.FunctionRef;
-import dev.millrace.Graph;
-import dev.millrace.proto.GraphDef;
 import dev.millrace.graph.GraphImport;
-import java.util.HashSet;
-import com.google.protobuf.InvalidProtocolBufferException;
-import java.util.List;
 import dev.millrace.graph.Node;
-import org.jspecify.annotations.Nullable;
 import dev.millrace.graph.OpSignature;
 import dev.millrace.graph.Output;
-import java.util.regex.Pattern;
-import java.util.Set;
+import dev.millrace.proto.FunctionDefLibrary;
+import dev.millrace.proto.GraphDef;
 import dev.millrace.types.Shape;
 import dev.millrace.types.StatusCode;
-import dev.millrace.Tensor;
-import static dev.millrace.host.Arguments.require;
-import static dev.millrace.host.Arguments.invalid;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.function.Function;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
 
 /** One addition to a graph, which is taken back as a whole if any part of it fails. */
 public final class GraphEdit {
@@ -62,7 +63,10 @@ public final class GraphEdit {
     builder.graph().nodes().stream().skip(sizeBefore).toList().forEach(builder.graph()::remove);
     if (functionsBefore != null) {
       Set<FunctionDefinition> kept = new HashSet<>(functionsBefore);
-      builder.library().all().stream().filter(function -> !kept.contains(function)).map(FunctionDefinition::name).forEach(builder.library()::remove);
+      builder.library().all().stream()
+          .filter(function -> !kept.contains(function))
+          .map(FunctionDefinition::name)
+          .forEach(builder.library()::remove);
     }
   }
 
@@ -80,7 +84,8 @@ public final class GraphEdit {
   /** Returns the output that a tensor stands for, or throws if it is not one of this graph. */
   public static Output own(GraphBuilder builder, Tensor tensor) {
     if (!(Bridge.state(tensor) instanceof SymbolicState symbol)) {
-      throw invalid("Expected a tensor of the graph, but got an eager %s%s.", tensor.dtype(), tensor.shape());
+      throw invalid(
+          "Expected a tensor of the graph, but got an eager %s%s.", tensor.dtype(), tensor.shape());
     }
     require(symbol.builder().equals(builder), "'%s' belongs to another graph.", symbol.output());
     return symbol.output();
@@ -95,7 +100,10 @@ public final class GraphEdit {
   }
 
   public static void checkName(String name) {
-    require(NAME.matcher(name).matches(), "'%s' is not a valid name. Use letters, digits and _ . / > -, and start with a letter or a digit.", name);
+    require(
+        NAME.matcher(name).matches(),
+        "'%s' is not a valid name. Use letters, digits and _ . / > -, and start with a letter or a digit.",
+        name);
   }
 
   GraphBuilder builder() {
@@ -108,13 +116,16 @@ public final class GraphEdit {
     return local != null ? local : Dispatch.signature(builder.context().functions().library(), op);
   }
 
-  /** Returns a tensor of the graph, or a new constant for an eager one, named under {@code scope}. */
+  /**
+   * Returns a tensor of the graph, or a new constant for an eager one, named under {@code scope}.
+   */
   public Output input(Tensor tensor, String scope) {
     if (tensor.isSymbolic()) {
       return own(builder, tensor);
     }
     Attributes attrs = Attributes.of("value", Bridge.host(tensor)).with("dtype", tensor.dtype());
-    Output constant = add(builder.graph().uniqueName(scope + "/Const"), "Const", attrs, List.of(), "").output(0);
+    Output constant =
+        add(builder.graph().uniqueName(scope + "/Const"), "Const", attrs, List.of(), "").output(0);
     TensorForm.of(tensor).applyTo(constant);
     return constant;
   }
@@ -123,13 +134,16 @@ public final class GraphEdit {
   public Node add(String name, String op, Attributes attrs, List<Output> inputs, String device) {
     var use = new FunctionRef(op, attrs);
     FunctionLibrary library = builder.library();
-    if (library.signature(op) == null || attrs.functions().stream().anyMatch(function -> library.find(function.name()) == null)) {
+    if (library.signature(op) == null
+        || attrs.functions().stream().anyMatch(function -> library.find(function.name()) == null)) {
       use = borrow(builder.context().functions().library(), use);
     }
     return builder.graph().addOp(name, signature(use.name()), use.attrs(), inputs, device);
   }
 
-  /** Copies the functions of another library that a use needs, and returns the use as it is here. */
+  /**
+   * Copies the functions of another library that a use needs, and returns the use as it is here.
+   */
   FunctionRef borrow(FunctionLibrary source, FunctionRef use) {
     if (functionsBefore == null) {
       functionsBefore = builder.library().all();
@@ -138,8 +152,8 @@ public final class GraphEdit {
   }
 
   /**
-   * Adds the nodes of a message under their own names, once in an edit. Its functions are added, and
-   * shapes are inferred, when the edit has succeeded.
+   * Adds the nodes of a message under their own names, once in an edit. Its functions are added,
+   * and shapes are inferred, when the edit has succeeded.
    */
   @CanIgnoreReturnValue
   public List<Node> addAll(GraphDef proto) {
@@ -147,16 +161,25 @@ public final class GraphEdit {
     FunctionLibrary incoming = builder.context().engine().newLibrary();
     incoming.addAll(proto.getLibrary());
     pendingFunctions = proto.getLibrary();
-    imported = GraphImport.into(builder.graph(), proto, op -> incoming.find(op) != null ? incoming.signature(op) : builder.library().signature(op));
+    imported =
+        GraphImport.into(
+            builder.graph(),
+            proto,
+            op ->
+                incoming.find(op) != null
+                    ? incoming.signature(op)
+                    : builder.library().signature(op));
     return imported;
   }
 
   /** An exporter may have recorded shapes that inference does not find. */
   private void inferImported(Node node) {
     builder.inference().inferQuietly(node);
-    if (node.attrs().asMap().get("_output_shapes") instanceof List<?> recorded && recorded.size() == node.outputs().size()) {
+    if (node.attrs().asMap().get("_output_shapes") instanceof List<?> recorded
+        && recorded.size() == node.outputs().size()) {
       for (Output output : node.outputs()) {
-        if (recorded.get(output.index()) instanceof Shape shape && shape.isCompatibleWith(output.shape())) {
+        if (recorded.get(output.index()) instanceof Shape shape
+            && shape.isCompatibleWith(output.shape())) {
           output.setShape(output.shape().merge(shape));
         }
       }

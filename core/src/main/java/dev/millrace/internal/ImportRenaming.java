@@ -1,23 +1,24 @@
 package dev.millrace.internal;
 
-import dev.millrace.proto.AttrValue;
+import static dev.millrace.host.Arguments.invalid;
+import static dev.millrace.host.Arguments.require;
+
 import com.google.protobuf.ByteString;
-import dev.millrace.types.DType;
 import dev.millrace.graph.Dataflow;
+import dev.millrace.graph.Node;
+import dev.millrace.graph.Output;
+import dev.millrace.proto.AttrValue;
 import dev.millrace.proto.GraphDef;
+import dev.millrace.proto.NodeDef;
+import dev.millrace.types.DType;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import dev.millrace.graph.Node;
-import dev.millrace.proto.NodeDef;
-import org.jspecify.annotations.Nullable;
-import dev.millrace.graph.Output;
-import java.util.function.Predicate;
 import java.util.Set;
-import static dev.millrace.host.Arguments.require;
-import static dev.millrace.host.Arguments.invalid;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
 
 /** Rewrites the names in a {@code GraphDef} to those that its nodes will have in another graph. */
 public final class ImportRenaming {
@@ -45,13 +46,18 @@ public final class ImportRenaming {
     this.scope = scope;
     Set<String> wanted = new HashSet<>();
     for (NodeDef node : proto.getNodeList()) {
-      require(originals.put(node.getName(), node) == null, "Two nodes are named '%s'.", node.getName());
+      require(
+          originals.put(node.getName(), node) == null, "Two nodes are named '%s'.", node.getName());
       wanted.add(scope + node.getName());
     }
     for (NodeDef node : proto.getNodeList()) {
       String name = scope + node.getName();
       boolean isRenamed = uniqueNames && graph.find(name) != null;
-      names.put(node.getName(), isRenamed ? firstFree(name, other -> graph.find(other) == null && wanted.add(other)) : name);
+      names.put(
+          node.getName(),
+          isRenamed
+              ? firstFree(name, other -> graph.find(other) == null && wanted.add(other))
+              : name);
     }
   }
 
@@ -61,12 +67,23 @@ public final class ImportRenaming {
       return "";
     }
     GraphEdit.checkName(prefix);
-    String free = firstFree(prefix, scope -> graph.nodes().stream().noneMatch(node -> node.name().equals(scope) || node.name().startsWith(scope + "/")));
-    require(makeUnique || free.equals(prefix), "The graph already has a node or a scope named '%s'.", prefix);
+    String free =
+        firstFree(
+            prefix,
+            scope ->
+                graph.nodes().stream()
+                    .noneMatch(
+                        node -> node.name().equals(scope) || node.name().startsWith(scope + "/")));
+    require(
+        makeUnique || free.equals(prefix),
+        "The graph already has a node or a scope named '%s'.",
+        prefix);
     return free + "/";
   }
 
-  /** Returns the first of {@code base}, {@code base_1}, {@code base_2} and so on that is accepted. */
+  /**
+   * Returns the first of {@code base}, {@code base_1}, {@code base_2} and so on that is accepted.
+   */
   static String firstFree(String base, Predicate<String> accepts) {
     String name = base;
     for (int suffix = 1; !accepts.test(name); suffix++) {
@@ -88,16 +105,20 @@ public final class ImportRenaming {
   }
 
   private static String nodeName(String canonical) {
-    return canonical.startsWith("^") ? canonical.substring(1) : canonical.substring(0, canonical.lastIndexOf(':'));
+    return canonical.startsWith("^")
+        ? canonical.substring(1)
+        : canonical.substring(0, canonical.lastIndexOf(':'));
   }
 
   /** Returns the message as it is to be added, with every node after the {@code predecessors}. */
   public GraphDef apply(List<Node> predecessors, String defaultDevice) {
     GraphDef.Builder renamed = proto.toBuilder().clearNode();
     for (NodeDef original : proto.getNodeList()) {
-      NodeDef.Builder node = original.toBuilder().setName(names.get(original.getName())).clearInput();
+      NodeDef.Builder node =
+          original.toBuilder().setName(names.get(original.getName())).clearInput();
       original.getInputList().forEach(input -> node.addInput(input(input)));
-      if (!predecessors.isEmpty() && original.getInputList().stream().noneMatch(this::passesOnOrder)) {
+      if (!predecessors.isEmpty()
+          && original.getInputList().stream().noneMatch(this::passesOnOrder)) {
         predecessors.forEach(before -> node.addInput("^" + before.name()));
       }
       if (node.getDevice().isEmpty()) {
@@ -131,7 +152,9 @@ public final class ImportRenaming {
 
   private boolean passesOnOrder(String input) {
     NodeDef source = originals.get(nodeName(canonical(input)));
-    return source != null && !mapped.containsKey(canonical(input)) && !source.getOp().endsWith("NextIteration");
+    return source != null
+        && !mapped.containsKey(canonical(input))
+        && !source.getOp().endsWith("NextIteration");
   }
 
   private void renameColocation(NodeDef.Builder node) {
@@ -140,10 +163,17 @@ public final class ImportRenaming {
       AttrValue.Builder renamed = AttrValue.newBuilder();
       for (ByteString entry : entries.getList().getSList()) {
         String text = entry.toStringUtf8();
-        String name = text.startsWith(Colocation.MARK) ? names.get(text.substring(Colocation.MARK.length())) : null;
-        renamed.getListBuilder().addS(name == null ? entry : ByteString.copyFromUtf8(Colocation.MARK + name));
+        String name =
+            text.startsWith(Colocation.MARK)
+                ? names.get(text.substring(Colocation.MARK.length()))
+                : null;
+        renamed
+            .getListBuilder()
+            .addS(name == null ? entry : ByteString.copyFromUtf8(Colocation.MARK + name));
       }
-      node.putAttr(Colocation.ATTRIBUTE, renamed.mergeList(AttrValue.ListValue.getDefaultInstance()).build());
+      node.putAttr(
+          Colocation.ATTRIBUTE,
+          renamed.mergeList(AttrValue.ListValue.getDefaultInstance()).build());
     }
   }
 
@@ -157,7 +187,9 @@ public final class ImportRenaming {
         taken.addAll(frames.values());
         frames.put(original, firstFree(scope + original, taken::add));
       }
-      node.putAttr("frame_name", AttrValue.newBuilder().setS(ByteString.copyFromUtf8(frames.get(original))).build());
+      node.putAttr(
+          "frame_name",
+          AttrValue.newBuilder().setS(ByteString.copyFromUtf8(frames.get(original))).build());
     }
   }
 
@@ -167,14 +199,25 @@ public final class ImportRenaming {
       Output replaced = input.startsWith("^") ? null : added(input);
       if (replaced != null) {
         DType given = graph.output(replacement).dtype();
-        require(replaced.dtype() == given, "'%s' is %s, so it cannot be mapped to '%s', which is %s.", input, replaced.dtype(), replacement, given);
+        require(
+            replaced.dtype() == given,
+            "'%s' is %s, so it cannot be mapped to '%s', which is %s.",
+            input,
+            replaced.dtype(),
+            replacement,
+            given);
       }
     });
   }
 
   private @Nullable Output added(String tensor) {
     String node = nodeName(tensor);
-    return !names.containsKey(node) ? null : node(node).outputs().stream().filter(output -> tensor.equals(node + ":" + output.index())).findAny().orElse(null);
+    return !names.containsKey(node)
+        ? null
+        : node(node).outputs().stream()
+            .filter(output -> tensor.equals(node + ":" + output.index()))
+            .findAny()
+            .orElse(null);
   }
 
   /** Once the nodes are added, returns the one that had this name. */
@@ -197,7 +240,8 @@ public final class ImportRenaming {
   public List<String> unusedMappings() {
     return mapped.keySet().stream()
         .filter(input -> !matched.contains(input))
-        .filter(input -> input.startsWith("^") ? !names.containsKey(nodeName(input)) : added(input) == null)
+        .filter(input ->
+            input.startsWith("^") ? !names.containsKey(nodeName(input)) : added(input) == null)
         .toList();
   }
 }

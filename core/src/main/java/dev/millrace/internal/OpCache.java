@@ -10,10 +10,10 @@ import dev.millrace.graph.OpSignature;
 import dev.millrace.host.HostTensor;
 import dev.millrace.runtime.NodeStates;
 import dev.millrace.runtime.PreparedOp;
-import dev.millrace.runtime.Program;
 import dev.millrace.types.DType;
 import dev.millrace.types.StatusCode;
 import java.util.Arrays;
+import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
@@ -143,10 +143,17 @@ final class OpCache {
 
   private Work call(FunctionRef function, FunctionLibrary library) {
     Computation body = library.body(function);
-    Program program = context.engine().program(body, library, new NodeStates());
+    var program =
+        new FunctionProgram(
+            function.name(),
+            body,
+            context.engine(),
+            library,
+            new NodeStates(),
+            Collections.nCopies(body.arguments().size(), null));
     return (inputs, cancellation) -> {
       context.records().onCall(function.name(), body);
-      return program.run(inputs, cancellation);
+      return program.in(context).run(inputs, cancellation);
     };
   }
 }

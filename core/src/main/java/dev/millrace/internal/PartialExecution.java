@@ -1,22 +1,23 @@
 package dev.millrace.internal;
 
-import java.util.ArrayList;
-import java.util.Arrays;
+import static dev.millrace.host.Arguments.invalid;
+import static dev.millrace.host.Arguments.require;
+
+import dev.millrace.Tensor;
 import dev.millrace.graph.Computation;
 import dev.millrace.graph.FlowOp;
 import dev.millrace.graph.FunctionLibrary;
-import java.util.HashMap;
+import dev.millrace.graph.Node;
+import dev.millrace.graph.Output;
+import dev.millrace.graph.Traversal;
 import dev.millrace.host.HostTensor;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import dev.millrace.graph.Node;
-import dev.millrace.graph.Output;
 import java.util.Set;
-import dev.millrace.Tensor;
-import dev.millrace.graph.Traversal;
-import static dev.millrace.host.Arguments.require;
-import static dev.millrace.host.Arguments.invalid;
 
 /**
  * A run that is spread over several calls. Each call runs what it needs of a private copy of the
@@ -28,16 +29,21 @@ public final class PartialExecution {
   private final Computation whole;
   private final Set<Node> conditional;
 
-  /** The feeds and fetches still to come: from tensors of the session's graph to those of the copy. */
+  /**
+   * The feeds and fetches still to come: from tensors of the session's graph to those of the copy.
+   */
   private final Map<Output, Output> feeds = new HashMap<>();
 
   private final Map<Output, Output> fetches = new HashMap<>();
   private final Map<Output, HostTensor> known = new LinkedHashMap<>();
   private boolean isOver;
 
-  public PartialExecution(SessionCore session, List<String> feedNames, List<String> fetchNames, List<String> targets) {
+  public PartialExecution(
+      SessionCore session, List<String> feedNames, List<String> fetchNames, List<String> targets) {
     this.session = session;
-    var request = new SessionCore.Request(List.copyOf(feedNames), List.copyOf(fetchNames), List.copyOf(targets));
+    var request =
+        new SessionCore.Request(
+            List.copyOf(feedNames), List.copyOf(fetchNames), List.copyOf(targets));
     Draft.Result source = session.prepared(request).source();
     this.library = source.library();
     this.whole = source.computation().copy();
@@ -46,7 +52,10 @@ public final class PartialExecution {
       feeds.put(session.output(feedNames.get(i)), whole.arguments().get(i));
     }
     for (int i = 0; i < fetchNames.size(); i++) {
-      require(fetches.put(session.output(fetchNames.get(i)), whole.results().get(i)) == null, "'%s' is declared twice as a fetch.", fetchNames.get(i));
+      require(
+          fetches.put(session.output(fetchNames.get(i)), whole.results().get(i)) == null,
+          "'%s' is declared twice as a fetch.",
+          fetchNames.get(i));
     }
   }
 
@@ -54,14 +63,22 @@ public final class PartialExecution {
   private static Set<Node> conditionalNodes(Computation computation) {
     Map<Node, Integer> depths = new HashMap<>();
     for (Node node : computation.sorted()) {
-      int outer = node.predecessors().stream().mapToInt(before -> depths.getOrDefault(before, 0)).max().orElse(0);
+      int outer =
+          node.predecessors().stream()
+              .mapToInt(before -> depths.getOrDefault(before, 0))
+              .max()
+              .orElse(0);
       int step =
           switch (FlowOp.of(node)) {
             case ENTER -> 1;
             case EXIT -> -1;
             case SWITCH -> node.input(1).node().is("LoopCond") ? 0 : 1;
-            case MERGE -> node.predecessors().stream().anyMatch(before -> FlowOp.of(before) == FlowOp.NEXT_ITERATION) ? 0 : -1;
-            case NONE, NEXT_ITERATION, TRIGGER -> 0;
+            case MERGE ->
+                node.predecessors().stream()
+                        .anyMatch(before -> FlowOp.of(before) == FlowOp.NEXT_ITERATION)
+                    ? 0
+                    : -1;
+            default -> 0;
           };
       if (outer + step > 0) {
         depths.put(node, outer + step);
@@ -76,10 +93,24 @@ public final class PartialExecution {
     Map<Output, Output> feedsLeft = new HashMap<>(feeds);
     Map<Output, Output> fetchesLeft = new HashMap<>(fetches);
     Map<Output, HostTensor> values = new LinkedHashMap<>(known);
-    fed.forEach((name, value) -> values.put(take(feedsLeft, name, "feed"), SessionCore.valueFor(session.output(name), value)));
-    List<Output> wanted = fetchNames.stream().map(name -> take(fetchesLeft, name, "fetch")).toList();
-    Set<Node> needed = needs(wanted.stream().filter(tensor -> !values.containsKey(tensor)).map(Output::node).toList(), values);
-    feedsLeft.forEach((feed, argument) -> require(!needed.contains(argument.node()), "%s cannot be computed before '%s' is fed.", fetchNames, feed));
+    fed.forEach((name, value) ->
+        values.put(
+            take(feedsLeft, name, "feed"), SessionCore.valueFor(session.output(name), value)));
+    List<Output> wanted =
+        fetchNames.stream().map(name -> take(fetchesLeft, name, "fetch")).toList();
+    Set<Node> needed =
+        needs(
+            wanted.stream()
+                .filter(tensor -> !values.containsKey(tensor))
+                .map(Output::node)
+                .toList(),
+            values);
+    feedsLeft.forEach((feed, argument) ->
+        require(
+            !needed.contains(argument.node()),
+            "%s cannot be computed before '%s' is fed.",
+            fetchNames,
+            feed));
 
     List<Node> targets = new ArrayList<>();
     for (Node target : whole.sink().controls()) {
@@ -105,7 +136,9 @@ public final class PartialExecution {
   private Output take(Map<Output, Output> left, String name, String role) {
     Output tensor = left.remove(session.output(name));
     if (tensor == null) {
-      throw invalid("'%s' was not declared as a %s of this partial run, or has been used already.", name, role);
+      throw invalid(
+          "'%s' was not declared as a %s of this partial run, or has been used already.",
+          name, role);
     }
     return tensor;
   }
@@ -115,17 +148,21 @@ public final class PartialExecution {
   }
 
   private List<Tensor> execute(Set<Node> needed, List<Output> wanted, List<Node> targets) {
-    List<Node> done = needed.stream().filter(node -> !conditional.contains(node) && !node.is("_Arg")).toList();
+    List<Node> done =
+        needed.stream().filter(node -> !conditional.contains(node) && !node.is("_Arg")).toList();
     List<Output> outputs = new ArrayList<>(wanted);
     for (Node node : done) {
       for (Output output : node.outputs()) {
-        if (!output.isRef() && output.consumers().stream().anyMatch(reader -> !needed.contains(reader) || conditional.contains(reader))) {
+        if (!output.isRef()
+            && output.consumers().stream()
+                .anyMatch(reader -> !needed.contains(reader) || conditional.contains(reader))) {
           outputs.add(output);
         }
       }
     }
     Computation part = Computation.extract(List.copyOf(known.keySet()), outputs, targets);
-    HostTensor[] results = session.runOnce(part, library, known.values().toArray(HostTensor[]::new));
+    HostTensor[] results =
+        session.runOnce(part, library, known.values().toArray(HostTensor[]::new));
     for (int i = wanted.size(); i < results.length; i++) {
       known.put(outputs.get(i), results[i]);
     }
@@ -139,7 +176,9 @@ public final class PartialExecution {
     node.controlled().forEach(waiting -> waiting.removeControl(node));
     for (Output output : node.outputs()) {
       Output variable = output;
-      while (variable.isRef() && !variable.node().inputs().isEmpty() && variable.node().input(0).isRef()) {
+      while (variable.isRef()
+          && !variable.node().inputs().isEmpty()
+          && variable.node().input(0).isRef()) {
         variable = variable.node().input(0);
       }
       Draft.redirect(output, variable, Set.of());

@@ -1,34 +1,37 @@
 package dev.millrace.internal;
 
-import dev.millrace.types.Cancellation;
-import java.util.concurrent.CompletableFuture;
+import static dev.millrace.host.Arguments.invalid;
+import static dev.millrace.host.Arguments.require;
+
+import dev.millrace.Tensor;
 import dev.millrace.graph.Computation;
-import java.util.concurrent.ConcurrentHashMap;
-import java.time.Duration;
+import dev.millrace.graph.FunctionLibrary;
+import dev.millrace.graph.Node;
+import dev.millrace.graph.Output;
+import dev.millrace.host.HostTensor;
 import dev.millrace.runtime.Engine;
 import dev.millrace.runtime.EngineOptions;
-import dev.millrace.graph.FunctionLibrary;
-import dev.millrace.host.HostTensor;
+import dev.millrace.runtime.NodeStates;
+import dev.millrace.runtime.Program;
+import dev.millrace.types.Cancellation;
+import dev.millrace.types.StatusCode;
+import java.time.Duration;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
-import dev.millrace.graph.Node;
-import dev.millrace.runtime.NodeStates;
-import org.jspecify.annotations.Nullable;
-import dev.millrace.graph.Output;
-import dev.millrace.runtime.Program;
 import java.util.SequencedSet;
-import dev.millrace.types.StatusCode;
-import dev.millrace.Tensor;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.TimeUnit;
-import static dev.millrace.host.Arguments.require;
-import static dev.millrace.host.Arguments.invalid;
+import org.jspecify.annotations.Nullable;
 
 /** An engine that follows a graph, with a program for each recent kind of run. */
 public final class SessionCore {
   private static final int MOST_PROGRAMS = 256;
 
-  /** What a run asks for, as its caller said it: each feed and fetch is a name or a {@link Tensor}. */
+  /**
+   * What a run asks for, as its caller said it: each feed and fetch is a name or a {@link Tensor}.
+   */
   public record Request(List<?> feeds, List<?> fetches, List<String> targets) {}
 
   /** A request that is ready to run, for as long as the registered passes stay the same. */
@@ -62,20 +65,30 @@ public final class SessionCore {
   }
 
   /** Runs a request with a value for each of its feeds. */
-  public List<Tensor> run(Request request, List<Tensor> values, @Nullable Duration timeout, @Nullable Cancellation caller) {
+  public List<Tensor> run(
+      Request request,
+      List<Tensor> values,
+      @Nullable Duration timeout,
+      @Nullable Cancellation caller) {
     if (timeout == null && caller == null) {
       return run(request, values, lifetime);
     }
     var scope = new Cancellation();
     var finished = new CompletableFuture<Boolean>();
     if (timeout != null) {
-      var _ = finished.completeOnTimeout(false, TimeUnit.NANOSECONDS.convert(timeout), TimeUnit.NANOSECONDS).thenAccept(inTime -> {
-        if (!inTime) {
-          scope.cancel(StatusCode.DEADLINE_EXCEEDED.error("The run took longer than its timeout of %d ms.", timeout.toMillis()));
-        }
-      });
+      var _ =
+          finished
+              .completeOnTimeout(false, TimeUnit.NANOSECONDS.convert(timeout), TimeUnit.NANOSECONDS)
+              .thenAccept(inTime -> {
+                if (!inTime) {
+                  scope.cancel(
+                      StatusCode.DEADLINE_EXCEEDED.error(
+                          "The run took longer than its timeout of %d ms.", timeout.toMillis()));
+                }
+              });
     }
-    try (var _ = link(lifetime, scope); var _ = link(caller == null ? lifetime : caller, scope)) {
+    try (var _ = link(lifetime, scope);
+        var _ = link(caller == null ? lifetime : caller, scope)) {
       return run(request, values, scope);
     } finally {
       finished.complete(true);
@@ -142,7 +155,9 @@ public final class SessionCore {
   }
 
   private Prepared prepare(Request request) {
-    require(!request.fetches.isEmpty() || !request.targets.isEmpty(), "A run needs at least one fetch or target.");
+    require(
+        !request.fetches.isEmpty() || !request.targets.isEmpty(),
+        "A run needs at least one fetch or target.");
     int version = passes.version();
     List<Output> feeds = request.feeds.stream().map(this::output).toList();
     List<Output> fetches = request.fetches.stream().map(this::output).toList();
@@ -155,19 +170,24 @@ public final class SessionCore {
     } else {
       source = passes.apply(Draft.ofRun(builder, feeds, fetches, targets), engine);
     }
-    return new Prepared(feeds, source, engine.program(source.computation(), source.library(), states), version);
+    return new Prepared(
+        feeds, source, engine.program(source.computation(), source.library(), states), version);
   }
 
   /** Returns the tensor that a name or a {@link Tensor} stands for. */
   Output output(Object tensor) {
     synchronized (builder) {
-      return tensor instanceof Tensor symbol ? GraphEdit.own(builder, symbol) : builder.graph().output((String) tensor);
+      return tensor instanceof Tensor symbol
+          ? GraphEdit.own(builder, symbol)
+          : builder.graph().output((String) tensor);
     }
   }
 
   private Node node(String name) {
     synchronized (builder) {
-      return name.contains(":") ? builder.graph().node(name.substring(0, name.lastIndexOf(':'))) : builder.graph().node(name);
+      return name.contains(":")
+          ? builder.graph().node(name.substring(0, name.lastIndexOf(':')))
+          : builder.graph().node(name);
     }
   }
 

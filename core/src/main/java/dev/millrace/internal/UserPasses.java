@@ -1,11 +1,11 @@
 package dev.millrace.internal;
 
-import java.util.concurrent.atomic.AtomicInteger;
-import java.util.Comparator;
-import java.util.function.Consumer;
-import java.util.concurrent.CopyOnWriteArrayList;
 import dev.millrace.runtime.Engine;
+import java.util.Comparator;
 import java.util.List;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.Consumer;
 
 /** The passes that users have registered with one session or context. Any thread may use it. */
 public final class UserPasses {
@@ -56,14 +56,17 @@ public final class UserPasses {
 
   /** Takes a draft through every stage. */
   Draft.Result apply(Draft draft, Engine engine) {
-    List<Entry> ordered = entries.stream().sorted(Comparator.comparingInt(entry -> entry.phase)).toList();
+    List<Entry> ordered =
+        entries.stream().sorted(Comparator.comparingInt(entry -> entry.phase)).toList();
     for (Stage stage : Stage.values()) {
       if (stage == Stage.AFTER_PLACEMENT) {
         draft.place(engine);
       } else if (stage == Stage.AFTER_WIRING) {
         draft.wire();
       }
-      ordered.stream().filter(entry -> entry.stage == stage).forEach(entry -> entry.pass.accept(draft));
+      ordered.stream()
+          .filter(entry -> entry.stage == stage)
+          .forEach(entry -> entry.pass.accept(draft));
     }
     return draft.finish();
   }

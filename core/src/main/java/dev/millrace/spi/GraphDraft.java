@@ -1,11 +1,11 @@
 package dev.millrace.spi;
 
-import dev.millrace.internal.Draft;
 import dev.millrace.Graph;
-import java.util.List;
-import dev.millrace.types.MillraceException;
-import java.util.Optional;
 import dev.millrace.Tensor;
+import dev.millrace.internal.Draft;
+import dev.millrace.types.MillraceException;
+import java.util.List;
+import java.util.Optional;
 
 /** The copy of a graph that a {@link GraphPass} works on. It is valid until the pass returns. */
 public final class GraphDraft {
@@ -41,8 +41,8 @@ public final class GraphDraft {
   }
 
   /**
-   * Makes whatever reads or fetches {@code from} use {@code to}, except the nodes that {@code to} is
-   * computed from.
+   * Makes whatever reads or fetches {@code from} use {@code to}, except the nodes that {@code to}
+   * is computed from.
    *
    * @throws MillraceException with INVALID_ARGUMENT unless both are of this graph and of one dtype
    */

@@ -15,7 +15,9 @@ package dev.millrace.spi;
  */
 @FunctionalInterface
 public interface GraphPass {
-  /** Works on a copy. What it throws is what the run or the call throws, before any kernel has run. */
+  /**
+   * Works on a copy. What it throws is what the run or the call throws, before any kernel has run.
+   */
   void apply(GraphDraft draft);
 
   /** When a pass runs. The stages come in this order, and all before Millrace's own passes. */
@@ -24,7 +26,9 @@ public interface GraphPass {
     BEFORE_PLACEMENT,
     /** Each node has the full name of its device, unless no device meets its request. */
     AFTER_PLACEMENT,
-    /** Only needed nodes are left. Feeds are {@code _Arg} nodes, and {@code _Retval} nodes fetch. */
+    /**
+     * Only needed nodes are left. Feeds are {@code _Arg} nodes, and {@code _Retval} nodes fetch.
+     */
     AFTER_WIRING,
     /** The graph is one partition. The devices of one process all share one. */
     AFTER_PARTITIONING

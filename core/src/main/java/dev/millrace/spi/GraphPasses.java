@@ -1,15 +1,15 @@
 package dev.millrace.spi;
 
-import dev.millrace.internal.Bridge;
 import com.google.errorprone.annotations.CanIgnoreReturnValue;
 import dev.millrace.Context;
 import dev.millrace.Session;
+import dev.millrace.internal.Bridge;
 import dev.millrace.internal.UserPasses;
 
 /**
- * The passes of one session or context. They run by stage, then by ascending phase, then in the order
- * of their registration: once for each function, or each combination of feeds, fetches and targets,
- * and again after a pass has been registered or withdrawn.
+ * The passes of one session or context. They run by stage, then by ascending phase, then in the
+ * order of their registration: once for each function, or each combination of feeds, fetches and
+ * targets, and again after a pass has been registered or withdrawn.
  *
  * {@snippet :
  * try (var _ = GraphPasses.of(session).register(GraphPass.Stage.AFTER_WIRING, 0, dropChecks)) {
@@ -26,7 +26,7 @@ public final class GraphPasses {
 
   /** Returns the passes that a session's runs go through. */
   public static GraphPasses of(Session session) {
-    return new GraphPasses(Bridge.passes(session));
+    return new GraphPasses(Bridge.core(session).passes());
   }
 
   /** Returns the passes that the traced and registered functions called in a context go through. */
@@ -37,7 +37,11 @@ public final class GraphPasses {
   /** Registers a pass, which stays until the result is closed. */
   @CanIgnoreReturnValue
   public Registration register(GraphPass.Stage stage, int phase, GraphPass pass) {
-    return new Registration(passes.add(UserPasses.Stage.valueOf(stage.name()), phase, draft -> pass.apply(new GraphDraft(draft))));
+    return new Registration(
+        passes.add(
+            UserPasses.Stage.valueOf(stage.name()),
+            phase,
+            draft -> pass.apply(new GraphDraft(draft))));
   }
 
   /** A pass that is registered. */

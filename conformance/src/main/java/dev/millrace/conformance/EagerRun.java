@@ -1,0 +1,100 @@
+package dev.millrace.conformance;
+
+import dev.millrace.Context;
+import dev.millrace.Graph;
+import dev.millrace.GraphNode;
+import dev.millrace.Op;
+import dev.millrace.Tensor;
+import dev.millrace.autodiff.GradientTape;
+import dev.millrace.autodiff.Gradients;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import java.util.stream.IntStream;
+
+/** Answers a case by executing its nodes as eager ops. Gradients come from a tape. */
+final class EagerRun {
+  private static final Set<String> DATAFLOW_OPS =
+      Set.of("Switch", "_SwitchN", "Merge", "Enter", "Exit", "NextIteration", "ControlTrigger");
+
+  private final Case recorded;
+  private final Map<Tensor, Tensor> values = new HashMap<>();
+  private final Set<GraphNode> executed = new HashSet<>();
+
+  EagerRun(Case recorded) {
+    this.recorded = recorded;
+  }
+
+  /** Dead values and references exist only in graphs. */
+  static boolean isPossible(Graph graph) {
+    return graph.nodes().stream()
+        .noneMatch(node ->
+            DATAFLOW_OPS.contains(node.op())
+                || IntStream.range(0, node.outputs().size()).anyMatch(node::isReference));
+  }
+
+  List<Tensor> results() {
+    recorded
+        .graph()
+        .functions()
+        .forEach(function -> Context.current().registerFunction(function.toFunctionDef()));
+    for (GraphNode node : recorded.setup()) {
+      startRun();
+      execute(node);
+    }
+    startRun();
+    if (!recorded.asksForGradients()) {
+      return valuesOf(recorded.fetches());
+    }
+    var tape = new GradientTape();
+    List<Tensor> targets = tape.record(() -> valuesOf(recorded.upstream().keySet()));
+    List<Tensor> sources = valuesOf(recorded.sources());
+    Gradients gradients =
+        tape.gradients(targets, List.copyOf(recorded.upstream().values()), sources);
+    return sources.stream().map(gradients::getOrZeros).toList();
+  }
+
+  private void startRun() {
+    values.clear();
+    values.putAll(recorded.feeds());
+    executed.clear();
+    values.keySet().stream()
+        .map(recorded.graph()::nodeOf)
+        .filter(node -> node.op().startsWith("Placeholder"))
+        .forEach(executed::add);
+  }
+
+  private List<Tensor> valuesOf(Collection<Tensor> tensors) {
+    return tensors.stream().map(this::valueOf).toList();
+  }
+
+  private Tensor valueOf(Tensor tensor) {
+    if (!values.containsKey(tensor)) {
+      execute(recorded.graph().nodeOf(tensor));
+    }
+    return Objects.requireNonNull(values.get(tensor));
+  }
+
+  private void execute(GraphNode node) {
+    if (!executed.add(node)) {
+      return;
+    }
+    node.controlInputs().forEach(this::execute);
+    // Ops with equal attributes share their state, such as a random op's counter, but nodes do not.
+    Op op = Op.of(node.op()).attr("_node", node.name());
+    for (Map.Entry<String, Object> attribute : node.attributes().entrySet()) {
+      op = op.attr(attribute.getKey(), attribute.getValue());
+    }
+    for (Tensor input : valuesOf(node.inputs())) {
+      op = op.input(input);
+    }
+    List<Tensor> outputs = op.execute();
+    for (int i = 0; i < outputs.size(); i++) {
+      values.putIfAbsent(node.output(i), outputs.get(i));
+    }
+  }
+}
