@@ -166,6 +166,13 @@
   </build>
 
   <profiles>
+    <!-- Apart from the other modules, since it downloads TensorFlow Java. See benchmarks/run. -->
+    <profile>
+      <id>benchmarks</id>
+      <modules>
+        <module>benchmarks</module>
+      </modules>
+    </profile>
     <!-- mvn -Plint verify: the format check, Error Prone and NullAway, all as errors. -->
     <profile>
       <id>lint</id>

@@ -9,7 +9,6 @@ import dev.millrace.types.DType;
 import dev.millrace.types.Shape;
 import java.math.BigDecimal;
 import java.math.MathContext;
-import java.util.Locale;
 
 /**
  * Prints a tensor's values as NumPy does: a row on each line, and only the edges of a large one.
@@ -81,9 +80,10 @@ public final class TensorText {
       return Double.toString(value);
     }
     BigDecimal rounded = new BigDecimal(value).round(DIGITS).stripTrailingZeros();
-    return Math.abs(value) >= 1e-4 && Math.abs(value) < 1e6
+    int exponent = rounded.precision() - rounded.scale() - 1;
+    return exponent >= -4 && exponent < DIGITS.getPrecision()
         ? rounded.toPlainString()
-        : rounded.toString().toLowerCase(Locale.ROOT);
+        : rounded.movePointLeft(exponent).stripTrailingZeros().toPlainString() + "e" + exponent;
   }
 
   /** Shows text as it is, and other bytes in hexadecimal. */
