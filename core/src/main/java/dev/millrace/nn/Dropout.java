@@ -1,0 +1,19 @@
+package dev.millrace.nn;
+
+import dev.millrace.Operand;
+import dev.millrace.Rng;
+import dev.millrace.Tensor;
+import java.util.Map;
+
+/** Zeroes random elements in training. Its random state is a variable, so checkpoints hold it. */
+record Dropout(double rate, Rng rng) implements Layer {
+  @Override
+  public Tensor call(Operand input, boolean training) {
+    return training && rate > 0 ? rng.dropout(input, rate) : input.asTensor();
+  }
+
+  @Override
+  public Map<String, ?> children() {
+    return Map.of("rng", rng.state());
+  }
+}

@@ -1,0 +1,113 @@
+package dev.millrace.nn;
+
+import static dev.millrace.host.Arguments.require;
+
+import dev.millrace.Index;
+import dev.millrace.Raw;
+import dev.millrace.Tensor;
+import dev.millrace.Tf;
+import dev.millrace.types.DType;
+import dev.millrace.types.Shape;
+import java.util.ArrayList;
+import java.util.List;
+
+/** A long short-term memory, with its gates in Keras's order: input, forget, candidate, output. */
+final class Lstm extends LazyLayer {
+  /** An unrolled plan runs faster than a loop, but takes time to compile for each step. */
+  private static final int MOST_STEPS_UNROLLED = 64;
+
+  private final int units;
+  private final boolean everyStep;
+  private final KernelSetup setup;
+
+  private record State(Tensor output, Tensor cell) {}
+
+  private record Loop(Tensor time, State state, Tensor outputs) {}
+
+  Lstm(int units, boolean everyStep, KernelSetup setup) {
+    super("lstm", 3);
+    this.units = units;
+    this.everyStep = everyStep;
+    this.setup = setup;
+  }
+
+  @Override
+  void create(long width) {
+    setup.addTo(this, width, 4L * units);
+    addWeight(
+        "recurrent_kernel",
+        Initializers.draw(Initializer.orthogonal(), Shape.of(units, 4L * units), ~setup.seed()));
+    if (setup.hasBias()) {
+      // An open forget gate lets gradients reach far back from the start.
+      Tensor gates = Tf.concat(List.of(Tf.zeros(units), Tf.ones(units), Tf.zeros(2L * units)), 0);
+      addWeight("bias", gates);
+    }
+  }
+
+  @Override
+  Tensor compute(Tensor input, boolean training) {
+    long length = input.shape().size(1);
+    require(length != 0, "An LSTM needs at least one time step, but got shape %s.", input.shape());
+    Tensor byTime =
+        Axes.asRows(
+            input.transpose(1, 0, 2), rows -> setup.addBias(this, rows.matmul(weight("kernel"))));
+    Tensor zeros = Tf.fill(Axes.leadingThen(input, 1, units), Tf.scalar(input.dtype(), 0));
+    var first = new State(zeros, zeros);
+    Tensor recurrent = weight("recurrent_kernel").value();
+    return Tf.isTracing() && (length == Shape.UNKNOWN || length > MOST_STEPS_UNROLLED)
+        ? looped(byTime, first, recurrent)
+        : unrolled(byTime, first, recurrent);
+  }
+
+  private Tensor unrolled(Tensor byTime, State first, Tensor recurrent) {
+    List<Tensor> outputs = new ArrayList<>();
+    State state = first;
+    for (Tensor projected : byTime.unstack(0)) {
+      state = step(state, projected, recurrent);
+      outputs.add(state.output);
+    }
+    return everyStep ? Tf.stack(outputs, 1) : state.output;
+  }
+
+  private Tensor looped(Tensor byTime, State first, Tensor recurrent) {
+    DType dtype = byTime.dtype();
+    Tensor length = Tf.shape(byTime).slice(Index.at(0));
+    Tensor inputShape = Axes.leadingThen(first.output, 1, 4L * units);
+    Tensor outputShape = Axes.leadingThen(first.output, 1, units);
+    Tensor inputs = Raw.tensorListFromTensor(byTime, inputShape);
+    Loop last =
+        Tf.whileLoop(
+            new Loop(Tf.tensor(0), first, Raw.tensorListReserve(outputShape, length, dtype)),
+            loop -> loop.time.less(length),
+            loop -> {
+              State next =
+                  step(
+                      loop.state,
+                      Raw.tensorListGetItem(inputs, loop.time, inputShape, dtype),
+                      recurrent);
+              return new Loop(
+                  loop.time.add(1),
+                  next,
+                  everyStep
+                      ? Raw.tensorListSetItem(loop.outputs, loop.time, next.output)
+                      : loop.outputs);
+            });
+    // The next layer needs the width, and reshaping says it whatever is known of the loop.
+    return everyStep
+        ? Raw.tensorListStack(last.outputs, outputShape, dtype)
+            .reshape(Axes.leadingThen(byTime, 2, units))
+            .transpose(1, 0, 2)
+        : last.state.output.reshape(outputShape);
+  }
+
+  private static State step(State before, Tensor projected, Tensor recurrent) {
+    List<Tensor> gates = projected.add(before.output.matmul(recurrent)).split(4, 1);
+    Tensor cell =
+        gates
+            .get(1)
+            .sigmoid()
+            .mul(before.cell)
+            .add(gates.get(0).sigmoid().mul(gates.get(2).tanh()));
+    return new State(gates.get(3).sigmoid().mul(cell.tanh()), cell);
+  }
+}
