@@ -90,7 +90,7 @@ public abstract class TensorState {
     }
   }
 
-  static MillraceException released() {
+  protected static MillraceException released() {
     return invalid("This tensor has been released.");
   }
 }

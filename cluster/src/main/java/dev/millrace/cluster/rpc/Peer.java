@@ -44,6 +44,7 @@ public final class Peer implements AutoCloseable {
   private final ManagedChannel channel;
   private final Set<Requests> open = ConcurrentHashMap.newKeySet();
   private final AtomicBoolean isWatching = new AtomicBoolean();
+  private volatile boolean isClosed;
 
   /** Prepares a connection, which is made by the first call and again after it is lost. */
   public Peer(String name, Address address, Transport transport) {
@@ -169,7 +170,11 @@ public final class Peer implements AutoCloseable {
 
   private void watch(Requests call) {
     open.add(call);
-    var _ = call.ended.whenComplete((_, _) -> open.remove(call));
+    var _ =
+        call.ended.whenComplete((_, _) -> {
+          open.remove(call);
+          shutDownIfDone();
+        });
     scheduleProbe();
   }
 
@@ -206,10 +211,17 @@ public final class Peer implements AutoCloseable {
     }
   }
 
-  /** Lets the open calls end, and refuses new ones. */
+  /** Lets the open calls end. Until they have, the server is still probed for their sake. */
   @Override
   public void close() {
-    channel.shutdown();
+    isClosed = true;
+    shutDownIfDone();
+  }
+
+  private void shutDownIfDone() {
+    if (isClosed && open.isEmpty()) {
+      channel.shutdown();
+    }
   }
 
   @Override
