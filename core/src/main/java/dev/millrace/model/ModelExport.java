@@ -133,11 +133,17 @@ final class ModelExport {
                   "LookupTableImportV2",
                   Attributes.NONE,
                   table,
-                  Bridge.tensor(recipe.keys()),
+                  keys(recipe),
                   Bridge.tensor(recipe.values()));
               return Tf.tensor(0);
             });
     return new Captured(graph.addTable(recipe, named, fill), objects.addTable(create, fill));
+  }
+
+  /** TensorFlow's shape inference wants a vector, but a dense table's own keys are a matrix. */
+  private static Tensor keys(TableRecipe recipe) {
+    Tensor keys = Bridge.tensor(recipe.keys());
+    return keys.shape().rank() == 1 ? keys : Dispatch.one("PlaceholderWithDefault", Attributes.of("shape", Shape.unknown()), keys);
   }
 
   private ExportedFunction export(String label, Supplier<Tensor> body) {
