@@ -54,11 +54,13 @@ void writeModel(Path folder) throws IOException {
   Variable calls = variable("no. of calls", tensor(10L), false);
   Tensor offset = tensor(0.5f, -0.5f);
   var dense = function((Tensor x) -> x.matmul(w).add(offset));
-  var predict = function((Tensor x) -> Map.of("logits", dense.call(x), "best", dense.call(x).argmax(1)));
-  var count = function(() -> {
-    calls.assignAdd(1);
-    return calls.value();
-  });
+  var predict =
+      function((Tensor x) -> Map.of("logits", dense.call(x), "best", dense.call(x).argmax(1)));
+  var count =
+      function(() -> {
+        calls.assignAdd(1);
+        return calls.value();
+      });
   Path note = Files.createTempDirectory("asset").resolve("note.txt");
   Files.writeString(note, "from an asset");
   var read = function(() -> Map.of("text", Raw.readFile(SavedModel.asset(note))));
@@ -110,7 +112,8 @@ void writeEvents(Path folder) {
 
 void copyCheckpoint(Path from, Path to) {
   var layers = List.of(Map.of("kernel", variable(tensor(0f, 0f))));
-  var checkpoint = Checkpoint.of(Map.of("net", Map.of("layers", layers), "step", variable(tensor(0))));
+  var checkpoint =
+      Checkpoint.of(Map.of("net", Map.of("layers", layers), "step", variable(tensor(0))));
   checkpoint.restore(from);
   checkpoint.save(to);
 }

@@ -143,7 +143,9 @@ final class ModelExport {
   /** TensorFlow's shape inference wants a vector, but a dense table's own keys are a matrix. */
   private static Tensor keys(TableRecipe recipe) {
     Tensor keys = Bridge.tensor(recipe.keys());
-    return keys.shape().rank() == 1 ? keys : Dispatch.one("PlaceholderWithDefault", Attributes.of("shape", Shape.unknown()), keys);
+    return keys.shape().rank() == 1
+        ? keys
+        : Dispatch.one("PlaceholderWithDefault", Attributes.of("shape", Shape.unknown()), keys);
   }
 
   private ExportedFunction export(String label, Supplier<Tensor> body) {
