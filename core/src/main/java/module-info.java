@@ -14,6 +14,8 @@ module dev.millrace {
   exports dev.millrace;
   exports dev.millrace.autodiff;
   exports dev.millrace.model;
+  exports dev.millrace.nn;
+  exports dev.millrace.spi;
   exports dev.millrace.types;
   exports dev.millrace.compiler to
       dev.millrace.cluster;

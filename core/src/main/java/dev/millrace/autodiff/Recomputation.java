@@ -72,9 +72,7 @@ record Recomputation(FunctionLibrary library, Computation body) {
   }
 
   private static boolean hasEffect(Node node) {
-    return !node.is("_Sink")
-        && !node.op().startsWith("LookupTableFind")
-        && OpScope.current().context().engine().kernels().hasEffect(node);
+    return OpScope.current().context().engine().kernels().leavesTrace(node);
   }
 
   private static boolean usesResource(Node node) {

@@ -53,6 +53,21 @@ public final class KernelCatalog implements OpCatalog {
     return kernel == null || !kernel.isReadOnly();
   }
 
+  /** Like {@link #hasEffect}, but only for effects that outlast the run. */
+  public boolean leavesTrace(Node node) {
+    boolean onlyNames =
+        node.inputs().isEmpty()
+            && node.outputs().stream()
+                .anyMatch(handle -> handle.isRef() || handle.dtype() == DType.RESOURCE);
+    return hasEffect(node)
+        && !onlyNames
+        && !node.is("_Sink")
+        && !node.is("Assert")
+        && !node.op().startsWith("CheckNumerics")
+        && !node.op().startsWith("TensorArray")
+        && !node.op().startsWith("Stack");
+  }
+
   /** Tells whether a node's outputs can depend on, or its running change, more than its inputs. */
   public static boolean touchesState(Node node) {
     // TensorFlow calls the ops that read files stateless, but files change.

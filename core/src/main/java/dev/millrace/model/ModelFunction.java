@@ -10,11 +10,14 @@ import dev.millrace.host.HostTensor;
 import dev.millrace.internal.Bridge;
 import dev.millrace.internal.OpScope;
 import dev.millrace.runtime.Program;
+import dev.millrace.simd.WarmUp;
 import dev.millrace.types.Cancellation;
 import dev.millrace.types.MillraceException;
 import dev.millrace.types.Shape;
+import dev.millrace.types.StatusCode;
 import java.util.Arrays;
 import java.util.Collections;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -33,6 +36,8 @@ import org.jspecify.annotations.Nullable;
  * gradients flow to its inputs and to the model's variables.
  */
 public final class ModelFunction {
+  private static final long WARM_UP_NANOS = 1_000_000_000;
+
   private final String description;
   private final Wiring wiring;
   private final ModelGraph graph;
@@ -77,6 +82,55 @@ public final class ModelFunction {
           description, Names.quoted(inputNames()), Names.quoted(outputNames));
     }
     return run(checked(inputs[0], value))[0];
+  }
+
+  /**
+   * Calls the function until it runs at full speed, so that a service's first requests do not pay
+   * for compiling. That takes a second or two beyond a few calls.
+   *
+   * @param sample inputs with the shapes that later calls will have
+   * @throws MillraceException with FAILED_PRECONDITION if a call would change the model's state
+   */
+  public void warmUp(Map<String, Tensor> sample) {
+    if (changesState()) {
+      throw StatusCode.FAILED_PRECONDITION.error(
+          "The %s changes the model's state, so it cannot be called just to warm it up.",
+          description);
+    }
+    // The first call shows which loops are needed; the rest let the JVM compile what joins them.
+    var _ = call(sample);
+    WarmUp.finish();
+    long end = System.nanoTime() + WARM_UP_NANOS;
+    do {
+      var _ = call(sample);
+    } while (System.nanoTime() - end < 0);
+    WarmUp.finish();
+  }
+
+  /** Compiles the function, and warms it up on zeros if it takes only dense features. */
+  void warmUpOnZeros() {
+    var _ = program().compile();
+    if (changesState()
+        || !Arrays.stream(inputs)
+            .allMatch(input ->
+                input.dtype().isFloating()
+                    && input.shape().hasRank()
+                    && input
+                        .shape()
+                        .slice(Math.min(1, input.shape().rank()), input.shape().rank())
+                        .isKnown())) {
+      return;
+    }
+    Map<String, Tensor> zeros = new HashMap<>();
+    for (Wiring.Port input : inputs) {
+      Shape shape = input.shape().isKnown() ? input.shape() : input.shape().with(0, 1);
+      zeros.put(input.name(), Bridge.tensor(HostTensor.zeros(input.dtype(), shape)));
+    }
+    warmUp(zeros);
+  }
+
+  private boolean changesState() {
+    return graph.changesState(wiring.computation());
   }
 
   private Tensor[] run(Tensor... arguments) {

@@ -104,6 +104,12 @@ final class ModelGraph {
     return Unsupported.reachableNodes(computation, library);
   }
 
+  /** Tells whether a run may leave a trace, in a variable, a table, a random stream or a file. */
+  boolean changesState(Computation computation) {
+    return reachable(computation).stream()
+        .anyMatch(node -> library.calledBy(node).isEmpty() && engine.kernels().leavesTrace(node));
+  }
+
   SortedSet<String> unsupported(List<Node> reachable) {
     return Unsupported.among(reachable, library, engine.kernels());
   }

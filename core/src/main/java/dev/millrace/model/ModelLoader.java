@@ -26,20 +26,24 @@ import org.jspecify.annotations.Nullable;
  * }
  */
 public final class ModelLoader {
-  static final ModelLoader DEFAULT = new ModelLoader(null, 0, List.of(), List.of(), List.of());
+  static final ModelLoader DEFAULT =
+      new ModelLoader(null, 0, List.of(), List.of(), List.of(), false);
 
   private final @Nullable Set<String> tags;
   private final int threads;
   private final List<Path> readable;
   private final List<Path> writable;
   private final List<CustomOp> ops;
+  private final boolean warmsUp;
 
   private ModelLoader(
       @Nullable Set<String> tags,
       int threads,
       List<Path> readable,
       List<Path> writable,
-      List<CustomOp> ops) {
+      List<CustomOp> ops,
+      boolean warmsUp) {
+    this.warmsUp = warmsUp;
     this.tags = tags;
     this.threads = threads;
     this.readable = readable;
@@ -52,7 +56,7 @@ public final class ModelLoader {
    * the one tagged {@code serve}.
    */
   public ModelLoader tags(String... names) {
-    return new ModelLoader(Set.copyOf(List.of(names)), threads, readable, writable, ops);
+    return new ModelLoader(Set.copyOf(List.of(names)), threads, readable, writable, ops, warmsUp);
   }
 
   /**
@@ -61,22 +65,31 @@ public final class ModelLoader {
    */
   public ModelLoader threads(int count) {
     require(count >= 1, "A model needs at least 1 thread, not %d.", count);
-    return new ModelLoader(tags, count, readable, writable, ops);
+    return new ModelLoader(tags, count, readable, writable, ops, warmsUp);
   }
 
   /** Lets the model's ops read a file, or anything in a folder, besides the model's own folder. */
   public ModelLoader allowReading(Path path) {
-    return new ModelLoader(tags, threads, plus(readable, path), writable, ops);
+    return new ModelLoader(tags, threads, plus(readable, path), writable, ops, warmsUp);
   }
 
   /** Lets the model's ops read and write in a folder. By default they can write nothing. */
   public ModelLoader allowWriting(Path folder) {
-    return new ModelLoader(tags, threads, readable, plus(writable, folder), ops);
+    return new ModelLoader(tags, threads, readable, plus(writable, folder), ops, warmsUp);
   }
 
   /** Supplies an op that the model uses and Millrace lacks. */
   public ModelLoader op(CustomOp op) {
-    return new ModelLoader(tags, threads, readable, writable, plus(ops, op));
+    return new ModelLoader(tags, threads, readable, writable, plus(ops, op), warmsUp);
+  }
+
+  /**
+   * Makes {@link #load} compile the default signature, and warm it up on zeros if all its inputs
+   * are floating-point and only their batch size is open. For any other, call {@link
+   * ModelFunction#warmUp} with a sample.
+   */
+  public ModelLoader warmUp(boolean on) {
+    return new ModelLoader(tags, threads, readable, writable, ops, on);
   }
 
   private static <T> List<T> plus(List<T> items, T added) {
@@ -93,10 +106,15 @@ public final class ModelLoader {
     try {
       ModelPath found = ModelPath.of(path);
       var stored = MetaGraph.read(found, tags);
-      return new SavedModel(
-          stored,
-          new ModelOrigin(found.path(), stored),
-          new ModelGraph(stored.graphDef(), engine(stored.folder())));
+      var model =
+          new SavedModel(
+              stored,
+              new ModelOrigin(found.path(), stored),
+              new ModelGraph(stored.graphDef(), engine(stored.folder())));
+      if (warmsUp) {
+        model.signature().warmUpOnZeros();
+      }
+      return model;
     } catch (OutOfMemoryError e) {
       throw tooLarge(path, e);
     }

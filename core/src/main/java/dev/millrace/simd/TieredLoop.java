@@ -104,6 +104,7 @@ final class TieredLoop extends Loop {
 
   private void rehearse() {
     if (rehearsal == null) {
+      VectorModule.load();
       rehearsal = new Rehearsal(formula);
     }
     // The pauses grow, so that waiting for a busy compiler costs less and less.

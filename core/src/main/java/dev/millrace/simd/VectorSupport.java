@@ -3,12 +3,10 @@ package dev.millrace.simd;
 import com.sun.management.HotSpotDiagnosticMXBean;
 import java.lang.management.ManagementFactory;
 import java.util.Objects;
-import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /** Decides, once, whether kernels run on the Vector API or as plain Java. */
 public final class VectorSupport {
-  private static final String MODULE = "jdk.incubator.vector";
   private static final boolean ENABLED = detect();
 
   private VectorSupport() {}
@@ -33,14 +31,14 @@ public final class VectorSupport {
     if (!choice.isEmpty() && !choice.equals("auto")) {
       warn("Ignoring MILLRACE_KERNELS=" + choice + ": it must be 'plain' or 'auto'.");
     }
-    Optional<Module> module = ModuleLayer.boot().findModule(MODULE);
     String remedy =
-        module.isEmpty() ? "start the JVM with --add-modules " + MODULE : missingCompiler();
+        VectorModule.isAvailable()
+            ? missingCompiler()
+            : "start the JVM with --add-modules " + VectorModule.NAME;
     if (remedy != null) {
       warn("Millrace is using its slower plain-Java kernels; for the fast ones, " + remedy + ".");
       return false;
     }
-    VectorSupport.class.getModule().addReads(module.orElseThrow());
     return true;
   }
 

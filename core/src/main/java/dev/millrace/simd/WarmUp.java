@@ -98,6 +98,7 @@ public abstract class WarmUp {
       return;
     }
     try {
+      VectorModule.load();
       IntConsumer script = script();
       long start = System.nanoTime();
       long now = start;

@@ -66,6 +66,17 @@ class SavedModelTest {
   }
 
   @Test
+  void warmingUpChangesNoAnswerAndNoState() {
+    SavedModel model = SavedModel.loader().warmUp(true).load(Fixtures.path("dense"));
+    assertThat(model.call(tensor(new float[][] {{1, 2, 3}})).toFloatArray())
+        .containsExactly(14.5f, 23);
+    ModelFunction count = model.signature("count");
+    assertThatThrownBy(() -> count.warmUp(Map.of()))
+        .hasMessageContaining("changes the model's state");
+    assertThat(count.call(Map.of()).get("calls").toIntArray()).containsExactly(11);
+  }
+
+  @Test
   void restoresTheVariablesThatKeras3SignaturesRead() {
     assertThat(load("keras_save").call(tensor(new float[][] {{1, 2}})).toFloatArray())
         .containsExactly(7);
