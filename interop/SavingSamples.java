@@ -14,9 +14,12 @@ import dev.millrace.Raw;
 import dev.millrace.Tensor;
 import dev.millrace.TensorSpec;
 import dev.millrace.Variable;
+import dev.millrace.autodiff.GradientTape;
 import dev.millrace.model.Checkpoint;
 import dev.millrace.model.SavedModel;
 import dev.millrace.model.SummaryWriter;
+import dev.millrace.nn.Layer;
+import dev.millrace.nn.Layers;
 import dev.millrace.nn.Optimizer;
 
 /**
@@ -35,6 +38,7 @@ void main(String[] arguments) throws IOException {
       change(SavedModel.load(in.resolve(name)), out.resolve(name));
     }
     wrap(SavedModel.load(in.resolve("keras")), out.resolve("wrapped"));
+    writeNetwork(out.resolve("network"));
   }
 }
 
@@ -128,4 +132,30 @@ void wrap(SavedModel model, Path to) {
   Variable scale = variable("scale", tensor(10f));
   var scaled = function((Tensor x) -> Map.of("y", model.call(x).mul(scale)));
   SavedModel.save(to, scaled.trace(TensorSpec.of("x", FLOAT32, -1, 2)));
+}
+
+/** Every kind of layer, with the output and the gradient that TensorFlow must find too. */
+void writeNetwork(Path folder) {
+  Layers layers = Layers.seeded(1);
+  Layer text =
+      layers.sequence(
+          layers.embedding(9, 4),
+          layers.causalAttention(2, 2),
+          layers.layerNorm(),
+          layers.lstmSequence(4));
+  Layer image =
+      layers.sequence(
+          layers.conv2d(3, 2),
+          layers.batchNorm(),
+          layers.maxPool2d(2),
+          layers.flatten(),
+          layers.dropout(0.5),
+          layers.dense(2));
+  var network = function((Tensor ids) -> image.call(text.call(ids).reshape(-1, 4, 4, 1)));
+  var traced = network.trace(TensorSpec.of("ids", INT64, -1, 4));
+  SavedModel.save(folder.resolve("model"), traced);
+  var tape = new GradientTape();
+  Tensor y = tape.record(() -> traced.call(tensor(new long[][] {{1, 2, 3, 4}, {8, 7, 6, 5}})));
+  Tensor gradient = tape.gradient(y, traced.variables().getFirst());
+  Checkpoint.of(Map.of("y", variable(y), "gradient", variable(gradient))).save(folder);
 }

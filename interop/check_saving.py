@@ -151,6 +151,19 @@ class Models(unittest.TestCase):
         tf.saved_model.save(model, str(OURS / "again"), model.signatures)
         self.check("again", "read", {}, {"text": b"from an asset"})
 
+    def test_layers_give_the_same_output_and_gradient(self) -> None:
+        folder = OURS / "network/model"
+        expected = tf.train.load_checkpoint(str(folder.parent))
+        ids = np.int64([[1, 2, 3, 4], [8, 7, 6, 5]])
+        for call in (call_object, call_session):
+            y = call(folder, "serving_default", {"ids": ids})["output_0"]
+            assert_allclose(y, expected.get_tensor("y" + VALUE), rtol=1e-4, atol=1e-6)
+        model = tf.saved_model.load(str(folder))
+        with tf.GradientTape() as tape:
+            y = model.signatures["serving_default"](tf.constant(ids))["output_0"]
+        gradient = tf.convert_to_tensor(tape.gradient(y, model.variables[0]))
+        assert_allclose(gradient, expected.get_tensor("gradient" + VALUE), rtol=1e-3, atol=1e-5)
+
     def test_changed_keras_export(self) -> None:
         self.check("keras", "serving_default", {"x": PAIR}, {"output_0": [[11]]})
 
