@@ -1,7 +1,5 @@
 package dev.millrace.cluster.rpc;
 
-import static org.assertj.core.api.Assertions.within;
-
 import static dev.millrace.host.Arguments.require;
 
 import com.google.protobuf.ByteString;
