@@ -1,5 +1,8 @@
 package dev.millrace.conformance;
 
+import java.util.ArrayDeque;
+import java.util.Deque;
+
 import dev.millrace.Context;
 import dev.millrace.Graph;
 import dev.millrace.GraphNode;
@@ -43,22 +46,44 @@ final class EagerRun {
         .functions()
         .forEach(function -> Context.current().registerFunction(function.toFunctionDef()));
     for (GraphNode node : recorded.setup()) {
-      startRun();
-      execute(node);
+      run(List.of(node));
     }
-    startRun();
     if (!recorded.asksForGradients()) {
-      return valuesOf(recorded.fetches());
+      return fetch(recorded.fetches());
     }
     var tape = new GradientTape();
-    List<Tensor> targets = tape.record(() -> valuesOf(recorded.upstream().keySet()));
+    List<Tensor> targets = tape.record(() -> fetch(recorded.upstream().keySet()));
     List<Tensor> sources = valuesOf(recorded.sources());
     Gradients gradients =
         tape.gradients(targets, List.copyOf(recorded.upstream().values()), sources);
     return sources.stream().map(gradients::getOrZeros).toList();
   }
 
-  private void startRun() {
+  private List<Tensor> fetch(Collection<Tensor> tensors) {
+    run(producers(tensors));
+    return valuesOf(tensors);
+  }
+
+  /** Nodes that no edge orders run as they were written, as they do in a session. */
+  private void run(List<GraphNode> roots) {
+    forgetLastRun();
+    Set<GraphNode> needed = new HashSet<>();
+    Deque<GraphNode> pending = new ArrayDeque<>(roots);
+    while (!pending.isEmpty()) {
+      GraphNode node = pending.pop();
+      if (!executed.contains(node) && needed.add(node)) {
+        pending.addAll(node.controlInputs());
+        pending.addAll(producers(node.inputs()));
+      }
+    }
+    recorded.graph().nodes().stream().filter(needed::contains).forEach(this::execute);
+  }
+
+  private List<GraphNode> producers(Collection<Tensor> tensors) {
+    return tensors.stream().filter(tensor -> !recorded.feeds().containsKey(tensor)).map(recorded.graph()::nodeOf).toList();
+  }
+
+  private void forgetLastRun() {
     values.clear();
     values.putAll(recorded.feeds());
     executed.clear();

@@ -137,15 +137,29 @@ public final class SessionCore {
       return known;
     }
     synchronized (ages) {
-      Prepared prepared = current(request);
+      // Another spelling of the same request shares its program.
+      Request resolved = resolve(request);
+      Prepared prepared = current(resolved);
       if (prepared == null) {
-        prepared = prepare(request);
-        programs.put(request, prepared);
-        if (ages.add(request) && ages.size() > MOST_PROGRAMS) {
-          programs.remove(ages.removeFirst());
-        }
+        prepared = prepare(resolved);
+        remember(resolved, prepared);
       }
+      remember(request, prepared);
       return prepared;
+    }
+  }
+
+  private Request resolve(Request request) {
+    return new Request(
+        request.feeds.stream().map(feed -> output(feed).toString()).toList(),
+        request.fetches.stream().map(fetch -> output(fetch).toString()).toList(),
+        request.targets.stream().map(target -> node(target).name()).toList());
+  }
+
+  private void remember(Request request, Prepared prepared) {
+    programs.put(request, prepared);
+    if (ages.add(request) && ages.size() > MOST_PROGRAMS) {
+      programs.remove(ages.removeFirst());
     }
   }
 

@@ -67,7 +67,12 @@ public final class Graphs {
 
   public HostTensor[] run(Engine engine, List<Output> fetches, List<Node> targets) {
     Program program = engine.program(computation(fetches, targets), library, new NodeStates());
-    return program.run(feeds.values().toArray(HostTensor[]::new));
+    return program.run(fedValues());
+  }
+
+  /** Returns the arguments for a {@link #computation}. */
+  public HostTensor[] fedValues() {
+    return feeds.values().toArray(HostTensor[]::new);
   }
 
   /** Runs with all passes, on a new engine. */
