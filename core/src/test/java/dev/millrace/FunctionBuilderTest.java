@@ -1,26 +1,27 @@
 package dev.millrace;
 
-import dev.millrace.types.DType;
-import org.junit.jupiter.api.DisplayName;
-import java.util.function.Function;
-import dev.millrace.autodiff.GraphGradients;
-import java.util.List;
-import dev.millrace.types.Shape;
-import org.junit.jupiter.api.Test;
-import static org.assertj.core.api.Assertions.assertThat;
-
 import static dev.millrace.Tf.tensor;
 import static dev.millrace.testing.Failures.assertFails;
 import static dev.millrace.types.DType.FLOAT32;
-import static dev.millrace.types.StatusCode.INVALID_ARGUMENT;
 import static dev.millrace.types.StatusCode.FAILED_PRECONDITION;
+import static dev.millrace.types.StatusCode.INVALID_ARGUMENT;
 import static dev.millrace.types.StatusCode.OUT_OF_RANGE;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.millrace.autodiff.GraphGradients;
+import dev.millrace.types.DType;
+import dev.millrace.types.Shape;
+import java.util.List;
+import java.util.function.Function;
+import org.junit.jupiter.api.DisplayName;
+import org.junit.jupiter.api.Test;
 
 class FunctionBuilderTest {
   private final Graph graph = new Graph();
   private final Tensor x = graph.placeholder("x", FLOAT32, Shape.scalar());
   private final Tensor y = graph.placeholder("y", FLOAT32, Shape.scalar());
-  private final Tensor difference = graph.newNode("Sub", "difference").input(x).input(y).finish().output(0);
+  private final Tensor difference =
+      graph.newNode("Sub", "difference").input(x).input(y).finish().output(0);
 
   private FunctionBuilder ofXAndY(String name) {
     return graph.newFunction(name).inputs(x, y);
@@ -37,16 +38,32 @@ class FunctionBuilderTest {
     assertThat(onFiveAndTwo(ofXAndY("Swap").body(List.of()).outputs(y, x))).containsExactly(2f, 5f);
     GraphNode pair = graph.newNode("IdentityN", "pair").inputList(List.of(x, y)).finish();
     assertFails(INVALID_ARGUMENT, graph.newFunction("F").inputs(pair.output(0))::finish);
-    assertThat(onFiveAndTwo(graph.newFunction("Second").inputs(pair.output(0), pair.output(1)).body(List.of()).outputs(pair.output(1)))).containsExactly(2f);
+    assertThat(
+            onFiveAndTwo(
+                graph
+                    .newFunction("Second")
+                    .inputs(pair.output(0), pair.output(1))
+                    .body(List.of())
+                    .outputs(pair.output(1))))
+        .containsExactly(2f);
   }
 
   @Test
   @DisplayName("GRA-36 references may not cross a function's border")
   void references() {
-    Tensor variable = graph.newNode("VariableV2", "v").attr("dtype", FLOAT32).attr("shape", Shape.scalar()).finish().output(0);
-    assertFails(INVALID_ARGUMENT, graph.newFunction("Takes").inputs(variable)::finish).hasMessageContainingAll("'v'", "Output 0", "float32_ref", "'Takes'");
-    assertFails(INVALID_ARGUMENT, ofXAndY("Gives").outputs(variable)::finish).hasMessageContaining("'Gives'");
-    GraphNode assigned = graph.newNode("Assign", "assign").input(variable).input(difference).finish();
+    Tensor variable =
+        graph
+            .newNode("VariableV2", "v")
+            .attr("dtype", FLOAT32)
+            .attr("shape", Shape.scalar())
+            .finish()
+            .output(0);
+    assertFails(INVALID_ARGUMENT, graph.newFunction("Takes").inputs(variable)::finish)
+        .hasMessageContainingAll("'v'", "Output 0", "float32_ref", "'Takes'");
+    assertFails(INVALID_ARGUMENT, ofXAndY("Gives").outputs(variable)::finish)
+        .hasMessageContaining("'Gives'");
+    GraphNode assigned =
+        graph.newNode("Assign", "assign").input(variable).input(difference).finish();
     Tensor read = graph.newNode("Neg", "read").input(assigned, 0).finish().output(0);
     assertThat(onFiveAndTwo(ofXAndY("Holds").outputs(read))).containsExactly(-3f);
   }
@@ -57,7 +74,8 @@ class FunctionBuilderTest {
     assertFails(INVALID_ARGUMENT, ofXAndY("F").inputs(x)::finish);
     assertFails(INVALID_ARGUMENT, ofXAndY("F").output("same", x).output("same", y)::finish);
     assertFails(OUT_OF_RANGE, () -> ofXAndY("F").outputs(graph.tensor("difference:2")));
-    assertThat(onFiveAndTwo(ofXAndY("Repeats").outputs(difference, difference, x))).containsExactly(3f, 3f, 5f);
+    assertThat(onFiveAndTwo(ofXAndY("Repeats").outputs(difference, difference, x)))
+        .containsExactly(3f, 3f, 5f);
   }
 
   @Test
@@ -68,7 +86,8 @@ class FunctionBuilderTest {
     assertFails(INVALID_ARGUMENT, ofXAndY("F").body(List.of()).outputs(difference)::finish);
     GraphNode late = graph.newNode("Neg", "late").input(x).after(graph.node("y")).finish();
     assertFails(INVALID_ARGUMENT, graph.newFunction("F").inputs(x).body(List.of(late))::finish);
-    assertThat(onFiveAndTwo(ofXAndY("Waits").body(List.of(late)).outputs(late.output(0)))).containsExactly(-5f);
+    assertThat(onFiveAndTwo(ofXAndY("Waits").body(List.of(late)).outputs(late.output(0))))
+        .containsExactly(-5f);
   }
 
   @Test
@@ -79,8 +98,12 @@ class FunctionBuilderTest {
     GraphFunction function = graph.newFunction("F").inputs(first, second, x).outputs(x).finish();
     assertThat(function.inputNames()).containsExactly("layer_in_1", "layer_in_1_1", "x");
     assertThat(function.outputNames()).containsExactly("x_1");
-    Function<Tensor, String> hashed = result -> ofXAndY("F").outputs(result).appendHash(true).finish().name();
-    assertThat(hashed.apply(x)).matches("F_\\w+").isEqualTo(hashed.apply(x)).isNotEqualTo(hashed.apply(y));
+    Function<Tensor, String> hashed =
+        result -> ofXAndY("F").outputs(result).appendHash(true).finish().name();
+    assertThat(hashed.apply(x))
+        .matches("F_\\w+")
+        .isEqualTo(hashed.apply(x))
+        .isNotEqualTo(hashed.apply(y));
   }
 
   @Test
@@ -88,12 +111,14 @@ class FunctionBuilderTest {
   void effects() {
     assertThat(ofXAndY("F").outputs(x).finish().isStateful()).isFalse();
     Tensor handle = graph.placeholder("handle", DType.RESOURCE, Shape.scalar());
-    GraphNode add = graph.newNode("AssignAddVariableOp", "add").input(handle).input(difference).finish();
+    GraphNode add =
+        graph.newNode("AssignAddVariableOp", "add").input(handle).input(difference).finish();
     GraphFunction accumulate = ofXAndY("Accumulate").inputs(handle).controlOutput(add).finish();
     assertThat(accumulate.isStateful()).isTrue();
     Variable total = Tf.variable(tensor(0f));
     accumulate.call(tensor(5f), tensor(2f), total.handle());
-    GraphFunction.fromFunctionDef(accumulate.toFunctionDef()).call(tensor(5f), tensor(2f), total.handle());
+    GraphFunction.fromFunctionDef(accumulate.toFunctionDef())
+        .call(tensor(5f), tensor(2f), total.handle());
     assertThat(total.value().toFloat()).isEqualTo(6f);
   }
 
@@ -103,7 +128,8 @@ class FunctionBuilderTest {
     var target = new Graph();
     GraphFunction function = ofXAndY("F").outputs(difference).finish();
     Tensor upstream = graph.placeholder("upstream", FLOAT32, Shape.scalar());
-    Function<String, GraphFunction> gradient = name -> ofXAndY(name).inputs(upstream).outputs(y, upstream).finish();
+    Function<String, GraphFunction> gradient =
+        name -> ofXAndY(name).inputs(upstream).outputs(y, upstream).finish();
     target.addFunction(function);
     target.addFunction(function, gradient.apply("G"));
     target.addFunction(function, gradient.apply("G"));
@@ -120,7 +146,9 @@ class FunctionBuilderTest {
     assertFails(FAILED_PRECONDITION, () -> target.removeFunction("F"));
     Tensor slope = GraphGradients.of(target, call).add(input).get(input);
     try (var session = new Session(target)) {
-      assertThat(session.feed(input, tensor(7f)).fetchAll(call, slope)).extracting(Tensor::toFloat).containsExactly(5f, 2f);
+      assertThat(session.feed(input, tensor(7f)).fetchAll(call, slope))
+          .extracting(Tensor::toFloat)
+          .containsExactly(5f, 2f);
     }
   }
 }

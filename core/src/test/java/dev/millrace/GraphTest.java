@@ -1,22 +1,22 @@
 package dev.millrace;
 
-import org.junit.jupiter.api.DisplayName;
-import java.nio.file.Files;
-import java.io.IOException;
-import java.util.stream.IntStream;
-import java.util.List;
-import java.nio.file.Path;
-import dev.millrace.types.Shape;
-import org.junit.jupiter.api.io.TempDir;
-import org.junit.jupiter.api.Test;
-import static org.assertj.core.api.Assertions.assertThat;
-
 import static dev.millrace.Tf.tensor;
 import static dev.millrace.testing.Failures.assertFails;
 import static dev.millrace.types.DType.FLOAT32;
+import static dev.millrace.types.StatusCode.FAILED_PRECONDITION;
 import static dev.millrace.types.StatusCode.INVALID_ARGUMENT;
 import static dev.millrace.types.StatusCode.NOT_FOUND;
-import static dev.millrace.types.StatusCode.FAILED_PRECONDITION;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.millrace.types.Shape;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.DisplayName;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
 
 class GraphTest {
   private final Graph graph = new Graph();
@@ -31,13 +31,17 @@ class GraphTest {
   @Test
   @DisplayName("GRA-01 a finished node has its attributes and shapes")
   void finishing() {
-    GraphNode product = graph.newNode("MatMul", "product").input(x).input(x).attr("transpose_a", true).finish();
-    assertThat(product.attributes()).containsEntry("T", FLOAT32).containsEntry("transpose_b", false);
+    GraphNode product =
+        graph.newNode("MatMul", "product").input(x).input(x).attr("transpose_a", true).finish();
+    assertThat(product.attributes())
+        .containsEntry("T", FLOAT32)
+        .containsEntry("transpose_b", false);
     assertThat(product.output(0).shape()).isEqualTo(Shape.of(2, 2));
     assertThat(product.inputs()).containsExactly(x, x);
     assertThat(graph.node("x").consumers(0)).containsExactly(product);
     assertThat(graph.nodeOf(product.output(0))).isEqualTo(product);
-    GraphNode joined = graph.newNode("ConcatV2", "joined").inputList(List.of(x, x, x)).input(tensor(0)).finish();
+    GraphNode joined =
+        graph.newNode("ConcatV2", "joined").inputList(List.of(x, x, x)).input(tensor(0)).finish();
     assertThat(joined.output(0).shape()).isEqualTo(Shape.of(3, 2));
   }
 
@@ -45,10 +49,18 @@ class GraphTest {
   @DisplayName("GRA-01 threads add nodes while a session runs")
   void concurrentBuilding() {
     try (var session = new Session(graph)) {
-      IntStream.range(0, 40).parallel().forEach(i -> {
-        Tensor sum = graph.newNode("AddV2", "sum" + i).input(x).input(tensor((float) i)).finish().output(0);
-        assertThat(session.feed(x, tensor(1f)).fetch(sum).toFloat()).isEqualTo(i + 1f);
-      });
+      IntStream.range(0, 40)
+          .parallel()
+          .forEach(i -> {
+            Tensor sum =
+                graph
+                    .newNode("AddV2", "sum" + i)
+                    .input(x)
+                    .input(tensor((float) i))
+                    .finish()
+                    .output(0);
+            assertThat(session.feed(x, tensor(1f)).fetch(sum).toFloat()).isEqualTo(i + 1f);
+          });
     }
     assertThat(graph.nodes()).hasSize(81);
   }
@@ -83,7 +95,8 @@ class GraphTest {
   @DisplayName("GRA-04 shapes that cannot fit are shown")
   void impossibleShapes() {
     Tensor y = graph.placeholder("y", FLOAT32, Shape.of(3, 4));
-    assertFails(INVALID_ARGUMENT, graph.newNode("MatMul", "n").input(x).input(y)::finish).hasMessageContainingAll("[1, 2]", "[3, 4]");
+    assertFails(INVALID_ARGUMENT, graph.newNode("MatMul", "n").input(x).input(y)::finish)
+        .hasMessageContainingAll("[1, 2]", "[3, 4]");
   }
 
   @Test
@@ -112,7 +125,13 @@ class GraphTest {
   @DisplayName("GRA-07 attributes are read by kind, and undeclared ones are exported")
   void attributes() {
     GraphNode a = graph.newNode("NoOp", "a").finish();
-    graph.newNode("NoOp", "n").attr("note", "kept").colocateWith(graph.node("x")).colocateWith(a).colocateWith(a).finish();
+    graph
+        .newNode("NoOp", "n")
+        .attr("note", "kept")
+        .colocateWith(graph.node("x"))
+        .colocateWith(a)
+        .colocateWith(a)
+        .finish();
     GraphNode node = Graph.fromGraphDef(graph.toGraphDef()).node("n");
     assertThat(node.attr("note", String.class)).isEqualTo("kept");
     assertThat(node.attrList("_class", String.class)).containsExactly("loc:@a", "loc:@x");
@@ -124,13 +143,19 @@ class GraphTest {
   @Test
   @DisplayName("GRA-08 a reference is read by an ordinary input, but not the reverse")
   void references() {
-    GraphNode variable = graph.newNode("VariableV2", "v").attr("dtype", FLOAT32).attr("shape", Shape.scalar()).finish();
+    GraphNode variable =
+        graph
+            .newNode("VariableV2", "v")
+            .attr("dtype", FLOAT32)
+            .attr("shape", Shape.scalar())
+            .finish();
     graph.newNode("Assign", "init").input(variable, 0).input(tensor(3f)).finish();
     assertThat(variable.isReference(0)).isTrue();
     assertRefused(graph.newNode("Assign", "n").input(x).input(x));
     try (var session = new Session(graph)) {
       session.run("init");
-      assertThat(session.fetch(graph.build(() -> variable.output(0).square())).toFloat()).isEqualTo(9f);
+      assertThat(session.fetch(graph.build(() -> variable.output(0).square())).toFloat())
+          .isEqualTo(9f);
     }
   }
 
@@ -140,13 +165,19 @@ class GraphTest {
     Tensor total = graph.build(() -> Tf.range(1000).reduceSum());
     assertThat(graph.constantValue(total).orElseThrow().toInt()).isEqualTo(499_500);
     assertThat(graph.constantValue(graph.build(() -> x.add(1)))).isEmpty();
-    GraphNode noise = graph.newNode("RandomUniform", "noise").input(tensor(new int[] {2})).attr("dtype", FLOAT32).finish();
+    GraphNode noise =
+        graph
+            .newNode("RandomUniform", "noise")
+            .input(tensor(new int[] {2}))
+            .attr("dtype", FLOAT32)
+            .finish();
     assertThat(graph.constantValue(noise.output(0))).isEmpty();
   }
 
   @Test
   void readsAFileInText(@TempDir Path folder) throws IOException {
-    Path file = Files.writeString(folder.resolve("graph.pbtxt"), "node { name: 'idle' op: 'NoOp' }");
+    Path file =
+        Files.writeString(folder.resolve("graph.pbtxt"), "node { name: 'idle' op: 'NoOp' }");
     assertThat(Graph.read(file).node("idle").op()).isEqualTo("NoOp");
   }
 }

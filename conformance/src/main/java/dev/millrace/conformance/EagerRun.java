@@ -1,8 +1,5 @@
 package dev.millrace.conformance;
 
-import java.util.ArrayDeque;
-import java.util.Deque;
-
 import dev.millrace.Context;
 import dev.millrace.Graph;
 import dev.millrace.GraphNode;
@@ -10,7 +7,9 @@ import dev.millrace.Op;
 import dev.millrace.Tensor;
 import dev.millrace.autodiff.GradientTape;
 import dev.millrace.autodiff.Gradients;
+import java.util.ArrayDeque;
 import java.util.Collection;
+import java.util.Deque;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
@@ -80,7 +79,10 @@ final class EagerRun {
   }
 
   private List<GraphNode> producers(Collection<Tensor> tensors) {
-    return tensors.stream().filter(tensor -> !recorded.feeds().containsKey(tensor)).map(recorded.graph()::nodeOf).toList();
+    return tensors.stream()
+        .filter(tensor -> !recorded.feeds().containsKey(tensor))
+        .map(recorded.graph()::nodeOf)
+        .toList();
   }
 
   private void forgetLastRun() {

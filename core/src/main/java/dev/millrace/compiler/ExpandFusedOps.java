@@ -10,6 +10,7 @@ import dev.millrace.graph.Output;
 import dev.millrace.graph.StandardOps;
 import dev.millrace.host.HostTensor;
 import dev.millrace.kernel.SlidingWindow;
+import dev.millrace.kernel.nn.LayerNorm;
 import dev.millrace.types.DType;
 import dev.millrace.types.MillraceException;
 import dev.millrace.types.Shape;
@@ -73,7 +74,8 @@ final class ExpandFusedOps {
   }
 
   static boolean expands(Node node) {
-    if (!node.op().startsWith("_") || node.problem() != null) {
+    // Our own fused op has the bare name of oneDNN's.
+    if (!node.op().startsWith("_") || node.is(LayerNorm.OP) || node.problem() != null) {
       return false;
     }
     String name = bareName(node);

@@ -77,8 +77,11 @@ final class PlanBuilder {
         schedule.items().stream()
             .filter(item -> !(item instanceof Schedule.Single(Node node) && isGiven(node)))
             .toList();
-    Slots afterBlock =
-        items.stream().filter(this::mayWait).limit(2).count() > 1 ? new Slots() : null;
+    List<Schedule.Item> waiting = items.stream().filter(this::mayWait).limit(2).toList();
+    if (waiting.size() == 1) {
+      items = postpone(waiting.getFirst(), items);
+    }
+    Slots afterBlock = waiting.size() > 1 ? new Slots() : null;
     List<Instruction> instructions = new ArrayList<>();
     for (Schedule.Item item : items) {
       switch (item) {
@@ -93,6 +96,29 @@ final class PlanBuilder {
     return afterBlock == null
         ? new Instruction.Sequence(instructions)
         : concurrent(items, instructions, afterBlock);
+  }
+
+  /**
+   * Moves an item behind all that does not need it, so that its wait delays no effect or failure.
+   */
+  private static List<Schedule.Item> postpone(Schedule.Item waiting, List<Schedule.Item> items) {
+    Set<Node> delayed = new HashSet<>();
+    List<Schedule.Item> before = new ArrayList<>();
+    List<Schedule.Item> after = new ArrayList<>();
+    for (Schedule.Item item : items) {
+      List<Node> nodes = item.nodes();
+      if (item.equals(waiting)
+          || nodes.stream()
+              .flatMap(node -> node.predecessors().stream())
+              .anyMatch(delayed::contains)) {
+        delayed.addAll(nodes);
+        after.add(item);
+      } else {
+        before.add(item);
+      }
+    }
+    before.addAll(after);
+    return before;
   }
 
   /** Tells whether a node needs no step: its value, if it has one, is there from the start. */

@@ -1,16 +1,16 @@
 package dev.millrace.compiler;
 
-import java.util.ArrayList;
 import com.google.errorprone.annotations.CanIgnoreReturnValue;
-import java.util.Collections;
-import dev.millrace.types.DType;
-import dev.millrace.testing.Graphs;
+import dev.millrace.graph.Output;
 import dev.millrace.host.HostTensor;
+import dev.millrace.testing.Graphs;
+import dev.millrace.types.DType;
+import dev.millrace.types.Shape;
+import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
 import java.util.Optional;
-import dev.millrace.graph.Output;
 import java.util.Random;
-import dev.millrace.types.Shape;
 import java.util.stream.Stream;
 
 /**
@@ -55,7 +55,8 @@ final class RandomGraph {
 
   @CanIgnoreReturnValue
   Value keep(Value value) {
-    Value small = value.bound > LARGEST ? new Value(graph.op("Tanh", value.tensor), value.dims, 1) : value;
+    Value small =
+        value.bound > LARGEST ? new Value(graph.op("Tanh", value.tensor), value.dims, 1) : value;
     if (small.size() > MOST_ELEMENTS) {
       return pick();
     }
@@ -68,7 +69,9 @@ final class RandomGraph {
   }
 
   List<Integer> anyDims() {
-    List<Integer> dims = new ArrayList<>(Stream.generate(this::anySize).limit(anyOf(List.of(0, 1, 2, 2, 3, 4, 4))).toList());
+    List<Integer> dims =
+        new ArrayList<>(
+            Stream.generate(this::anySize).limit(anyOf(List.of(0, 1, 2, 2, 3, 4, 4))).toList());
     while (new Value(null, dims, 0).size() > MOST_ELEMENTS / 10) {
       dims.set(dims.indexOf(Collections.max(dims)), 2);
     }
@@ -77,7 +80,8 @@ final class RandomGraph {
 
   HostTensor numbers(List<Integer> dims, double bound) {
     Shape shape = Shape.of(dims.stream().mapToLong(Integer::longValue).toArray());
-    return HostTensor.of(DType.FLOAT32, shape, random.doubles(shape.elementCount(), -bound, bound).toArray());
+    return HostTensor.of(
+        DType.FLOAT32, shape, random.doubles(shape.elementCount(), -bound, bound).toArray());
   }
 
   Value fed(List<Integer> dims) {
@@ -87,11 +91,15 @@ final class RandomGraph {
   /** Returns a new constant or feed. */
   Value leaf(List<Integer> dims, double bound, boolean mayFeed) {
     HostTensor numbers = numbers(dims, bound);
-    return new Value(mayFeed && random.nextInt(4) == 0 ? graph.feed(numbers) : graph.constant(numbers), dims, bound);
+    return new Value(
+        mayFeed && random.nextInt(4) == 0 ? graph.feed(numbers) : graph.constant(numbers),
+        dims,
+        bound);
   }
 
   Output ints(List<Integer> elements) {
-    return graph.constant(HostTensor.vector(elements.stream().mapToInt(Integer::intValue).toArray()));
+    return graph.constant(
+        HostTensor.vector(elements.stream().mapToInt(Integer::intValue).toArray()));
   }
 
   Output scalar(int value) {

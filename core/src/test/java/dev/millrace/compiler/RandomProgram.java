@@ -1,28 +1,28 @@
 package dev.millrace.compiler;
 
-import java.util.ArrayList;
-import java.util.Arrays;
-import dev.millrace.graph.Attributes;
 import com.google.errorprone.annotations.CanIgnoreReturnValue;
-import dev.millrace.types.DType;
+import dev.millrace.compiler.RandomGraph.Value;
+import dev.millrace.graph.Attributes;
 import dev.millrace.graph.FunctionDefinition;
 import dev.millrace.graph.FunctionRef;
-import dev.millrace.testing.Graphs;
-import dev.millrace.host.HostTensor;
-import java.util.stream.IntStream;
-import java.util.List;
 import dev.millrace.graph.Node;
-import java.util.Optional;
 import dev.millrace.graph.Output;
-import java.util.Random;
+import dev.millrace.host.HostTensor;
+import dev.millrace.testing.Graphs;
+import dev.millrace.types.DType;
 import dev.millrace.types.Shape;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Optional;
+import java.util.Random;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
-import dev.millrace.compiler.RandomGraph.Value;
-
 /**
- * A {@link RandomGraph} that also reads and assigns a variable, and calls, branches and loops through
- * random functions that do the same. Control edges put all uses of the variable in one order.
+ * A {@link RandomGraph} that also reads and assigns a variable, and calls, branches and loops
+ * through random functions that do the same. Control edges put all uses of the variable in one
+ * order.
  */
 final class RandomProgram {
   private static final double VARIABLE_BOUND = 10;
@@ -52,7 +52,7 @@ final class RandomProgram {
    *
    * @param initializer has to run first, or is part of every run
    */
-  record Built(Graphs graph, Node initializer, Output[] fetches) {}
+  record Built(Graphs graph, Node initializer, List<Output> fetches) {}
 
   static Built of(long seed, boolean initializesInEachRun) {
     var random = new Random(seed);
@@ -62,15 +62,25 @@ final class RandomProgram {
 
   private Built build(boolean initializesInEachRun) {
     Shape shape = values.numbers(variableDims, 1).shape();
-    handle = graph.op("VarHandleOp", Attributes.of("dtype", DType.FLOAT32).with("shape", shape).with("shared_name", "v"));
-    Node initializer = graph.node("AssignVariableOp", Attributes.NONE, handle, values.leaf(variableDims, 1, true).tensor());
+    handle =
+        graph.op(
+            "VarHandleOp",
+            Attributes.of("dtype", DType.FLOAT32).with("shape", shape).with("shared_name", "v"));
+    Node initializer =
+        graph.node(
+            "AssignVariableOp",
+            Attributes.NONE,
+            handle,
+            values.leaf(variableDims, 1, true).tensor());
     if (initializesInEachRun) {
       lastUse.add(initializer);
     }
     values.keep(values.fed(random.nextBoolean() ? variableDims : values.anyDims()));
     grow(random.nextInt(2, 25));
-    Output[] fetches = Stream.concat(Arrays.stream(values.fetches()), Stream.of(read().tensor())).toArray(Output[]::new);
-    return new Built(graph, initializer, fetches);
+    Output[] fetches =
+        Stream.concat(Arrays.stream(values.fetches()), Stream.of(read().tensor()))
+            .toArray(Output[]::new);
+    return new Built(graph, initializer, List.of(fetches));
   }
 
   private void grow(int steps) {
@@ -93,14 +103,25 @@ final class RandomProgram {
   }
 
   private Value read() {
-    return new Value(inOrder(graph.node("ReadVariableOp", Attributes.of("dtype", DType.FLOAT32), handle)).output(0), variableDims, VARIABLE_BOUND);
+    return new Value(
+        inOrder(graph.node("ReadVariableOp", Attributes.of("dtype", DType.FLOAT32), handle))
+            .output(0),
+        variableDims,
+        VARIABLE_BOUND);
   }
 
   private void assign() {
     if (assigns) {
       Output value = shapedLike(variableDims);
       String op = values.anyOf("AssignVariableOp AssignAddVariableOp AssignSubVariableOp");
-      inOrder(graph.node(op, Attributes.NONE, handle, op.equals("AssignVariableOp") ? value : graph.op("Mul", value, values.scalar(0.05f))));
+      inOrder(
+          graph.node(
+              op,
+              Attributes.NONE,
+              handle,
+              op.equals("AssignVariableOp")
+                  ? value
+                  : graph.op("Mul", value, values.scalar(0.05f))));
     }
   }
 
@@ -108,10 +129,14 @@ final class RandomProgram {
   private Output shapedLike(List<Integer> dims) {
     Optional<Value> fitting = values.shaped(dims).filter(_ -> random.nextInt(4) > 0);
     if (fitting.isPresent()) {
-      return fitting.get().bound() <= 3 ? fitting.get().tensor() : graph.op("Tanh", fitting.get().tensor());
+      return fitting.get().bound() <= 3
+          ? fitting.get().tensor()
+          : graph.op("Tanh", fitting.get().tensor());
     }
     Value any = values.pick();
-    Output mean = graph.op("Mean", any.tensor(), values.ints(IntStream.range(0, any.rank()).boxed().toList()));
+    Output mean =
+        graph.op(
+            "Mean", any.tensor(), values.ints(IntStream.range(0, any.rank()).boxed().toList()));
     return graph.op("Tanh", graph.op("AddV2", mean, values.leaf(dims, 1, depth == 0).tensor()));
   }
 
@@ -126,11 +151,21 @@ final class RandomProgram {
         switch (random.nextInt(3)) {
           case 0 -> graph.node("StatefulPartitionedCall", results.with("f", body), inputs);
           case 1 -> {
-            Output condition = graph.op("Greater", values.leaf(List.of(), 1, depth == 0).tensor(), values.scalar(0f));
-            Attributes branches = results.with("then_branch", body).with("else_branch", function(x.dims(), bound));
-            yield graph.node("If", branches, Stream.concat(Stream.of(condition), Arrays.stream(inputs)).toArray(Output[]::new));
+            Output condition =
+                graph.op(
+                    "Greater", values.leaf(List.of(), 1, depth == 0).tensor(), values.scalar(0f));
+            Attributes branches =
+                results.with("then_branch", body).with("else_branch", function(x.dims(), bound));
+            yield graph.node(
+                "If",
+                branches,
+                Stream.concat(Stream.of(condition), Arrays.stream(inputs)).toArray(Output[]::new));
           }
-          default -> graph.node("While", Attributes.of("cond", countsTo(random.nextInt(4), x.dims())).with("body", body), inputs);
+          default ->
+              graph.node(
+                  "While",
+                  Attributes.of("cond", countsTo(random.nextInt(4), x.dims())).with("body", body),
+                  inputs);
         };
     inOrder(node);
     values.keep(new Value(node.output(2), x.dims(), bound));
@@ -143,12 +178,21 @@ final class RandomProgram {
     Output kept = inner.values.pick().tensor();
     inner.grow(random.nextInt(7));
     Output next = inner.graph.op("AddV2", counter, inner.values.scalar(1));
-    return define(inner, List.of(next, inner.handle, random.nextBoolean() ? kept : inner.shapedLike(dims), inner.shapedLike(dims)));
+    return define(
+        inner,
+        List.of(
+            next,
+            inner.handle,
+            random.nextBoolean() ? kept : inner.shapedLike(dims),
+            inner.shapedLike(dims)));
   }
 
   private FunctionRef countsTo(int limit, List<Integer> dims) {
     var inner = new RandomProgram(random, depth + 1, variableDims, assigns);
-    return define(inner, List.of(inner.graph.op("Less", inner.declareArguments(dims, 1), inner.values.scalar(limit))));
+    return define(
+        inner,
+        List.of(
+            inner.graph.op("Less", inner.declareArguments(dims, 1), inner.values.scalar(limit))));
   }
 
   /** Returns the counter. */
@@ -163,9 +207,14 @@ final class RandomProgram {
 
   private FunctionRef define(RandomProgram inner, List<Output> results) {
     String name = "f" + Long.toHexString(random.nextLong());
-    List<String> resultNames = IntStream.range(0, results.size()).mapToObj(i -> "result" + i).toList();
+    List<String> resultNames =
+        IntStream.range(0, results.size()).mapToObj(i -> "result" + i).toList();
     inner.graph.library().all().forEach(graph.library()::add);
-    graph.library().add(FunctionDefinition.of(name, inner.graph.computation(results, inner.lastUse), resultNames));
+    graph
+        .library()
+        .add(
+            FunctionDefinition.of(
+                name, inner.graph.computation(results, inner.lastUse), resultNames));
     return new FunctionRef(name);
   }
 }
