@@ -15,6 +15,7 @@ module dev.millrace {
   exports dev.millrace.autodiff;
   exports dev.millrace.model;
   exports dev.millrace.nn;
+  exports dev.millrace.parallel;
   exports dev.millrace.spi;
   exports dev.millrace.types;
   exports dev.millrace.compiler to

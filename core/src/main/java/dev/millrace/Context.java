@@ -170,7 +170,7 @@ public final class Context implements AutoCloseable {
    * and has no value to read.
    */
   public Tensor pack(List<Tensor> components) {
-    return open().placement().pack(components);
+    return open().providers().pack(OpScope.current().withContext(eager), components);
   }
 
   /** Returns the counters, gauges and histograms that programs keep with this context. */

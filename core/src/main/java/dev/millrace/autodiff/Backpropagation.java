@@ -1,5 +1,10 @@
 package dev.millrace.autodiff;
 
+import com.google.errorprone.annotations.CanIgnoreReturnValue;
+import dev.millrace.internal.OpaqueState;
+import java.util.function.Supplier;
+import dev.millrace.Tf;
+
 import static dev.millrace.autodiff.ShapeTerms.concat;
 import static dev.millrace.autodiff.Terms.op;
 import static dev.millrace.host.Arguments.require;
@@ -57,7 +62,7 @@ final class Backpropagation {
     for (int i = 0; i < targets.size(); i++) {
       Tensor target = targets.get(i);
       require(isDifferentiable(target), "A target of type %s has no gradient.", target.dtype());
-      Tensor start = upstream.isEmpty() ? op("OnesLike", target) : upstream.get(i);
+      Tensor start = upstream.isEmpty() ? beside(target, () -> op("OnesLike", target)) : upstream.get(i);
       require(
           fits(start, target),
           "A target is %s%s, but its gradient is %s%s.",
@@ -89,7 +94,10 @@ final class Backpropagation {
   private void step(RecordedOp op, @Nullable Gradient[] upstream) {
     var backward = new Backward(op, upstream, index -> dependent.contains(op.inputs().get(index)));
     try {
-      GradientRules.of(op).apply(backward);
+      beside(op.outputs().getFirst(), () -> {
+  GradientRules.of(op).apply(backward);
+  return backward;
+});
       for (int i = 0; i < op.inputs().size(); i++) {
         Gradient gradient = backward.given(i);
         if (gradient != null) {
@@ -99,6 +107,12 @@ final class Backpropagation {
     } catch (MillraceException e) {
       throw e.at("In the gradient of " + op.op());
     }
+  }
+
+  /** Runs code on a tensor's device if that is a custom one, which ops may not reach unasked. */
+  @CanIgnoreReturnValue
+  private static <T> T beside(Tensor tensor, Supplier<T> code) {
+    return OpaqueState.isOpaque(tensor) && !Tf.isTracing() ? tensor.device().run(code) : code.get();
   }
 
   /** Checks a gradient, and tells a symbolic one the shape that it is known to have. */
@@ -128,7 +142,7 @@ final class Backpropagation {
     if (parts == null) {
       return null;
     }
-    Gradient sum = parts.size() == 1 ? parts.getFirst() : sum(parts);
+    Gradient sum = parts.size() == 1 ? parts.getFirst() : beside(tensor, () -> sum(parts));
     parts.clear();
     parts.add(sum);
     return sum;

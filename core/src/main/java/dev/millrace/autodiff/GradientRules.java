@@ -51,6 +51,7 @@ public final class GradientRules {
     SparseGradients.register(rules);
     ListGradients.register(rules);
     FunctionGradients.register(rules);
+    ParallelGradients.register(rules);
     rules.add("IdentityN", GradientRules::identities);
     return rules;
   }

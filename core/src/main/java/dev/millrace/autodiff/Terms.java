@@ -1,5 +1,7 @@
 package dev.millrace.autodiff;
 
+import dev.millrace.internal.OpaqueState;
+
 import dev.millrace.Tensor;
 import dev.millrace.graph.Attributes;
 import dev.millrace.host.HostTensor;
@@ -29,7 +31,7 @@ final class Terms {
 
   /** Returns a tensor's value if that is known without running a graph. */
   static @Nullable HostTensor constantOf(Tensor x) {
-    return x.isSymbolic() ? Bridge.state(x).knownValue() : Bridge.host(x);
+    return x.isSymbolic() || OpaqueState.isOpaque(x) ? Bridge.state(x).knownValue() : Bridge.host(x);
   }
 
   static Tensor scalarLike(Tensor x, double value) {

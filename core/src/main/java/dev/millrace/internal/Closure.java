@@ -44,6 +44,7 @@ public final class Closure {
   private final List<DType> resultTypes;
   private final Attributes attrs;
   private final NodeStates states = new NodeStates();
+  private @Nullable Closure unbound;
 
   /** By placement, which changes with a context's engine and which no program refers to. */
   private final Map<Placement, FunctionProgram> programs = new WeakHashMap<>();
@@ -91,6 +92,18 @@ public final class Closure {
     return captures;
   }
 
+  boolean hasOwnEngine() {
+    return home != null;
+  }
+
+  /** Returns the same function without captures, so that a call may pass others in their place. */
+  synchronized Closure unbound() {
+    if (unbound == null) {
+      unbound = captures.isEmpty() ? this : new Closure(definition, library, List.of(), home);
+    }
+    return unbound;
+  }
+
   /** Returns the shared body. That of a traced function has its inferred shapes. */
   public Computation body() {
     return definition.body(Attributes.NONE, library);
@@ -121,16 +134,15 @@ public final class Closure {
     EagerContext context = scope.context();
     context.checkOpen();
     if (!context.providers().isEmpty()) {
-      var request = new OpRequest(library, new FunctionRef(CALL, attrs), inputs, home != null);
+      var request = new OpRequest(library, new FunctionRef(CALL, attrs), inputs, this);
       Tensor[] elsewhere = context.providers().run(scope, request);
       if (elsewhere != null) {
         return List.of(elsewhere);
       }
     }
-    Work work = (values, cancellation) -> program(context, values).run(values, cancellation);
-    Tensor[] outputs =
-        Dispatch.execute(
-            scope, work, inputs, resultTypes, context.placement().place(scope, inputs));
+    EagerDevice device = context.placement().place(scope, inputs);
+    Work work = (values, cancellation) -> program(device, values).run(values, cancellation);
+    Tensor[] outputs = Dispatch.execute(scope, work, inputs, resultTypes, device);
     Dispatch.record(scope, CALL, attrs, inputs, outputs, library);
     return List.of(outputs);
   }
@@ -138,7 +150,9 @@ public final class Closure {
   /** Tells symbolic outputs what tracing found out, which can be more than inference finds. */
   static List<Tensor> refined(Tensor[] outputs, List<TensorForm> forms) {
     for (int i = 0; i < forms.size(); i++) {
-      forms.get(i).applyTo(((SymbolicState) Bridge.state(outputs[i])).output());
+      if (Bridge.state(outputs[i]) instanceof SymbolicState symbol) {
+ forms.get(i).applyTo(symbol.output());
+}
     }
     return List.of(outputs);
   }
@@ -161,7 +175,8 @@ public final class Closure {
     return inputs;
   }
 
-  private synchronized Program program(EagerContext context, HostTensor[] values) {
+  private synchronized Program program(EagerDevice device, HostTensor[] values) {
+    EagerContext context = device.context();
     if (context.records().isOn()) {
       context.records().onCall(definition.name(), body());
     }
@@ -179,7 +194,7 @@ public final class Closure {
               constants);
       programs.put(context.placement(), program);
     }
-    return program.in(context);
+    return home != null ? program.in(context) : program.in(context).on(device.name());
   }
 
   /** Returns the same function under a name, with the chosen captures as constants in its body. */

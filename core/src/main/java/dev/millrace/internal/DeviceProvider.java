@@ -22,6 +22,11 @@ public interface DeviceProvider {
   /** Copies a tensor to a device, or returns null to leave that to others. */
   @Nullable Tensor copy(OpScope scope, Tensor source, DeviceName target);
 
+  /** Packs tensors into one, or returns null to leave that to others. */
+  default @Nullable Tensor pack(OpScope scope, List<Tensor> components) {
+    return null;
+  }
+
   /** Returns the devices that the context lists behind its own. */
   default List<DeviceInfo> devices() {
     return List.of();

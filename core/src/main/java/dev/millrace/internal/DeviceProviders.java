@@ -64,6 +64,17 @@ public final class DeviceProviders {
     return scope.context().placement().copy(source, target);
   }
 
+  /** Packs tensors, onto a composite device unless a provider does it. */
+  public Tensor pack(OpScope scope, List<Tensor> components) {
+    for (DeviceProvider provider : providers) {
+      Tensor packed = provider.pack(scope, components);
+      if (packed != null) {
+        return packed;
+      }
+    }
+    return scope.context().placement().pack(components);
+  }
+
   void close() {
     for (DeviceProvider provider : providers) {
       if (providers.remove(provider)) {

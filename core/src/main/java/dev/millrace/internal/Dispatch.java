@@ -44,7 +44,7 @@ public final class Dispatch {
     EagerContext context = scope.context();
     context.checkOpen();
     if (!context.providers().isEmpty()) {
-      var request = new OpRequest(scope.library(), new FunctionRef(op, attrs), inputs, false);
+      var request = new OpRequest(scope.library(), new FunctionRef(op, attrs), inputs, null);
       Tensor[] elsewhere = context.providers().run(scope, request);
       if (elsewhere != null) {
         return elsewhere;

@@ -12,9 +12,29 @@ import dev.millrace.types.Shape;
 public final class Literals {
   private Literals() {}
 
+  /** A literal that was written while a device was requested. */
+  private static final class Placed extends ReadyState {
+    final String request;
+
+    Placed(HostTensor value, String request) {
+      super(value, null);
+      this.request = request;
+    }
+  }
+
+  /** Tells whether a tensor is a literal that was written while this device was requested. */
+  public static boolean isWrittenOn(String device, Tensor tensor) {
+    return Bridge.state(tensor) instanceof Placed placed && placed.request.equals(device);
+  }
+
   public static Tensor of(HostTensor value) {
-    Tensor literal = Bridge.tensor(value);
-    GraphBuilder graph = OpScope.currentGraph();
+    OpScope scope = OpScope.entered();
+    if (scope == null) {
+      return Bridge.tensor(value);
+    }
+    GraphBuilder graph = scope.graph();
+    String request = graph == null ? scope.device() : scope.eager().device();
+    Tensor literal = request.isEmpty() ? Bridge.tensor(value) : Bridge.tensor(new Placed(value, request));
     if (graph != null) {
       graph.onLiteral(literal);
     }

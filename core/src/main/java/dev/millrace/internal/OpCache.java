@@ -133,7 +133,7 @@ final class OpCache {
     }
     if (library.find(op) != null) {
       return new Entry(
-          signature, attrs, device, version, call(new FunctionRef(op, attrs), library));
+          signature, attrs, device, version, call(new FunctionRef(op, attrs), library, device));
     }
     String name = attrs.has("shared_name") ? op + "_" + statefulCount++ : op;
     PreparedOp prepared = context.engine().prepare(name, signature, attrs, device.name(), library);
@@ -141,7 +141,7 @@ final class OpCache {
         signature, attrs, device, attrs.functions().isEmpty() ? -1 : version, prepared::run);
   }
 
-  private Work call(FunctionRef function, FunctionLibrary library) {
+  private Work call(FunctionRef function, FunctionLibrary library, EagerDevice device) {
     Computation body = library.body(function);
     var program =
         new FunctionProgram(
@@ -153,7 +153,7 @@ final class OpCache {
             Collections.nCopies(body.arguments().size(), null));
     return (inputs, cancellation) -> {
       context.records().onCall(function.name(), body);
-      return program.in(context).run(inputs, cancellation);
+      return program.in(context).on(device.name()).run(inputs, cancellation);
     };
   }
 }

@@ -14,14 +14,14 @@ public final class OpRequest {
   private final FunctionLibrary library;
   private final FunctionRef use;
   private final Tensor[] inputs;
-  private final boolean hasOwnEngine;
+  private final @Nullable Closure called;
   private @Nullable Attributes attrs;
 
-  OpRequest(FunctionLibrary library, FunctionRef use, Tensor[] inputs, boolean hasOwnEngine) {
+  OpRequest(FunctionLibrary library, FunctionRef use, Tensor[] inputs, @Nullable Closure called) {
     this.library = library;
     this.use = use;
     this.inputs = inputs;
-    this.hasOwnEngine = hasOwnEngine;
+    this.called = called;
   }
 
   /** Returns the library of the functions that it is or names. */
@@ -40,7 +40,13 @@ public final class OpRequest {
 
   /** Tells whether it calls a loaded model, whose engine limits the files that it may touch. */
   public boolean hasOwnEngine() {
-    return hasOwnEngine;
+    return called != null && called.hasOwnEngine();
+  }
+
+  /** Dispatches the same op or call in the current scope, with other inputs. */
+  public List<Tensor> reissue(List<Tensor> others) {
+    return called != null ? called.unbound().call(others)
+        : List.of(Dispatch.run(use.name(), use.attrs(), others.toArray(Tensor[]::new)));
   }
 
   public OpSignature signature() {

@@ -51,6 +51,11 @@ public record OpScope(
     return CURRENT.orElse(Outermost.SCOPE);
   }
 
+  /** Returns the current scope if one has been entered, without creating the default context. */
+  static @Nullable OpScope entered() {
+    return CURRENT.isBound() ? CURRENT.get() : null;
+  }
+
   /** Returns the graph being built, or null, without creating the default context to find out. */
   public static @Nullable GraphBuilder currentGraph() {
     return CURRENT.isBound() ? CURRENT.get().graph : null;
@@ -101,9 +106,10 @@ public record OpScope(
     return new OpScope(context, "", builder, List.of(), queue, policy, cancellation);
   }
 
-  /** Runs ops at once and unrecorded, on the requested device. */
+  /** Runs ops at once and unrecorded, on the device that is requested here or around the trace. */
   public OpScope eager() {
-    return new OpScope(context, device, null, List.of(), queue, policy, cancellation);
+    String request = device.isEmpty() && graph instanceof Trace trace ? trace.outerDevice() : device;
+    return new OpScope(context, request, null, List.of(), queue, policy, cancellation);
   }
 
   public OpScope withRecorders(List<Recorder> stack) {

@@ -4,7 +4,7 @@ import dev.millrace.host.HostTensor;
 import org.jspecify.annotations.Nullable;
 
 /** A value in host memory. */
-final class ReadyState extends TensorState {
+class ReadyState extends TensorState {
   private final @Nullable EagerDevice device;
   private @Nullable HostTensor value;
 

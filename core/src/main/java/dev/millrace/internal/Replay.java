@@ -105,13 +105,18 @@ public final class Replay {
           case "PartitionedCall", "StatefulPartitionedCall" ->
               replay.call(attrs.getFunction("f"), all);
           case "If", "StatelessIf", "Case", "StatelessCase" ->
-              scope.graph() != null
+              isUndecided(scope, all)
                   ? null
                   : replay.call(branch(attrs, inputs[0]), all.subList(1, all.size()));
-          case "While", "StatelessWhile" -> scope.graph() != null ? null : replay.loop(attrs, all);
+          case "While", "StatelessWhile" -> isUndecided(scope, all) ? null : replay.loop(attrs, all);
           default -> library.find(op) == null ? null : replay.callByName(op, attrs, inputs);
         };
     return outputs == null ? null : outputs.toArray(Tensor[]::new);
+  }
+
+  /** A tensor on a custom device may hold several values, of which each takes its own branch. */
+  private static boolean isUndecided(OpScope scope, List<Tensor> inputs) {
+    return scope.graph() != null || inputs.stream().anyMatch(OpaqueState::isOpaque);
   }
 
   private static FunctionRef branch(Attributes attrs, Tensor choice) {

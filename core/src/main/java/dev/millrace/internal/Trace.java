@@ -35,6 +35,7 @@ public final class Trace extends GraphBuilder {
 
   private final OpScope scope;
   private final @Nullable GraphBuilder parent;
+  private final String outerDevice;
   private final List<Output> declared = new ArrayList<>();
   private final Map<Tensor, Output> captures = new LinkedHashMap<>();
   private final Set<Tensor> literals = new HashSet<>();
@@ -44,6 +45,12 @@ public final class Trace extends GraphBuilder {
     super(outer.context());
     this.scope = outer.withGraph(this);
     this.parent = outer.graph();
+    this.outerDevice = outer.eager().device();
+  }
+
+  /** Returns the device that was requested around the trace, where its variables are created. */
+  String outerDevice() {
+    return outerDevice;
   }
 
   /** Starts a function, which may capture tensors of the graphs that are being built around it. */
@@ -181,7 +188,7 @@ public final class Trace extends GraphBuilder {
     }
     HostTensor known = symbol.knownValue();
     if (known != null) {
-      return Bridge.tensor(known);
+      return Literals.of(known);
     }
     Trace trace = symbol.builder() instanceof Trace open ? open : null;
     Set<Node> needed = Traversal.ancestors(List.of(symbol.output().node()), Set.of());

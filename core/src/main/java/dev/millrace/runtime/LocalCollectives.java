@@ -24,7 +24,8 @@ public final class LocalCollectives implements Collectives {
   /** Beyond this many, the oldest instances are forgotten, as programs may use ever new keys. */
   private static final int MAX_INSTANCES = 1 << 16;
 
-  private static final Comparator<String> RANK_ORDER =
+  /** The order of the ranks in a group, by the names of the devices. */
+  public static final Comparator<String> RANK_ORDER =
       Comparator.comparing(
           DeviceName::parse,
           Comparator.comparing(DeviceName::job)

@@ -1,5 +1,8 @@
 package dev.millrace.runtime;
 
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.Map;
+
 import static dev.millrace.host.Arguments.invalid;
 
 import dev.millrace.compiler.Pipeline;
@@ -25,6 +28,7 @@ public final class Program {
   private final Computation source;
   private final List<@Nullable HostTensor> constants;
   private final DType[] argumentTypes;
+  private final Map<String, Program> elsewhere = new ConcurrentHashMap<>();
   private volatile @Nullable PlanCache plans;
 
   Program(Scope scope, Computation source, List<@Nullable HostTensor> constants) {
@@ -32,6 +36,18 @@ public final class Program {
     this.source = source;
     this.constants = new ArrayList<>(constants);
     this.argumentTypes = source.arguments().stream().map(Output::dtype).toArray(DType[]::new);
+  }
+
+  /**
+   * Returns the same program, with the nodes that request no device on the one of this full name.
+   * Each device's nodes have their own state.
+   */
+  public Program on(String device) {
+    if (device.equals(scope.device().resources().device())) {
+      return this;
+    }
+    Engine engine = scope.engine();
+    return elsewhere.computeIfAbsent(device, _ -> new Program(new Scope(engine, scope.library(), new NodeStates(), engine.place(device)), source, constants));
   }
 
   /** Runs the program. The arguments must never change, and the results never do. */

@@ -64,7 +64,7 @@ final class Step implements Instruction {
     this.audits = scope.engine().options().audits();
     try {
       OpKernel definition = definition(scope, node);
-      var setup = new NodeSetup(scope, node, scope.engine().place(node.device()));
+      var setup = new NodeSetup(scope, node, scope.place(node));
       this.device = setup.resources().device();
       this.kernel = definition.prepare(setup);
       this.shapes = new RuntimeShapes(definition.rule(), setup);

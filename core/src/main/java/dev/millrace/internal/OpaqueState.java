@@ -1,0 +1,22 @@
+package dev.millrace.internal;
+
+import dev.millrace.types.DType;
+import dev.millrace.Tensor;
+
+/** A tensor on a custom device. Only that device knows what it holds, which may be many values. */
+public abstract class OpaqueState extends TensorState {
+  protected OpaqueState(DType dtype) {
+    super(dtype);
+  }
+
+  public static boolean isOpaque(Tensor tensor) {
+    return Bridge.state(tensor) instanceof OpaqueState;
+  }
+
+  /** Throws unless the tensor is still usable. */
+  protected static void checkHeld(boolean isReleased) {
+    if (isReleased) {
+      throw released();
+    }
+  }
+}

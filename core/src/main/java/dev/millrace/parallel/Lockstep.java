@@ -1,0 +1,110 @@
+package dev.millrace.parallel;
+
+import java.util.concurrent.atomic.AtomicReference;
+import dev.millrace.types.Cancellation;
+import java.util.Comparator;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Consumer;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.List;
+import dev.millrace.types.MillraceException;
+import dev.millrace.internal.OpScope;
+import dev.millrace.internal.PendingState;
+import java.util.concurrent.RejectedExecutionException;
+import dev.millrace.types.StatusCode;
+import java.util.stream.Stream;
+import java.util.function.Supplier;
+
+import java.util.function.IntFunction;
+
+/** Runs one piece of work for each component at the same time, and one such round after another. */
+final class Lockstep {
+  private final ExecutorService threads =
+      Executors.newCachedThreadPool(Thread.ofPlatform().daemon().name("millrace-parallel-", 1).factory());
+  private final AtomicReference<CompletableFuture<Boolean>> lastRound =
+      new AtomicReference<>(CompletableFuture.completedFuture(true));
+
+  /**
+   * Returns each component's result. If one fails the others are cancelled, and all are awaited.
+   *
+   * @param work runs in {@code scope}, but synchronously and under the round's own cancellation
+   */
+  <T> List<T> run(OpScope scope, int count, IntFunction<T> work) {
+    var mine = new CompletableFuture<Boolean>();
+    CompletableFuture<Boolean> before = lastRound.getAndSet(mine);
+    try {
+      var _ = PendingState.await(before, scope.cancellation());
+      return round(scope, count, work);
+    } finally {
+      // A round that gave up waiting must not let the next one overtake its predecessor.
+      var _ = before.thenAccept(mine::complete);
+    }
+  }
+
+  private <T> List<T> round(OpScope scope, int count, IntFunction<T> work) {
+    Cancellation outer = scope.cancellation();
+    var shared = new Cancellation();
+    OpScope inside = scope.withQueue(null).withCancellation(shared);
+    List<CompletableFuture<T>> parts = Stream.generate(CompletableFuture<T>::new).limit(count).toList();
+    try (var _ = outer.onCancel(() -> shared.cancel(outer.reason().orElseThrow()))) {
+      outer.throwIfCancelled();
+      for (int i = 0; i < count; i++) {
+        int index = i;
+        start(() -> inside.call(() -> work.apply(index)), parts.get(i), shared);
+      }
+      awaitAll(parts, shared);
+    }
+    throwFirstFailure(parts);
+    return parts.stream().map(CompletableFuture::resultNow).toList();
+  }
+
+  private <T> void start(Supplier<T> work, CompletableFuture<T> result, Cancellation shared) {
+    Consumer<Throwable> fail = failure -> {
+      try {
+        shared.cancel(StatusCode.CANCELLED.error("Another component of the parallel device failed."));
+      } finally {
+        result.completeExceptionally(failure);
+      }
+    };
+    try {
+      threads.execute(() -> {
+        try {
+          result.complete(work.get());
+        } catch (RuntimeException | Error e) {
+          fail.accept(e);
+        }
+      });
+    } catch (RejectedExecutionException e) {
+      fail.accept(StatusCode.FAILED_PRECONDITION.error(e, "The context has been closed."));
+    }
+  }
+
+  private static <T> void awaitAll(List<CompletableFuture<T>> parts, Cancellation shared) {
+    var all = CompletableFuture.allOf(parts.toArray(CompletableFuture<?>[]::new)).handle((_, _) -> true);
+    try {
+      var _ = PendingState.await(all, new Cancellation());
+    } catch (MillraceException interruption) {
+      shared.cancel(interruption);
+      var _ = all.join();
+    }
+  }
+
+  private static <T> void throwFirstFailure(List<CompletableFuture<T>> parts) {
+    Throwable first = parts.stream()
+        .filter(CompletableFuture::isCompletedExceptionally)
+        .map(CompletableFuture::exceptionNow)
+        .min(Comparator.comparing(failure -> failure instanceof MillraceException e && e.code() == StatusCode.CANCELLED))
+        .orElse(null);
+    if (first instanceof Error error) {
+      throw error;
+    }
+    if (first != null) {
+      throw (RuntimeException) first;
+    }
+  }
+
+  void close() {
+    threads.shutdown();
+  }
+}

@@ -1,0 +1,83 @@
+package dev.millrace.spi;
+
+import dev.millrace.internal.Bridge;
+import dev.millrace.types.DType;
+import dev.millrace.Device;
+import dev.millrace.host.HostTensor;
+import dev.millrace.types.MillraceException;
+import org.jspecify.annotations.Nullable;
+import dev.millrace.internal.OpScope;
+import dev.millrace.internal.OpaqueState;
+import dev.millrace.types.Shape;
+import dev.millrace.Tensor;
+
+import java.lang.ref.Cleaner;
+import java.lang.ref.Reference;
+
+/** A tensor that holds a {@link CustomValue}, and frees it. */
+final class CustomState extends OpaqueState {
+  private static final Cleaner CLEANER = Cleaner.create();
+
+  private final CustomTensors owner;
+  private final CustomValue held;
+  private final Cleaner.Cleanable cleanup;
+  private volatile boolean isReleased;
+
+  CustomState(DType dtype, CustomTensors owner, CustomValue held) {
+    super(dtype);
+    this.owner = owner;
+    this.held = held;
+    this.cleanup = CLEANER.register(this, held::free);
+  }
+
+  /** Returns the custom device that a tensor is on, or null. */
+  static @Nullable CustomTensors ownerOf(Tensor tensor) {
+    return Bridge.state(tensor) instanceof CustomState state ? state.owner : null;
+  }
+
+  CustomValue held() {
+    checkHeld(isReleased);
+    owner.context().checkOpen();
+    return held;
+  }
+
+  @Override
+  public HostTensor value() {
+    Device host = Device.of(owner.context().placement().devices().getFirst().name());
+    return read(_ -> Bridge.host(owner.call(OpScope.current(), code -> code.copyOut(Bridge.tensor(this), host))));
+  }
+
+  @Override
+  public Shape shape() {
+    return read(CustomValue::shape);
+  }
+
+  @Override
+  public String deviceName() {
+    return owner.device().name();
+  }
+
+  @Override
+  public void release() {
+    isReleased = true;
+    cleanup.clean();
+  }
+
+  @Override
+  public String describe() {
+    try {
+      return read(CustomValue::describe).orElseGet(() -> dtype().toString() + shape() + " <on " + deviceName() + ">");
+    } catch (MillraceException e) {
+      return dtype() + " <" + e.code() + ": " + e.getMessage() + ">";
+    }
+  }
+
+  /** Keeps the value from being freed while it is asked. */
+  private <T> T read(java.util.function.Function<CustomValue, T> question) {
+    try {
+      return question.apply(held());
+    } finally {
+      Reference.reachabilityFence(this);
+    }
+  }
+}
