@@ -1,16 +1,14 @@
 package dev.millrace.autodiff;
 
-import com.google.errorprone.annotations.CanIgnoreReturnValue;
-import dev.millrace.internal.OpaqueState;
-import java.util.function.Supplier;
-import dev.millrace.Tf;
-
 import static dev.millrace.autodiff.ShapeTerms.concat;
 import static dev.millrace.autodiff.Terms.op;
 import static dev.millrace.host.Arguments.require;
 
+import com.google.errorprone.annotations.CanIgnoreReturnValue;
 import dev.millrace.Tensor;
+import dev.millrace.Tf;
 import dev.millrace.internal.Bridge;
+import dev.millrace.internal.OpaqueState;
 import dev.millrace.internal.RecordedOp;
 import dev.millrace.internal.SymbolicState;
 import dev.millrace.types.DType;
@@ -23,6 +21,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** One sweep backwards over recorded ops, from some targets to some sources. */
@@ -62,7 +61,8 @@ final class Backpropagation {
     for (int i = 0; i < targets.size(); i++) {
       Tensor target = targets.get(i);
       require(isDifferentiable(target), "A target of type %s has no gradient.", target.dtype());
-      Tensor start = upstream.isEmpty() ? beside(target, () -> op("OnesLike", target)) : upstream.get(i);
+      Tensor start =
+          upstream.isEmpty() ? beside(target, () -> op("OnesLike", target)) : upstream.get(i);
       require(
           fits(start, target),
           "A target is %s%s, but its gradient is %s%s.",
@@ -94,10 +94,12 @@ final class Backpropagation {
   private void step(RecordedOp op, @Nullable Gradient[] upstream) {
     var backward = new Backward(op, upstream, index -> dependent.contains(op.inputs().get(index)));
     try {
-      beside(op.outputs().getFirst(), () -> {
-  GradientRules.of(op).apply(backward);
-  return backward;
-});
+      beside(
+          op.outputs().getFirst(),
+          () -> {
+            GradientRules.of(op).apply(backward);
+            return backward;
+          });
       for (int i = 0; i < op.inputs().size(); i++) {
         Gradient gradient = backward.given(i);
         if (gradient != null) {

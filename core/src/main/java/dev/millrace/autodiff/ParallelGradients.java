@@ -1,11 +1,11 @@
 package dev.millrace.autodiff;
 
-import dev.millrace.graph.Attributes;
-import dev.millrace.types.StatusCode;
-import dev.millrace.Tensor;
-
 import static dev.millrace.autodiff.Terms.op;
 import static dev.millrace.autodiff.Terms.ops;
+
+import dev.millrace.Tensor;
+import dev.millrace.graph.Attributes;
+import dev.millrace.types.StatusCode;
 
 /** The ops that lead onto a parallel device, off it, and between its components. */
 final class ParallelGradients {
@@ -31,7 +31,8 @@ final class ParallelGradients {
   private static Tensor allReduce(Backward op) {
     String merge = op.attrs().getString("merge_op");
     if (!merge.equals("Add")) {
-      throw StatusCode.NOT_FOUND.error("Only sums and means over a group have a gradient, not %s.", merge);
+      throw StatusCode.NOT_FOUND.error(
+          "Only sums and means over a group have a gradient, not %s.", merge);
     }
     Tensor[] inputs = op.inputs().toArray(Tensor[]::new);
     inputs[0] = op.upstream(0);

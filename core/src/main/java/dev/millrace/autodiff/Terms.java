@@ -1,13 +1,12 @@
 package dev.millrace.autodiff;
 
-import dev.millrace.internal.OpaqueState;
-
 import dev.millrace.Tensor;
 import dev.millrace.graph.Attributes;
 import dev.millrace.host.HostTensor;
 import dev.millrace.internal.Bridge;
 import dev.millrace.internal.Dispatch;
 import dev.millrace.internal.Literals;
+import dev.millrace.internal.OpaqueState;
 import dev.millrace.types.DType;
 import dev.millrace.types.Shape;
 import java.util.List;
@@ -31,7 +30,9 @@ final class Terms {
 
   /** Returns a tensor's value if that is known without running a graph. */
   static @Nullable HostTensor constantOf(Tensor x) {
-    return x.isSymbolic() || OpaqueState.isOpaque(x) ? Bridge.state(x).knownValue() : Bridge.host(x);
+    return x.isSymbolic() || OpaqueState.isOpaque(x)
+        ? Bridge.state(x).knownValue()
+        : Bridge.host(x);
   }
 
   static Tensor scalarLike(Tensor x, double value) {

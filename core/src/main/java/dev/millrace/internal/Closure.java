@@ -151,8 +151,8 @@ public final class Closure {
   static List<Tensor> refined(Tensor[] outputs, List<TensorForm> forms) {
     for (int i = 0; i < forms.size(); i++) {
       if (Bridge.state(outputs[i]) instanceof SymbolicState symbol) {
- forms.get(i).applyTo(symbol.output());
-}
+        forms.get(i).applyTo(symbol.output());
+      }
     }
     return List.of(outputs);
   }

@@ -34,7 +34,8 @@ public final class Literals {
     }
     GraphBuilder graph = scope.graph();
     String request = graph == null ? scope.device() : scope.eager().device();
-    Tensor literal = request.isEmpty() ? Bridge.tensor(value) : Bridge.tensor(new Placed(value, request));
+    Tensor literal =
+        request.isEmpty() ? Bridge.tensor(value) : Bridge.tensor(new Placed(value, request));
     if (graph != null) {
       graph.onLiteral(literal);
     }

@@ -45,7 +45,8 @@ public final class OpRequest {
 
   /** Dispatches the same op or call in the current scope, with other inputs. */
   public List<Tensor> reissue(List<Tensor> others) {
-    return called != null ? called.unbound().call(others)
+    return called != null
+        ? called.unbound().call(others)
         : List.of(Dispatch.run(use.name(), use.attrs(), others.toArray(Tensor[]::new)));
   }
 

@@ -108,7 +108,8 @@ public record OpScope(
 
   /** Runs ops at once and unrecorded, on the device that is requested here or around the trace. */
   public OpScope eager() {
-    String request = device.isEmpty() && graph instanceof Trace trace ? trace.outerDevice() : device;
+    String request =
+        device.isEmpty() && graph instanceof Trace trace ? trace.outerDevice() : device;
     return new OpScope(context, request, null, List.of(), queue, policy, cancellation);
   }
 

@@ -1,7 +1,7 @@
 package dev.millrace.internal;
 
-import dev.millrace.types.DType;
 import dev.millrace.Tensor;
+import dev.millrace.types.DType;
 
 /** A tensor on a custom device. Only that device knows what it holds, which may be many values. */
 public abstract class OpaqueState extends TensorState {

@@ -108,7 +108,8 @@ public final class Replay {
               isUndecided(scope, all)
                   ? null
                   : replay.call(branch(attrs, inputs[0]), all.subList(1, all.size()));
-          case "While", "StatelessWhile" -> isUndecided(scope, all) ? null : replay.loop(attrs, all);
+          case "While", "StatelessWhile" ->
+              isUndecided(scope, all) ? null : replay.loop(attrs, all);
           default -> library.find(op) == null ? null : replay.callByName(op, attrs, inputs);
         };
     return outputs == null ? null : outputs.toArray(Tensor[]::new);

@@ -1,16 +1,15 @@
 package dev.millrace.parallel;
 
 import com.google.errorprone.annotations.CanIgnoreReturnValue;
-import java.util.function.Consumer;
 import dev.millrace.Device;
-import dev.millrace.autodiff.Gradients;
-import java.util.List;
-import dev.millrace.types.MillraceException;
 import dev.millrace.Operand;
-import java.util.function.Supplier;
 import dev.millrace.Tensor;
-
+import dev.millrace.autodiff.Gradients;
+import dev.millrace.types.MillraceException;
+import java.util.List;
+import java.util.function.Consumer;
 import java.util.function.Function;
+import java.util.function.Supplier;
 
 /**
  * Trains one model on several devices, its replicas. Each has a copy of the variables and takes a

@@ -1,23 +1,24 @@
 package dev.millrace.parallel;
 
-import java.util.stream.Collectors;
+import static dev.millrace.host.Arguments.require;
+
+import dev.millrace.Operand;
+import dev.millrace.Raw;
+import dev.millrace.Tensor;
+import dev.millrace.Tf;
 import dev.millrace.autodiff.DenseGradient;
 import dev.millrace.autodiff.Gradient;
 import dev.millrace.autodiff.Gradients;
+import dev.millrace.autodiff.SparseGradient;
+import dev.millrace.types.Shape;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
-import dev.millrace.Operand;
-import dev.millrace.Raw;
-import dev.millrace.types.Shape;
-import dev.millrace.autodiff.SparseGradient;
-import java.util.stream.Stream;
-import dev.millrace.Tensor;
-import dev.millrace.Tf;
 import java.util.TreeMap;
-import static dev.millrace.host.Arguments.require;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /** Sums a loss and its gradients over the replicas, with one all-reduce for each dtype. */
 final class GradientSums {
@@ -30,10 +31,13 @@ final class GradientSums {
 
   GradientSums(ParallelDevice device, Tensor ownLoss, Gradients own) {
     loss = new Term(ownLoss, Shape.scalar());
-    own.asMap().forEach((source, gradient) -> termsBySource.put(source, terms(source.shape(), gradient)));
+    own.asMap()
+        .forEach((source, gradient) -> termsBySource.put(source, terms(source.shape(), gradient)));
     Stream.concat(Stream.of(loss), termsBySource.values().stream().flatMap(List::stream))
-        .collect(Collectors.groupingBy(term -> term.value.dtype(), TreeMap::new, Collectors.toList()))
-        .values().forEach(terms -> sum(device, terms));
+        .collect(
+            Collectors.groupingBy(term -> term.value.dtype(), TreeMap::new, Collectors.toList()))
+        .values()
+        .forEach(terms -> sum(device, terms));
   }
 
   /** A sparse gradient travels dense, with a mark on each row that it names. */
@@ -50,7 +54,8 @@ final class GradientSums {
 
   private void sum(ParallelDevice device, List<Term> terms) {
     Tensor flat = Tf.concat(terms.stream().map(term -> term.value.reshape(-1)).toList(), 0);
-    int[] sizes = terms.stream().mapToInt(term -> Math.toIntExact(term.shape.elementCount())).toArray();
+    int[] sizes =
+        terms.stream().mapToInt(term -> Math.toIntExact(term.shape.elementCount())).toArray();
     List<Tensor> parts = device.allReduceSum(flat).split(sizes, 0);
     for (int i = 0; i < sizes.length; i++) {
       sums.put(terms.get(i), parts.get(i).reshape(terms.get(i).shape));
@@ -65,7 +70,11 @@ final class GradientSums {
     Map<Operand, Gradient> all = new LinkedHashMap<>();
     termsBySource.forEach((source, terms) -> {
       Tensor values = sumOf(terms.getFirst());
-      all.put(source, terms.size() == 1 ? new DenseGradient(values) : markedRows(values, sumOf(terms.getLast())));
+      all.put(
+          source,
+          terms.size() == 1
+              ? new DenseGradient(values)
+              : markedRows(values, sumOf(terms.getLast())));
     });
     return Gradients.of(all);
   }

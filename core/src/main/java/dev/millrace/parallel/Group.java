@@ -1,18 +1,19 @@
 package dev.millrace.parallel;
 
-import java.util.concurrent.atomic.AtomicInteger;
-import dev.millrace.graph.Attributes;
-import java.util.Comparator;
+import static dev.millrace.host.Arguments.require;
+
 import dev.millrace.Device;
-import dev.millrace.internal.Dispatch;
-import java.util.List;
-import dev.millrace.runtime.LocalCollectives;
-import java.util.Random;
-import java.util.Set;
 import dev.millrace.Tensor;
 import dev.millrace.Tf;
 import dev.millrace.TracedFunction;
-import static dev.millrace.host.Arguments.require;
+import dev.millrace.graph.Attributes;
+import dev.millrace.internal.Dispatch;
+import dev.millrace.runtime.LocalCollectives;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Random;
+import java.util.Set;
+import java.util.concurrent.atomic.AtomicInteger;
 
 /** The collective ops among some devices, each of which runs the same call. */
 final class Group {
@@ -32,16 +33,25 @@ final class Group {
   }
 
   Tensor reduce(Tensor value, String merge, String last) {
-    Attributes attrs = Attributes.of("merge_op", merge).with("final_op", last).with("Nordering_token", 0);
+    Attributes attrs =
+        Attributes.of("merge_op", merge).with("final_op", last).with("Nordering_token", 0);
     return Dispatch.one("CollectiveReduceV2", attrs, value, size(), Tf.tensor(key), nextInstance());
   }
 
   /** The op joins values in the order of the devices' names, which is undone here. */
   Tensor gather(Tensor value) {
-    Tensor joined = Dispatch.one("CollectiveGatherV2", Attributes.of("Nordering_token", 0), value, size(), Tf.tensor(key), nextInstance());
-    List<Device> ranked = members.stream()
-        .sorted(Comparator.comparing(Device::name, LocalCollectives.RANK_ORDER))
-        .toList();
+    Tensor joined =
+        Dispatch.one(
+            "CollectiveGatherV2",
+            Attributes.of("Nordering_token", 0),
+            value,
+            size(),
+            Tf.tensor(key),
+            nextInstance());
+    List<Device> ranked =
+        members.stream()
+            .sorted(Comparator.comparing(Device::name, LocalCollectives.RANK_ORDER))
+            .toList();
     if (ranked.equals(members)) {
       return joined;
     }
@@ -50,7 +60,11 @@ final class Group {
   }
 
   Tensor broadcast(Tensor value, int source) {
-    require(source >= 0 && source < members.size(), "The source is %d, but there are %d devices.", source, members.size());
+    require(
+        source >= 0 && source < members.size(),
+        "The source is %d, but there are %d devices.",
+        source,
+        members.size());
     return broadcast.call(value, ids.equal(source), nextInstance());
   }
 
@@ -58,7 +72,14 @@ final class Group {
     return Tf.cond(
         isSource,
         () -> Dispatch.one("CollectiveBcastSendV2", value, size(), Tf.tensor(key), instance),
-        () -> Dispatch.one("CollectiveBcastRecvV2", Attributes.of("T", value.dtype()), size(), Tf.tensor(key), instance, Tf.shape(value)));
+        () ->
+            Dispatch.one(
+                "CollectiveBcastRecvV2",
+                Attributes.of("T", value.dtype()),
+                size(),
+                Tf.tensor(key),
+                instance,
+                Tf.shape(value)));
   }
 
   private Tensor size() {
@@ -66,7 +87,10 @@ final class Group {
   }
 
   private Tensor nextInstance() {
-    require(Set.copyOf(members).size() == members.size(), "A collective needs distinct devices, but these are %s.", members);
+    require(
+        Set.copyOf(members).size() == members.size(),
+        "A collective needs distinct devices, but these are %s.",
+        members);
     return Tf.tensor(instances.incrementAndGet() & Integer.MAX_VALUE);
   }
 }

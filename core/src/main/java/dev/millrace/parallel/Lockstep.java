@@ -1,27 +1,27 @@
 package dev.millrace.parallel;
 
-import java.util.concurrent.atomic.AtomicReference;
-import dev.millrace.types.Cancellation;
-import java.util.Comparator;
-import java.util.concurrent.CompletableFuture;
-import java.util.function.Consumer;
-import java.util.concurrent.ExecutorService;
-import java.util.concurrent.Executors;
-import java.util.List;
-import dev.millrace.types.MillraceException;
 import dev.millrace.internal.OpScope;
 import dev.millrace.internal.PendingState;
-import java.util.concurrent.RejectedExecutionException;
+import dev.millrace.types.Cancellation;
+import dev.millrace.types.MillraceException;
 import dev.millrace.types.StatusCode;
-import java.util.stream.Stream;
-import java.util.function.Supplier;
-
+import java.util.Comparator;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.RejectedExecutionException;
+import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.Consumer;
 import java.util.function.IntFunction;
+import java.util.function.Supplier;
+import java.util.stream.Stream;
 
 /** Runs one piece of work for each component at the same time, and one such round after another. */
 final class Lockstep {
   private final ExecutorService threads =
-      Executors.newCachedThreadPool(Thread.ofPlatform().daemon().name("millrace-parallel-", 1).factory());
+      Executors.newCachedThreadPool(
+          Thread.ofPlatform().daemon().name("millrace-parallel-", 1).factory());
   private final AtomicReference<CompletableFuture<Boolean>> lastRound =
       new AtomicReference<>(CompletableFuture.completedFuture(true));
 
@@ -46,7 +46,8 @@ final class Lockstep {
     Cancellation outer = scope.cancellation();
     var shared = new Cancellation();
     OpScope inside = scope.withQueue(null).withCancellation(shared);
-    List<CompletableFuture<T>> parts = Stream.generate(CompletableFuture<T>::new).limit(count).toList();
+    List<CompletableFuture<T>> parts =
+        Stream.generate(CompletableFuture<T>::new).limit(count).toList();
     try (var _ = outer.onCancel(() -> shared.cancel(outer.reason().orElseThrow()))) {
       outer.throwIfCancelled();
       for (int i = 0; i < count; i++) {
@@ -60,13 +61,15 @@ final class Lockstep {
   }
 
   private <T> void start(Supplier<T> work, CompletableFuture<T> result, Cancellation shared) {
-    Consumer<Throwable> fail = failure -> {
-      try {
-        shared.cancel(StatusCode.CANCELLED.error("Another component of the parallel device failed."));
-      } finally {
-        result.completeExceptionally(failure);
-      }
-    };
+    Consumer<Throwable> fail =
+        failure -> {
+          try {
+            shared.cancel(
+                StatusCode.CANCELLED.error("Another component of the parallel device failed."));
+          } finally {
+            result.completeExceptionally(failure);
+          }
+        };
     try {
       threads.execute(() -> {
         try {
@@ -81,7 +84,8 @@ final class Lockstep {
   }
 
   private static <T> void awaitAll(List<CompletableFuture<T>> parts, Cancellation shared) {
-    var all = CompletableFuture.allOf(parts.toArray(CompletableFuture<?>[]::new)).handle((_, _) -> true);
+    var all =
+        CompletableFuture.allOf(parts.toArray(CompletableFuture<?>[]::new)).handle((_, _) -> true);
     try {
       var _ = PendingState.await(all, new Cancellation());
     } catch (MillraceException interruption) {
@@ -91,11 +95,14 @@ final class Lockstep {
   }
 
   private static <T> void throwFirstFailure(List<CompletableFuture<T>> parts) {
-    Throwable first = parts.stream()
-        .filter(CompletableFuture::isCompletedExceptionally)
-        .map(CompletableFuture::exceptionNow)
-        .min(Comparator.comparing(failure -> failure instanceof MillraceException e && e.code() == StatusCode.CANCELLED))
-        .orElse(null);
+    Throwable first =
+        parts.stream()
+            .filter(CompletableFuture::isCompletedExceptionally)
+            .map(CompletableFuture::exceptionNow)
+            .min(
+                Comparator.comparing(failure ->
+                    failure instanceof MillraceException e && e.code() == StatusCode.CANCELLED))
+            .orElse(null);
     if (first instanceof Error error) {
       throw error;
     }

@@ -1,24 +1,24 @@
 package dev.millrace.parallel;
 
-import java.util.concurrent.atomic.AtomicInteger;
-import dev.millrace.graph.Attributes;
+import static dev.millrace.host.Arguments.invalid;
+import static dev.millrace.host.Arguments.require;
+
 import com.google.errorprone.annotations.CanIgnoreReturnValue;
 import dev.millrace.Context;
-import dev.millrace.spi.CustomDevice;
 import dev.millrace.Device;
-import dev.millrace.graph.DeviceName;
-import dev.millrace.internal.Dispatch;
-import java.util.stream.IntStream;
-import java.util.List;
-import dev.millrace.types.MillraceException;
 import dev.millrace.Operand;
-import dev.millrace.types.StatusCode;
-import java.util.function.Supplier;
 import dev.millrace.Tensor;
 import dev.millrace.Tf;
-import static dev.millrace.host.Arguments.require;
-import static dev.millrace.host.Arguments.invalid;
-
+import dev.millrace.graph.Attributes;
+import dev.millrace.graph.DeviceName;
+import dev.millrace.internal.Dispatch;
+import dev.millrace.spi.CustomDevice;
+import dev.millrace.types.MillraceException;
+import dev.millrace.types.StatusCode;
+import java.util.List;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.Supplier;
+import java.util.stream.IntStream;
 
 /**
  * A device that stands for several others, its components. Each of its tensors holds one value for
@@ -52,10 +52,18 @@ public final class ParallelDevice {
     this.components = requests.stream().map(request -> resolve(context, request)).toList();
     DeviceName task = DeviceName.parse(context.devices().getFirst().name()).taskName();
     String name = task + "/device:PARALLEL:" + CREATED.getAndIncrement();
-    this.fanout = CustomDevice.register(context, name, tensors -> new Fanout(context, tensors, components, mirrors));
+    this.fanout =
+        CustomDevice.register(
+            context, name, tensors -> new Fanout(context, tensors, components, mirrors));
     this.ids = fanout.positions();
     List<Device> leaves = fanout.leaves();
-    this.group = new Group(leaves, fanout.spread(IntStream.range(0, leaves.size()).mapToObj(i -> Tf.tensor(i).resolve()).iterator()));
+    this.group =
+        new Group(
+            leaves,
+            fanout.spread(
+                IntStream.range(0, leaves.size())
+                    .mapToObj(i -> Tf.tensor(i).resolve())
+                    .iterator()));
   }
 
   private static Device resolve(Context context, Device request) {
@@ -63,7 +71,9 @@ public final class ParallelDevice {
       return request;
     }
     List<Device> all = context.devices().stream().map(info -> Device.of(info.name())).toList();
-    return all.stream().filter(request::matches).findFirst()
+    return all.stream()
+        .filter(request::matches)
+        .findFirst()
         .orElseThrow(() -> invalid("No device matches '%s'. The devices are %s.", request, all));
   }
 
@@ -110,7 +120,8 @@ public final class ParallelDevice {
   @CanIgnoreReturnValue
   public <T> T run(Supplier<T> body) {
     if (Tf.isTracing()) {
-      throw StatusCode.FAILED_PRECONDITION.error("A parallel device has no meaning inside a traced function. Call the function inside run() instead.");
+      throw StatusCode.FAILED_PRECONDITION.error(
+          "A parallel device has no meaning inside a traced function. Call the function inside run() instead.");
     }
     return context.run(() -> device().run(body));
   }

@@ -1,22 +1,22 @@
 package dev.millrace.parallel;
 
-import dev.millrace.internal.Bridge;
-import java.util.concurrent.CompletableFuture;
-import dev.millrace.spi.CustomValue;
 import dev.millrace.Device;
+import dev.millrace.Tensor;
 import dev.millrace.graph.DeviceName;
 import dev.millrace.host.HostTensor;
-import java.util.List;
-import org.jspecify.annotations.Nullable;
+import dev.millrace.internal.Bridge;
 import dev.millrace.internal.OpScope;
 import dev.millrace.internal.OpaqueState;
-import java.util.Optional;
 import dev.millrace.internal.PendingState;
+import dev.millrace.internal.TensorText;
+import dev.millrace.spi.CustomValue;
 import dev.millrace.types.Shape;
 import dev.millrace.types.StatusCode;
+import java.util.List;
+import java.util.Optional;
 import java.util.StringJoiner;
-import dev.millrace.Tensor;
-import dev.millrace.internal.TensorText;
+import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
 
 /** One tensor for each component, which may still be on their way. */
 final class ParallelValue implements CustomValue {
@@ -30,8 +30,8 @@ final class ParallelValue implements CustomValue {
   }
 
   void await() {
- var _ = parts();
- }
+    var _ = parts();
+  }
 
   /** Waits for the tensors. */
   List<Tensor> parts() {
@@ -44,7 +44,9 @@ final class ParallelValue implements CustomValue {
     if (common == null) {
       List<Shape> shapes = parts().stream().map(Tensor::shape).toList();
       if (shapes.stream().map(Shape::rank).distinct().count() > 1) {
-        throw StatusCode.UNIMPLEMENTED.error("This parallel tensor has no shape, since its parts differ in rank: %s. Unpack it.", shapes);
+        throw StatusCode.UNIMPLEMENTED.error(
+            "This parallel tensor has no shape, since its parts differ in rank: %s. Unpack it.",
+            shapes);
       }
       common = shapes.stream().reduce(Shape::generalize).orElseThrow();
       shape = common;
@@ -54,13 +56,16 @@ final class ParallelValue implements CustomValue {
 
   @Override
   public Optional<String> describe() {
-    List<DeviceName> names = components.stream().map(device -> DeviceName.parse(device.name())).toList();
+    List<DeviceName> names =
+        components.stream().map(device -> DeviceName.parse(device.name())).toList();
     boolean isOneTask = names.stream().map(DeviceName::taskName).distinct().count() == 1;
     List<Tensor> all = parts();
     var text = new StringJoiner(", ", "{", "}");
     for (int i = 0; i < names.size(); i++) {
       DeviceName name = names.get(i);
-      text.add("\"%s\": %s".formatted(isOneTask ? name.type() + ":" + name.index() : name, values(all.get(i))));
+      text.add(
+          "\"%s\": %s"
+              .formatted(isOneTask ? name.type() + ":" + name.index() : name, values(all.get(i))));
     }
     return Optional.of(text.toString());
   }

@@ -94,6 +94,7 @@ record NodeSetup(Scope scope, Node node, CpuDevice device) implements KernelSetu
     Computation body = scope.library().body(function);
     NodeStates states = scope.states().inside(node.name(), function.name());
     return new FunctionCallee(
-        body, new Program(new Scope(scope.engine(), scope.library(), states, device), body, constants));
+        body,
+        new Program(new Scope(scope.engine(), scope.library(), states, device), body, constants));
   }
 }

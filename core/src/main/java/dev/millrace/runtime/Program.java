@@ -1,8 +1,5 @@
 package dev.millrace.runtime;
 
-import java.util.concurrent.ConcurrentHashMap;
-import java.util.Map;
-
 import static dev.millrace.host.Arguments.invalid;
 
 import dev.millrace.compiler.Pipeline;
@@ -17,6 +14,8 @@ import dev.millrace.types.MillraceException;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -47,7 +46,13 @@ public final class Program {
       return this;
     }
     Engine engine = scope.engine();
-    return elsewhere.computeIfAbsent(device, _ -> new Program(new Scope(engine, scope.library(), new NodeStates(), engine.place(device)), source, constants));
+    return elsewhere.computeIfAbsent(
+        device,
+        _ ->
+            new Program(
+                new Scope(engine, scope.library(), new NodeStates(), engine.place(device)),
+                source,
+                constants));
   }
 
   /** Runs the program. The arguments must never change, and the results never do. */

@@ -1,8 +1,7 @@
 package dev.millrace.runtime;
 
-import dev.millrace.graph.Node;
-
 import dev.millrace.graph.FunctionLibrary;
+import dev.millrace.graph.Node;
 
 /**
  * Where a graph's nodes get their devices, functions and state from.

@@ -1,15 +1,14 @@
 package dev.millrace.spi;
 
-import dev.millrace.internal.Bridge;
 import com.google.errorprone.annotations.CanIgnoreReturnValue;
 import dev.millrace.Context;
 import dev.millrace.Device;
-import java.util.List;
-import dev.millrace.types.MillraceException;
-import java.util.Optional;
-import dev.millrace.types.StatusCode;
 import dev.millrace.Tensor;
-
+import dev.millrace.internal.Bridge;
+import dev.millrace.types.MillraceException;
+import dev.millrace.types.StatusCode;
+import java.util.List;
+import java.util.Optional;
 import java.util.function.Function;
 
 /**
@@ -38,13 +37,17 @@ public interface CustomDevice {
    *     ALREADY_EXISTS if a device has it
    */
   @CanIgnoreReturnValue
-  static <D extends CustomDevice> D register(Context context, String name, Function<CustomTensors, D> factory) {
+  static <D extends CustomDevice> D register(
+      Context context, String name, Function<CustomTensors, D> factory) {
     return CustomDevices.register(Bridge.eager(context), name, factory);
   }
 
   /** Returns the custom device that a context has under this full name, if there is one. */
   static Optional<CustomDevice> find(Context context, Device name) {
-    return Bridge.eager(context).providers().find(CustomDevices.class).flatMap(all -> all.named(name));
+    return Bridge.eager(context)
+        .providers()
+        .find(CustomDevices.class)
+        .flatMap(all -> all.named(name));
   }
 
   /** Runs an op or a function, and returns one tensor, on any device, for each of its outputs. */
@@ -74,7 +77,8 @@ public interface CustomDevice {
 
   /** Does {@link Context#pack} if the first tensor is here. By default it is UNIMPLEMENTED. */
   default Tensor pack(List<Tensor> components) {
-    throw StatusCode.UNIMPLEMENTED.error("Tensors on %s cannot be packed.", components.getFirst().device());
+    throw StatusCode.UNIMPLEMENTED.error(
+        "Tensors on %s cannot be packed.", components.getFirst().device());
   }
 
   /** Called exactly once: when the registration is refused, or else when the context closes. */

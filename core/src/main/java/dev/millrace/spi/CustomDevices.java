@@ -1,31 +1,32 @@
 package dev.millrace.spi;
 
-import java.util.ArrayList;
-import java.util.concurrent.ConcurrentHashMap;
-import dev.millrace.types.DType;
+import static dev.millrace.host.Arguments.require;
+
 import dev.millrace.Device;
+import dev.millrace.Tensor;
 import dev.millrace.graph.DeviceName;
 import dev.millrace.internal.DeviceProvider;
 import dev.millrace.internal.EagerContext;
-import java.util.List;
-import java.util.Map;
-import dev.millrace.types.MillraceException;
-import org.jspecify.annotations.Nullable;
-import java.util.Objects;
 import dev.millrace.internal.OpRequest;
 import dev.millrace.internal.OpScope;
-import java.util.Optional;
+import dev.millrace.types.DType;
+import dev.millrace.types.MillraceException;
 import dev.millrace.types.StatusCode;
-import dev.millrace.Tensor;
-import static dev.millrace.host.Arguments.require;
-
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
 
 /** A context's custom devices, and the rules by which ops and copies get to them. */
 final class CustomDevices implements DeviceProvider {
   private final Map<String, CustomTensors> byName = new ConcurrentHashMap<>();
 
-  static <D extends CustomDevice> D register(EagerContext context, String name, Function<CustomTensors, D> factory) {
+  static <D extends CustomDevice> D register(
+      EagerContext context, String name, Function<CustomTensors, D> factory) {
     var tensors = new CustomTensors(context, Device.of(name));
     D device = factory.apply(tensors);
     tensors.bind(device);
@@ -39,11 +40,14 @@ final class CustomDevices implements DeviceProvider {
   }
 
   private static synchronized CustomDevices of(EagerContext context) {
-    return context.providers().find(CustomDevices.class).orElseGet(() -> {
-      var devices = new CustomDevices();
-      context.providers().addFirst(devices);
-      return devices;
-    });
+    return context
+        .providers()
+        .find(CustomDevices.class)
+        .orElseGet(() -> {
+          var devices = new CustomDevices();
+          context.providers().addFirst(devices);
+          return devices;
+        });
   }
 
   Optional<CustomDevice> named(Device name) {
@@ -52,9 +56,12 @@ final class CustomDevices implements DeviceProvider {
 
   private synchronized void add(CustomTensors device) {
     String name = device.device().name();
-    require(DeviceName.parse(name).isFull(),
-        "A custom device needs a full name such as '/job:localhost/replica:0/task:0/device:CUSTOM:0', not '%s'.", name);
-    boolean isPhysical = device.context().facade().devices().stream().anyMatch(other -> other.name().equals(name));
+    require(
+        DeviceName.parse(name).isFull(),
+        "A custom device needs a full name such as '/job:localhost/replica:0/task:0/device:CUSTOM:0', not '%s'.",
+        name);
+    boolean isPhysical =
+        device.context().facade().devices().stream().anyMatch(other -> other.name().equals(name));
     if (isPhysical || byName.putIfAbsent(name, device) != null) {
       throw StatusCode.ALREADY_EXISTS.error("There already is a device named %s.", name);
     }
@@ -70,7 +77,8 @@ final class CustomDevices implements DeviceProvider {
       }
       device = attracting(scope, request, homes);
     }
-    List<Tensor> outputs = device == null ? runOutside(scope, request) : execute(scope, request, device);
+    List<Tensor> outputs =
+        device == null ? runOutside(scope, request) : execute(scope, request, device);
     return outputs.toArray(Tensor[]::new);
   }
 
@@ -85,29 +93,43 @@ final class CustomDevices implements DeviceProvider {
     return homes;
   }
 
-  private static @Nullable CustomTensors attracting(OpScope scope, OpRequest request, List<CustomTensors> homes) {
+  private static @Nullable CustomTensors attracting(
+      OpScope scope, OpRequest request, List<CustomTensors> homes) {
     CustomTensors first = homes.getFirst();
     if (homes.size() == 1) {
       var op = new PlacedOp(request, scope.device(), first);
       return first.call(scope, code -> code.attracts(op)) ? first : null;
     }
-    require(!scope.device().isEmpty(),
+    require(
+        !scope.device().isEmpty(),
         "%s has inputs on two custom devices, %s and %s. Request a device, or copy one input.",
-        request.use().name(), first.device(), homes.get(1).device());
+        request.use().name(),
+        first.device(),
+        homes.get(1).device());
     return ofFirstResource(request.inputs());
   }
 
   static @Nullable CustomTensors ofFirstResource(List<Tensor> inputs) {
-    return inputs.stream().filter(input -> input.dtype() == DType.RESOURCE).findFirst().map(CustomState::ownerOf).orElse(null);
+    return inputs.stream()
+        .filter(input -> input.dtype() == DType.RESOURCE)
+        .findFirst()
+        .map(CustomState::ownerOf)
+        .orElse(null);
   }
 
   private static List<Tensor> execute(OpScope scope, OpRequest request, CustomTensors device) {
-    require(device.context().equals(scope.context()), "%s has an input on %s, which is a device of another context.", request.use().name(), device.device());
+    require(
+        device.context().equals(scope.context()),
+        "%s has an input on %s, which is a device of another context.",
+        request.use().name(),
+        device.device());
     var op = new PlacedOp(request, scope.device(), device);
     List<Tensor> outputs = device.call(scope, code -> code.execute(op));
     List<DType> types = outputs.stream().map(Tensor::dtype).toList();
     if (!types.equals(op.outputTypes())) {
-      throw StatusCode.INTERNAL.error("%s gave %s for %s, whose outputs are %s.", device.device(), types, op.name(), op.outputTypes());
+      throw StatusCode.INTERNAL.error(
+          "%s gave %s for %s, whose outputs are %s.",
+          device.device(), types, op.name(), op.outputTypes());
     }
     return outputs;
   }
@@ -134,7 +156,8 @@ final class CustomDevices implements DeviceProvider {
     }
     Tensor copy = home.call(scope, code -> code.copyOut(source, target));
     if (home.owns(copy)) {
-      throw StatusCode.INTERNAL.error("%s was asked for a copy on %s, but gave one on itself.", home.device(), target);
+      throw StatusCode.INTERNAL.error(
+          "%s was asked for a copy on %s, but gave one on itself.", home.device(), target);
     }
     return copy;
   }

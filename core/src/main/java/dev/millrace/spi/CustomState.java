@@ -1,18 +1,17 @@
 package dev.millrace.spi;
 
-import dev.millrace.internal.Bridge;
-import dev.millrace.types.DType;
 import dev.millrace.Device;
+import dev.millrace.Tensor;
 import dev.millrace.host.HostTensor;
-import dev.millrace.types.MillraceException;
-import org.jspecify.annotations.Nullable;
+import dev.millrace.internal.Bridge;
 import dev.millrace.internal.OpScope;
 import dev.millrace.internal.OpaqueState;
+import dev.millrace.types.DType;
+import dev.millrace.types.MillraceException;
 import dev.millrace.types.Shape;
-import dev.millrace.Tensor;
-
 import java.lang.ref.Cleaner;
 import java.lang.ref.Reference;
+import org.jspecify.annotations.Nullable;
 
 /** A tensor that holds a {@link CustomValue}, and frees it. */
 final class CustomState extends OpaqueState {
@@ -44,7 +43,9 @@ final class CustomState extends OpaqueState {
   @Override
   public HostTensor value() {
     Device host = Device.of(owner.context().placement().devices().getFirst().name());
-    return read(_ -> Bridge.host(owner.call(OpScope.current(), code -> code.copyOut(Bridge.tensor(this), host))));
+    return read(_ ->
+        Bridge.host(
+            owner.call(OpScope.current(), code -> code.copyOut(Bridge.tensor(this), host))));
   }
 
   @Override
@@ -66,7 +67,8 @@ final class CustomState extends OpaqueState {
   @Override
   public String describe() {
     try {
-      return read(CustomValue::describe).orElseGet(() -> dtype().toString() + shape() + " <on " + deviceName() + ">");
+      return read(CustomValue::describe)
+          .orElseGet(() -> dtype().toString() + shape() + " <on " + deviceName() + ">");
     } catch (MillraceException e) {
       return dtype() + " <" + e.code() + ": " + e.getMessage() + ">";
     }

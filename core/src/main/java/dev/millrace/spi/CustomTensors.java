@@ -1,15 +1,16 @@
 package dev.millrace.spi;
 
-import dev.millrace.internal.Bridge;
-import dev.millrace.types.DType;
-import dev.millrace.Device;
-import dev.millrace.internal.EagerContext;
-import dev.millrace.types.MillraceException;
-import org.jspecify.annotations.Nullable;
-import java.util.Objects;
-import dev.millrace.internal.OpScope;
-import dev.millrace.Tensor;
 import static dev.millrace.host.Arguments.invalid;
+
+import dev.millrace.Device;
+import dev.millrace.Tensor;
+import dev.millrace.internal.Bridge;
+import dev.millrace.internal.EagerContext;
+import dev.millrace.internal.OpScope;
+import dev.millrace.types.DType;
+import dev.millrace.types.MillraceException;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
 
 /** Makes and opens the tensors of one {@link CustomDevice}. */
 public final class CustomTensors {

@@ -1,7 +1,7 @@
 package dev.millrace.spi;
 
-import java.util.Optional;
 import dev.millrace.types.Shape;
+import java.util.Optional;
 
 /** What a tensor on a {@link CustomDevice} holds. It must not refer to that tensor. */
 @FunctionalInterface

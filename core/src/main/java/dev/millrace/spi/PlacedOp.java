@@ -1,13 +1,13 @@
 package dev.millrace.spi;
 
-import dev.millrace.types.DType;
 import dev.millrace.Device;
-import java.util.List;
-import dev.millrace.types.MillraceException;
+import dev.millrace.Tensor;
 import dev.millrace.internal.OpRequest;
 import dev.millrace.internal.OpScope;
+import dev.millrace.types.DType;
+import dev.millrace.types.MillraceException;
+import java.util.List;
 import java.util.Optional;
-import dev.millrace.Tensor;
 
 /** An eager op or a function call, as a {@link CustomDevice} receives it. */
 public final class PlacedOp {
@@ -52,7 +52,9 @@ public final class PlacedOp {
 
   /** Runs the same op or function on another device, with inputs of the same dtypes. */
   public List<Tensor> runOn(Device device, List<Tensor> inputs) {
-    return OpScope.current().withContext(receiver.context()).call(() -> device.run(() -> request.reissue(inputs)));
+    return OpScope.current()
+        .withContext(receiver.context())
+        .call(() -> device.run(() -> request.reissue(inputs)));
   }
 
   /** Tells whether the inputs alone would bring the op to the device that receives it. */

@@ -1,44 +1,52 @@
 package dev.millrace.parallel;
 
-import org.junit.jupiter.api.AfterEach;
-import dev.millrace.model.Checkpoint;
-import dev.millrace.types.DType;
-import dev.millrace.Device;
-import java.util.stream.IntStream;
-import java.util.List;
-import java.util.Map;
-import dev.millrace.nn.Optimizer;
-import dev.millrace.Raw;
-import dev.millrace.Rng;
-import dev.millrace.types.Shape;
-import org.junit.jupiter.api.io.TempDir;
-import dev.millrace.Tensor;
-import org.junit.jupiter.api.Test;
-import dev.millrace.Tf;
-import org.junit.jupiter.api.Timeout;
-import dev.millrace.Variable;
+import static dev.millrace.Tf.tensor;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
-
-import static dev.millrace.Tf.tensor;
 import static org.assertj.core.api.Assertions.within;
+
 import dev.millrace.Context;
+import dev.millrace.Device;
+import dev.millrace.Raw;
+import dev.millrace.Rng;
+import dev.millrace.Tensor;
+import dev.millrace.Tf;
+import dev.millrace.Variable;
+import dev.millrace.model.Checkpoint;
+import dev.millrace.nn.Optimizer;
+import dev.millrace.types.DType;
+import dev.millrace.types.Shape;
 import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
+import org.junit.jupiter.api.io.TempDir;
 
 @Timeout(120)
 class DataParallelTest {
   private final Context context = Context.builder().cpuDevices(3).build();
-  private final DataParallel replicas = context.run(() -> DataParallel.over(Device.cpu(0), Device.cpu(1), Device.cpu(2)));
+  private final DataParallel replicas =
+      context.run(() -> DataParallel.over(Device.cpu(0), Device.cpu(1), Device.cpu(2)));
 
   /** An embedding, whose gradient is sparse, and a dense layer behind it. */
   private record Model(Variable table, Variable weights, Optimizer adam) {
     static Model create() {
       Rng rng = Rng.seeded(1);
-      return new Model(Tf.variable(rng.normal(20, 4)), Tf.variable(rng.normal(4, 1)), Optimizer.adam(0.05));
+      return new Model(
+          Tf.variable(rng.normal(20, 4)), Tf.variable(rng.normal(4, 1)), Optimizer.adam(0.05));
     }
 
     Tensor loss(List<Tensor> batch) {
-      return table.gather(batch.get(0)).tanh().matmul(weights).sub(batch.get(1)).square().reduceMean();
+      return table
+          .gather(batch.get(0))
+          .tanh()
+          .matmul(weights)
+          .sub(batch.get(1))
+          .square()
+          .reduceMean();
     }
 
     Checkpoint checkpoint() {
@@ -66,7 +74,8 @@ class DataParallelTest {
   private void assertMirrors(Variable mirrored, Variable expected) {
     List<Tensor> copies = replicas.copiesOf(mirrored);
     assertThat(copies).hasSize(3).allMatch(copies.getFirst()::contentEquals);
-    assertThat(mirrored.value().toFloatArray()).containsExactly(expected.value().toFloatArray(), within(1e-4f));
+    assertThat(mirrored.value().toFloatArray())
+        .containsExactly(expected.value().toFloatArray(), within(1e-4f));
   }
 
   @Test
@@ -75,7 +84,8 @@ class DataParallelTest {
       Model alone = Model.create();
       Model mirrored = replicas.run(Model::create);
       TrainingStep step = replicas.step(mirrored::loss, mirrored.adam::apply);
-      assertThat(step.call(batch(0, rows)).toFloat()).isCloseTo(alone.loss(batch(0, rows)).toFloat(), within(1e-5f));
+      assertThat(step.call(batch(0, rows)).toFloat())
+          .isCloseTo(alone.loss(batch(0, rows)).toFloat(), within(1e-5f));
       IntStream.range(1, 10).forEach(i -> step.call(batch(i, rows)));
       trainAlone(alone, 10, rows);
       context.run(() -> {
@@ -106,8 +116,12 @@ class DataParallelTest {
 
   @Test
   void replicasStartAlikeFromAStatefulRandomOp() {
-    Variable w = replicas.run(() -> Tf.variable(Raw.randomUniform(tensor(new int[] {4}), DType.FLOAT32)));
-    replicas.step(in -> in.getFirst().mul(w).reduceMean(), replicas.run(() -> Optimizer.sgd(0.1))::apply).call(Tf.ones(3, 4));
+    Variable w =
+        replicas.run(() -> Tf.variable(Raw.randomUniform(tensor(new int[] {4}), DType.FLOAT32)));
+    replicas
+        .step(
+            in -> in.getFirst().mul(w).reduceMean(), replicas.run(() -> Optimizer.sgd(0.1))::apply)
+        .call(Tf.ones(3, 4));
     List<Tensor> copies = replicas.copiesOf(w);
     assertThat(copies).allMatch(copies.getFirst()::contentEquals);
   }
@@ -118,8 +132,11 @@ class DataParallelTest {
     Model ordinary = Model.create();
     TrainingStep step = replicas.step(mirrored::loss, mirrored.adam::apply);
     assertThatThrownBy(() -> step.call(batch(0, 2))).hasMessageContaining("2 rows");
-    assertThatThrownBy(() -> step.call(Tf.zeros(4), Tf.zeros(5))).hasMessageContaining("same number of rows");
-    assertThatThrownBy(() -> replicas.step(ordinary::loss, mirrored.adam::apply).call(batch(0, 3))).hasMessageContaining("not mirrored");
-    assertThatThrownBy(() -> replicas.step(mirrored::loss, ordinary.adam::apply).call(batch(0, 3))).hasMessageContaining("inside run()");
+    assertThatThrownBy(() -> step.call(Tf.zeros(4), Tf.zeros(5)))
+        .hasMessageContaining("same number of rows");
+    assertThatThrownBy(() -> replicas.step(ordinary::loss, mirrored.adam::apply).call(batch(0, 3)))
+        .hasMessageContaining("not mirrored");
+    assertThatThrownBy(() -> replicas.step(mirrored::loss, ordinary.adam::apply).call(batch(0, 3)))
+        .hasMessageContaining("inside run()");
   }
 }

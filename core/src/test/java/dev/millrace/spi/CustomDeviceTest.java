@@ -1,34 +1,33 @@
 package dev.millrace.spi;
 
+import static dev.millrace.Tf.tensor;
 import static dev.millrace.testing.Failures.assertFails;
-import org.junit.jupiter.api.AfterEach;
-import java.util.ArrayList;
-import java.util.concurrent.atomic.AtomicInteger;
-import java.util.concurrent.atomic.AtomicReference;
-import java.util.concurrent.CountDownLatch;
-import dev.millrace.types.DType;
+import static dev.millrace.types.StatusCode.*;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import dev.millrace.Context;
 import dev.millrace.Device;
-import org.junit.jupiter.api.DisplayName;
+import dev.millrace.Raw;
+import dev.millrace.Tensor;
+import dev.millrace.Tf;
+import dev.millrace.Variable;
+import dev.millrace.types.DType;
+import dev.millrace.types.MillraceException;
+import dev.millrace.types.Shape;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
-import dev.millrace.types.MillraceException;
 import java.util.Objects;
 import java.util.Optional;
-import dev.millrace.Raw;
-import dev.millrace.types.Shape;
-import dev.millrace.types.StatusCode;
-import dev.millrace.Tensor;
-import org.junit.jupiter.api.Test;
-import dev.millrace.Tf;
+import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.atomic.AtomicReference;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.DisplayName;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
-import dev.millrace.Variable;
-import static org.assertj.core.api.Assertions.assertThat;
-
-import static dev.millrace.Tf.tensor;
-import static dev.millrace.types.StatusCode.*;
-import dev.millrace.Context;
-import org.junit.jupiter.api.function.Executable;
 
 class CustomDeviceTest {
   private static final String TASK = "/job:localhost/replica:0/task:0";
@@ -36,7 +35,8 @@ class CustomDeviceTest {
   private final Context context = Context.builder().cpuDevices(2).build();
 
   /** Holds an ordinary tensor, and counts what it is asked. */
-  private record Box(Tensor inner, AtomicInteger asked, AtomicInteger freed) implements CustomValue {
+  private record Box(Tensor inner, AtomicInteger asked, AtomicInteger freed)
+      implements CustomValue {
     @Override
     public Shape shape() {
       asked.incrementAndGet();
@@ -71,7 +71,9 @@ class CustomDeviceTest {
     @Override
     public List<Tensor> execute(PlacedOp op) {
       ops.add(op);
-      return op.runOn(Device.cpu(0), op.inputs().stream().map(this::open).toList()).stream().map(this::box).toList();
+      return op.runOn(Device.cpu(0), op.inputs().stream().map(this::open).toList()).stream()
+          .map(this::box)
+          .toList();
     }
 
     @Override
@@ -105,10 +107,20 @@ class CustomDeviceTest {
   @DisplayName("DEV-09 a name is full and new, and cleanup runs exactly once")
   void registration() {
     Boxes accepted = boxes(0);
-    Map.of("BOX:1", INVALID_ARGUMENT, TASK + "/device:BOX:0", ALREADY_EXISTS, TASK + "/device:CPU:1", ALREADY_EXISTS)
+    Map.of(
+            "BOX:1",
+            INVALID_ARGUMENT,
+            TASK + "/device:BOX:0",
+            ALREADY_EXISTS,
+            TASK + "/device:CPU:1",
+            ALREADY_EXISTS)
         .forEach((name, code) -> {
           var refused = new AtomicReference<Boxes>();
-          assertFails(code, () -> CustomDevice.register(context, name, self -> refused.updateAndGet(_ -> new Boxes(self))));
+          assertFails(
+              code,
+              () ->
+                  CustomDevice.register(
+                      context, name, self -> refused.updateAndGet(_ -> new Boxes(self))));
           assertThat(Objects.requireNonNull(refused.get()).events).containsExactly("close");
         });
     assertThat(context.devices()).hasSize(2);
@@ -119,7 +131,8 @@ class CustomDeviceTest {
   }
 
   @Test
-  @DisplayName("DEV-10 the device gets ops and calls as they are, and its answer goes back unchanged")
+  @DisplayName(
+      "DEV-10 the device gets ops and calls as they are, and its answer goes back unchanged")
   void execution() {
     Boxes device = boxes(0);
     Device name = device.self.device();
@@ -139,9 +152,13 @@ class CustomDeviceTest {
 
       MillraceException mine = ABORTED.error("No.");
       Device refusing = Device.of(TASK + "/device:NO:0");
-      CustomDevice.register(context, refusing.name(), _ -> _ -> {
-        throw mine;
-      });
+      CustomDevice.register(
+          context,
+          refusing.name(),
+          _ ->
+              _ -> {
+                throw mine;
+              });
       assertThatThrownBy(() -> refusing.run(x::square)).isSameAs(mine);
     });
   }
@@ -155,7 +172,8 @@ class CustomDeviceTest {
       Tensor x = first.box(tensor(3f));
       assertThat(first.open(x.add(1)).toFloat()).isEqualTo(4);
       assertThat(first.ops.getFirst().requestedDevice()).isEmpty();
-      assertFails(INVALID_ARGUMENT, () -> x.add(second.box(tensor(1f)))).hasMessageContainingAll("BOX:0", "BOX:1");
+      assertFails(INVALID_ARGUMENT, () -> x.add(second.box(tensor(1f))))
+          .hasMessageContainingAll("BOX:0", "BOX:1");
     });
   }
 
@@ -181,23 +199,31 @@ class CustomDeviceTest {
   /** Registers a device that overrides nothing. */
   private CustomTensors bare() {
     List<CustomTensors> made = new ArrayList<>();
-    CustomDevice.register(context, TASK + "/device:BARE:0", self -> {
-      made.add(self);
-      return _ -> List.of();
-    });
+    CustomDevice.register(
+        context,
+        TASK + "/device:BARE:0",
+        self -> {
+          made.add(self);
+          return _ -> List.of();
+        });
     return made.getFirst();
   }
 
   @Test
   @DisplayName("DEV-13 a device's own rule decides, when all custom inputs are on it")
   void ownRule() {
-    Boxes device = CustomDevice.register(context, TASK + "/device:BOX:0", self -> new Boxes(self) {
-      @Override
-      public boolean attracts(PlacedOp op) {
-        events.add("asked");
-        return op.name().equals("Square");
-      }
-    });
+    Boxes device =
+        CustomDevice.register(
+            context,
+            TASK + "/device:BOX:0",
+            self ->
+                new Boxes(self) {
+                  @Override
+                  public boolean attracts(PlacedOp op) {
+                    events.add("asked");
+                    return op.name().equals("Square");
+                  }
+                });
     Boxes other = boxes(1);
     context.run(() -> {
       Tensor x = device.box(tensor(3f));
@@ -212,12 +238,17 @@ class CustomDeviceTest {
   @DisplayName("DEV-14 the destination copies in, or else the source out, and packing is delegated")
   void copies() {
     Boxes source = boxes(0);
-    Boxes packer = CustomDevice.register(context, TASK + "/device:BOX:1", self -> new Boxes(self) {
-      @Override
-      public Tensor pack(List<Tensor> components) {
-        return box(tensor(components.size()));
-      }
-    });
+    Boxes packer =
+        CustomDevice.register(
+            context,
+            TASK + "/device:BOX:1",
+            self ->
+                new Boxes(self) {
+                  @Override
+                  public Tensor pack(List<Tensor> components) {
+                    return box(tensor(components.size()));
+                  }
+                });
     context.run(() -> {
       Tensor x = tensor(3f).copyTo(source.self.device());
       Tensor y = x.copyTo(packer.self.device());
@@ -247,22 +278,29 @@ class CustomDeviceTest {
     assertThat(y.shape()).isEqualTo(Shape.of(2));
 
     var freed = new CountDownLatch(1);
-    assertThat(device.self.wrap(DType.INT32, new CustomValue() {
-      @Override
-      public Shape shape() {
-        return Shape.scalar();
-      }
+    assertThat(
+            device
+                .self
+                .wrap(
+                    DType.INT32,
+                    new CustomValue() {
+                      @Override
+                      public Shape shape() {
+                        return Shape.scalar();
+                      }
 
-      @Override
-      public Optional<String> describe() {
-        return Optional.of("mine");
-      }
+                      @Override
+                      public Optional<String> describe() {
+                        return Optional.of("mine");
+                      }
 
-      @Override
-      public void free() {
-        freed.countDown();
-      }
-    }).toString()).isEqualTo("mine");
+                      @Override
+                      public void free() {
+                        freed.countDown();
+                      }
+                    })
+                .toString())
+        .isEqualTo("mine");
     while (!freed.await(50, TimeUnit.MILLISECONDS)) {
       System.gc();
     }
@@ -271,6 +309,7 @@ class CustomDeviceTest {
   @Test
   void aDeviceThatGivesTheWrongOutputsIsReported() {
     Device device = bare().device();
-    assertFails(INTERNAL, () -> context.run(() -> device.run(() -> tensor(1f).square()))).hasMessageContainingAll("BARE:0", "Square");
+    assertFails(INTERNAL, () -> context.run(() -> device.run(() -> tensor(1f).square())))
+        .hasMessageContainingAll("BARE:0", "Square");
   }
 }
