@@ -98,6 +98,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("--cli", required=True, help="the millrace command")
     parser.add_argument("--rounds", type=int, default=15)
+    parser.add_argument("--ops", type=int, default=1000, help="small ops in each round")
     args = parser.parse_args()
 
     cluster = {job: [free_address()] for job in JOBS}
@@ -108,7 +109,7 @@ def main() -> None:
     ):
         tf.config.experimental_connect_to_cluster(tf.train.ClusterSpec(cluster), make_master_device_default=False)
         print(f"{'median':<28}{'Millrace ms':>12}{'TensorFlow ms':>15}{'speed-up':>10}")
-        race("small op and its value", small_op, 1000, args.rounds)
+        race("small op and its value", small_op, args.ops, args.rounds)
         race("100 MB there and back", lambda device: transfer(device, 25_000_000), 1, args.rounds)
     os._exit(0)  # TensorFlow's orderly exit waits for the workers that have just been stopped.
 

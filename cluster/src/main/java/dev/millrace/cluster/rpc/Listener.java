@@ -5,6 +5,7 @@ import dev.millrace.types.StatusCode;
 import io.grpc.ServerServiceDefinition;
 import io.grpc.health.v1.HealthCheckResponse.ServingStatus;
 import io.grpc.netty.shaded.io.grpc.netty.NettyServerBuilder;
+import io.grpc.netty.shaded.io.netty.channel.ChannelOption;
 import io.grpc.protobuf.services.HealthStatusManager;
 import java.io.IOException;
 import java.net.InetAddress;
@@ -27,6 +28,7 @@ public final class Listener implements AutoCloseable {
     NettyServerBuilder builder =
         builder(wanted, transport)
             .directExecutor()
+            .withChildOption(ChannelOption.ALLOCATOR, RecyclingAllocator.SHARED)
             .maxInboundMessageSize(transport.maxMessageBytes())
             .flowControlWindow(Transport.FLOW_CONTROL_BYTES)
             // Pings end the calls of a client whose machine has vanished.

@@ -14,6 +14,7 @@ import io.grpc.Status;
 import io.grpc.health.v1.HealthCheckRequest;
 import io.grpc.health.v1.HealthCheckResponse;
 import io.grpc.netty.shaded.io.grpc.netty.NettyChannelBuilder;
+import io.grpc.netty.shaded.io.netty.channel.ChannelOption;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.Set;
@@ -54,6 +55,7 @@ public final class Peer implements AutoCloseable {
       this.channel =
           NettyChannelBuilder.forAddress(address.host(), address.port(), transport.forDialing())
               .directExecutor()
+              .withOption(ChannelOption.ALLOCATOR, RecyclingAllocator.SHARED)
               .disableRetry()
               .disableServiceConfigLookUp()
               .maxInboundMessageSize(transport.maxMessageBytes())

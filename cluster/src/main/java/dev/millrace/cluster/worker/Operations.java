@@ -10,8 +10,10 @@ import dev.millrace.graph.Attributes;
 import dev.millrace.graph.Computation;
 import dev.millrace.graph.FunctionLibrary;
 import dev.millrace.graph.OpSignature;
+import dev.millrace.graph.StandardOps;
 import dev.millrace.host.HostTensor;
 import dev.millrace.kernel.OpKernel;
+import dev.millrace.kernel.Rendezvous;
 import dev.millrace.proto.AttrValue;
 import dev.millrace.proto.cluster.Operation;
 import dev.millrace.proto.cluster.QueueResponse;
@@ -32,6 +34,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Runs the ops and functions that one client asks for, each prepared once for its attributes. */
 final class Operations {
+  private static final String SEND = "_Send";
   private static final int MAX_PREPARED = 4096;
   private static final int MAX_BRIEF_ELEMENTS = 4096;
   private static final long MAX_BRIEF_NANOS = 200_000;
@@ -77,7 +80,8 @@ final class Operations {
 
   /** Tells whether an op cannot block, has small inputs, and was quickly done the last time. */
   boolean isBrief(Operation operation) {
-    if (!(cached(new Key(operation)) instanceof Single single) || !single.wasBrief) {
+    if (!operation.getName().equals(SEND)
+        && !(cached(new Key(operation)) instanceof Single single && single.wasBrief)) {
       return false;
     }
     for (Operation.Input input : operation.getOpInputsList()) {
@@ -102,6 +106,10 @@ final class Operations {
           input.hasRemoteHandle()
               ? context.resolve(input.getRemoteHandle())
               : new Stored.Local(context.tensors().decode(input.getTensor()), deviceOf(operation)));
+    }
+    if (operation.getName().equals(SEND)) {
+      send(operation, values(inputs));
+      return QueueResponse.getDefaultInstance();
     }
     List<Stored> outputs =
         switch (prepared(operation)) {
@@ -130,6 +138,17 @@ final class Operations {
           response);
     }
     return response.build();
+  }
+
+  /** Every fetch of a value is a send with a name of its own, so preparing one would never pay. */
+  private void send(Operation operation, HostTensor[] inputs) {
+    require(inputs.length == 1, "A send takes one input, but got %d.", inputs.length);
+    Attributes attrs =
+        StandardOps.get(SEND)
+            .complete(
+                AttrProtos.decode(operation.getAttrsMap(), Attributes.NONE),
+                StatusCode.INVALID_ARGUMENT);
+    new StepRendezvous(context, context.id()).send(Rendezvous.Key.of(attrs, "0:0"), inputs[0]);
   }
 
   private void report(
@@ -207,7 +226,13 @@ final class Operations {
   private Prepared prepared(Operation operation) {
     var key = new Key(operation);
     Prepared known = cached(key);
-    return known != null ? known : remember(key, prepare(operation));
+    if (known != null) {
+      return known;
+    }
+    // Like a send, a receive has a name of its own, and would only push other ops out.
+    return operation.getName().equals("_Recv")
+        ? prepare(operation)
+        : remember(key, prepare(operation));
   }
 
   private synchronized Prepared remember(Key key, Prepared prepared) {
@@ -236,12 +261,8 @@ final class Operations {
     if (library.all().isEmpty()) {
       List<DType> types = signature.inputTypes(attrs);
       OpKernel kernel = engine.kernels().find(name);
-      // An op that takes a string may open a file. A send never waits, but may have a large answer
-      // to write.
-      boolean mayWait =
-          kernel == null
-              || (kernel.mayWait() && !name.equals("_Send"))
-              || types.contains(DType.STRING);
+      // An op that takes a string may open a file.
+      boolean mayWait = kernel == null || kernel.mayWait() || types.contains(DType.STRING);
       return new Single(
           device, engine.prepare(name, signature, attrs, device, library), types, mayWait);
     }
