@@ -37,7 +37,7 @@ public final class Runner {
     }
   }
 
-  private static ObjectNode answer(JsonNode request, boolean eager) {
+  static ObjectNode answer(JsonNode request, boolean eager) {
     ObjectNode answer = JSON.createObjectNode().put("id", request.required("id").asText());
     try (Context context = Context.builder().build()) {
       ArrayNode tensors = JSON.createArrayNode();

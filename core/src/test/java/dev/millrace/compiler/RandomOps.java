@@ -13,6 +13,7 @@ import java.util.Collections;
 import java.util.List;
 import java.util.Random;
 import java.util.function.IntUnaryOperator;
+import java.util.function.Supplier;
 import java.util.function.UnaryOperator;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -172,7 +173,24 @@ final class RandomOps {
 
   private Value convolution(Value given) {
     if (given.rank() != 4 || given.dims().get(3) > 32) {
-      return reshape(given);
+      Value image =
+          values.leaf(
+              List.of(
+                  random.nextInt(1, 3),
+                  random.nextInt(1, 10),
+                  random.nextInt(1, 10),
+                  values.anySize()),
+              1,
+              mayFeed);
+      Output level =
+          graph.op(
+              "Mean",
+              given.tensor(),
+              values.ints(IntStream.range(0, given.rank()).boxed().toList()));
+      return convolution(
+          values.keep(
+              new Value(
+                  graph.op("AddV2", image.tensor(), level), image.dims(), given.bound() + 1)));
     }
     Value x =
         random.nextInt(3) == 0
@@ -218,8 +236,24 @@ final class RandomOps {
           values.keep(
               new Value(graph.op("BiasAdd", x.tensor(), bias.tensor()), x.dims(), x.bound() + 1));
     }
+    x = x.rank() == 4 && random.nextInt(3) == 0 ? values.keep(batchNorm(x)) : x;
     x = random.nextBoolean() ? values.keep(binary(x)) : x;
     return random.nextBoolean() ? unary(x) : x;
+  }
+
+  private Value batchNorm(Value x) {
+    Supplier<Output> channels = () -> values.leaf(List.of(x.dims().getLast()), 1, mayFeed).tensor();
+    Output variance = graph.op("Exp", channels.get());
+    Output result =
+        graph.op(
+            "FusedBatchNormV3",
+            Attributes.of("is_training", false),
+            x.tensor(),
+            channels.get(),
+            channels.get(),
+            channels.get(),
+            variance);
+    return new Value(result, x.dims(), 2 * x.bound() + 3);
   }
 
   private Value pad(Value x, List<Integer> before) {
@@ -341,7 +375,8 @@ final class RandomOps {
       return x;
     }
     Attributes keeps = Attributes.of("keep_dims", true);
-    Output axis = values.ints(List.of(random.nextInt(4) == 0 ? 0 : x.rank() - 1));
+    int along = random.nextInt(4) == 0 ? 0 : x.rank() - 1;
+    Output axis = values.ints(List.of(along));
     Output mean = graph.op("Mean", keeps, x.tensor(), axis);
     Output variance =
         graph.op(
@@ -350,6 +385,9 @@ final class RandomOps {
             graph.op("SquaredDifference", x.tensor(), graph.op("StopGradient", mean)),
             axis);
     Output inverse = graph.op("Rsqrt", graph.op("AddV2", variance, values.scalar(0.5f)));
+    List<Integer> reduced = new ArrayList<>(x.dims());
+    reduced.set(along, 1);
+    values.keep(new Value(random.nextBoolean() ? mean : inverse, reduced, x.bound() + 2));
     Output scale =
         graph.op("Mul", inverse, values.leaf(List.of(x.dims().getLast()), 1, mayFeed).tensor());
     Output shift =
