@@ -71,7 +71,9 @@ final class WorkerCommand implements Runnable {
       builder.insecure();
     }
     try (Server server = builder.start(config.job(), config.index(), config.address())) {
-      Runtime.getRuntime().addShutdownHook(new Thread(server::close, "millrace-stop"));
+      Runnable close = server::close;
+      var hook = new Thread(() -> stop(close), "millrace-stop");
+      Runtime.getRuntime().addShutdownHook(hook);
       out.println(
           "/job:"
               + config.job()
@@ -80,9 +82,18 @@ final class WorkerCommand implements Runnable {
               + " is listening on "
               + server.address());
       out.flush();
-      server.join();
-    } catch (InterruptedException _) {
-      Thread.currentThread().interrupt();
+      try {
+        server.join();
+      } catch (InterruptedException _) {
+        Runtime.getRuntime().removeShutdownHook(hook);
+        Thread.currentThread().interrupt();
+      }
     }
+  }
+
+  /** A signal is how a server is meant to end, but the JVM would report it as a failure. */
+  private static void stop(Runnable close) {
+    close.run();
+    Runtime.getRuntime().halt(0);
   }
 }

@@ -159,8 +159,17 @@ record EagerService(Task task) {
     return context.submit(
         scope,
         () -> {
-          QueueResponse outputs =
-              context.operations().run(request.getOperation(), request.getOutputNumList(), scope);
+          QueueResponse outputs;
+          try {
+            outputs =
+                context.operations().run(request.getOperation(), request.getOutputNumList(), scope);
+          } finally {
+            if (scope.isCancelled()) {
+              // The leader has given up or is gone, and its clean-up may have come before our last
+              // send.
+              context.endStep(request.getOperation().getFuncStepId());
+            }
+          }
           return Payload.of(
               RunComponentFunctionResponse.newBuilder()
                   .addAllShape(outputs.getShapeList())
