@@ -14,7 +14,6 @@ import dev.millrace.graph.Node;
 import dev.millrace.graph.Output;
 import dev.millrace.graph.StandardOps;
 import dev.millrace.graph.Traversal;
-import dev.millrace.runtime.Engine;
 import dev.millrace.types.DType;
 import dev.millrace.types.MillraceException;
 import java.util.ArrayList;
@@ -22,6 +21,7 @@ import java.util.Collection;
 import java.util.List;
 import java.util.Set;
 import java.util.function.Function;
+import java.util.function.UnaryOperator;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -33,7 +33,7 @@ import org.jspecify.annotations.Nullable;
  */
 public final class Draft {
   /** What is to be compiled. */
-  record Result(Computation computation, FunctionLibrary library) {}
+  public record Result(Computation computation, FunctionLibrary library) {}
 
   private final EagerContext context;
   private final @Nullable String function;
@@ -157,18 +157,18 @@ public final class Draft {
   }
 
   /** Gives each node the full name of its device. */
-  void place(Engine engine) {
+  void place(UnaryOperator<String> placer) {
     Dataflow unplaced = nodes();
     graph = GraphEdit.emptyLike(builder());
-    copy(unplaced.nodes(), node -> deviceOf(node, unplaced, engine));
+    copy(unplaced.nodes(), node -> deviceOf(node, unplaced, placer));
   }
 
   /** A request that cannot be met stays, since it only fails the runs that need its node. */
-  private static String deviceOf(Node node, Dataflow graph, Engine engine) {
+  private static String deviceOf(Node node, Dataflow graph, UnaryOperator<String> placer) {
     String request = node.device();
     try {
       request = Colocation.request(node, graph);
-      return engine.place(request).name().toString();
+      return placer.apply(request);
     } catch (MillraceException _) {
       return request;
     }

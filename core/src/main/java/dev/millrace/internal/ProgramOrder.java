@@ -5,12 +5,15 @@ import dev.millrace.graph.Dataflow;
 import dev.millrace.graph.FunctionLibrary;
 import dev.millrace.graph.Node;
 import java.util.ArrayList;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
+import java.util.Optional;
 
 /**
  * Adds the control edges that make a traced function behave like the code that it came from. Any
  * two handles may name one resource, so all effects keep their order; only reads are free among
- * themselves.
+ * themselves. Collectives wait for each other, so they keep only their order on each device.
  */
 final class ProgramOrder {
   private enum Use {
@@ -25,7 +28,12 @@ final class ProgramOrder {
   static List<Node> impose(Dataflow graph, FunctionLibrary library, KernelCatalog kernels) {
     List<Node> effects = new ArrayList<>();
     List<Node> reads = new ArrayList<>();
+    Map<String, Node> lastCollectives = new LinkedHashMap<>();
     for (Node node : graph.nodes()) {
+      if (node.op().startsWith("Collective")) {
+        Optional.ofNullable(lastCollectives.put(node.device(), node)).ifPresent(node::addControl);
+        continue;
+      }
       Use use = use(node, library, kernels);
       if (use != Use.NONE && !effects.isEmpty()) {
         node.addControl(effects.getLast());
@@ -38,6 +46,7 @@ final class ProgramOrder {
         effects.add(node);
       }
     }
+    effects.addAll(lastCollectives.values());
     return effects;
   }
 

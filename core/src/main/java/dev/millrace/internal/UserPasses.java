@@ -6,6 +6,7 @@ import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Consumer;
+import java.util.function.UnaryOperator;
 
 /** The passes that users have registered with one session or context. Any thread may use it. */
 public final class UserPasses {
@@ -50,17 +51,29 @@ public final class UserPasses {
   }
 
   /** Returns a number that changes whenever what was prepared before is stale. */
-  int version() {
+  public int version() {
     return changes.get();
   }
 
   /** Takes a draft through every stage. */
   Draft.Result apply(Draft draft, Engine engine) {
+    return apply(draft, request -> engine.place(request).name().toString());
+  }
+
+  /**
+   * Takes a function through every stage, with {@code placer} giving the device of each request.
+   */
+  public Draft.Result apply(
+      EagerContext context, String name, Draft.Result function, UnaryOperator<String> placer) {
+    return isEmpty() ? function : apply(Draft.ofFunction(context, name, function), placer);
+  }
+
+  private Draft.Result apply(Draft draft, UnaryOperator<String> placer) {
     List<Entry> ordered =
         entries.stream().sorted(Comparator.comparingInt(entry -> entry.phase)).toList();
     for (Stage stage : Stage.values()) {
       if (stage == Stage.AFTER_PLACEMENT) {
-        draft.place(engine);
+        draft.place(placer);
       } else if (stage == Stage.AFTER_WIRING) {
         draft.wire();
       }

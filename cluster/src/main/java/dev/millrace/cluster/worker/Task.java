@@ -228,6 +228,17 @@ public final class Task implements AutoCloseable {
     }
   }
 
+  /** What a task holds and does for its clients at one moment. */
+  public record Load(int contexts, int tensors, int calls) {}
+
+  public Load load() {
+    List<TaskContext> open = List.copyOf(contexts.values());
+    return new Load(
+        open.size(),
+        open.stream().mapToInt(TaskContext::tensorCount).sum(),
+        open.stream().mapToInt(TaskContext::callCount).sum());
+  }
+
   Mailbox<Transfer, Optional<Sent>> transfers() {
     return transfers;
   }

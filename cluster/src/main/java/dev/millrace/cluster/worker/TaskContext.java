@@ -189,6 +189,14 @@ public final class TaskContext {
         task.threads());
   }
 
+  int tensorCount() {
+    return handles.size();
+  }
+
+  int callCount() {
+    return running.get();
+  }
+
   void touch() {
     lastHeard = System.nanoTime();
   }
