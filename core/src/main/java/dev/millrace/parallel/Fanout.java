@@ -16,11 +16,13 @@ import dev.millrace.spi.CustomDevice;
 import dev.millrace.spi.CustomTensors;
 import dev.millrace.spi.PlacedOp;
 import dev.millrace.types.DType;
+import dev.millrace.types.Shape;
 import dev.millrace.types.StatusCode;
 import java.util.ArrayList;
 import java.util.Iterator;
 import java.util.List;
 import java.util.Optional;
+import java.util.Random;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.IntFunction;
@@ -38,6 +40,10 @@ final class Fanout implements CustomDevice {
   private final List<Device> components;
   private final boolean mirrors;
   private final Lockstep lockstep = new Lockstep();
+  private final Tensor groupKey;
+
+  /** The leader of collectives may serve many clients, so keys are drawn, not counted. */
+  private final int firstKey = new Random().nextInt(1 << 20, 1 << 30);
 
   /**
    * Creates a device.
@@ -50,6 +56,15 @@ final class Fanout implements CustomDevice {
     this.tensors = tensors;
     this.components = components;
     this.mirrors = mirrors;
+    this.groupKey = tensors.wrap(DType.INT32, Shape::scalar);
+  }
+
+  /**
+   * Returns the input that stands for the key of this device's collectives. The key changes after
+   * each failure, since a cancelled worker may still hold chunks that the next call must not get.
+   */
+  Tensor groupKey() {
+    return groupKey;
   }
 
   Device device() {
@@ -171,7 +186,10 @@ final class Fanout implements CustomDevice {
     List<IntFunction<Tensor>> inputs =
         op.inputs().stream().map(input -> partsOf(op, input)).toList();
     List<ParallelValue> parallel =
-        op.inputs().stream().filter(tensors::owns).map(this::valueOf).toList();
+        op.inputs().stream()
+            .filter(input -> tensors.owns(input) && !input.equals(groupKey))
+            .map(this::valueOf)
+            .toList();
     IntFunction<List<Tensor>> onComponent =
         i -> {
           Device component = components.get(i);
@@ -195,6 +213,9 @@ final class Fanout implements CustomDevice {
 
   /** Returns how each component, in its own scope, gets its share of an input. */
   private IntFunction<Tensor> partsOf(PlacedOp op, Tensor input) {
+    if (input.equals(groupKey)) {
+      return _ -> Tf.tensor(firstKey + lockstep.failures());
+    }
     if (tensors.owns(input)) {
       ParallelValue value = valueOf(input);
       return i -> value.parts().get(i);

@@ -11,7 +11,6 @@ import dev.millrace.internal.Dispatch;
 import dev.millrace.runtime.LocalCollectives;
 import java.util.Comparator;
 import java.util.List;
-import java.util.Random;
 import java.util.Set;
 import java.util.concurrent.atomic.AtomicInteger;
 
@@ -19,23 +18,21 @@ import java.util.concurrent.atomic.AtomicInteger;
 final class Group {
   private final List<Device> members;
   private final Tensor ids;
-
-  /** The leader may serve many clients, so the key is drawn, not counted. */
-  private final int key = new Random().nextInt(1 << 20, Integer.MAX_VALUE);
-
+  private final Tensor key;
   private final AtomicInteger instances = new AtomicInteger();
   private final TracedFunction<Tensor> broadcast = Tf.function(this::sendOrReceive);
 
-  /** Creates a group, given the parallel tensor of the members' positions. */
-  Group(List<Device> members, Tensor ids) {
+  /** Creates a group, given the parallel tensors of the members' positions and of its key. */
+  Group(List<Device> members, Tensor ids, Tensor key) {
     this.members = members;
     this.ids = ids;
+    this.key = key;
   }
 
   Tensor reduce(Tensor value, String merge, String last) {
     Attributes attrs =
         Attributes.of("merge_op", merge).with("final_op", last).with("Nordering_token", 0);
-    return Dispatch.one("CollectiveReduceV2", attrs, value, size(), Tf.tensor(key), nextInstance());
+    return Dispatch.one("CollectiveReduceV2", attrs, value, size(), key, nextInstance());
   }
 
   /** The op joins values in the order of the devices' names, which is undone here. */
@@ -46,7 +43,7 @@ final class Group {
             Attributes.of("Nordering_token", 0),
             value,
             size(),
-            Tf.tensor(key),
+            key,
             nextInstance());
     List<Device> ranked =
         members.stream()
@@ -71,13 +68,13 @@ final class Group {
   private Tensor sendOrReceive(Tensor value, Tensor isSource, Tensor instance) {
     return Tf.cond(
         isSource,
-        () -> Dispatch.one("CollectiveBcastSendV2", value, size(), Tf.tensor(key), instance),
+        () -> Dispatch.one("CollectiveBcastSendV2", value, size(), key, instance),
         () ->
             Dispatch.one(
                 "CollectiveBcastRecvV2",
                 Attributes.of("T", value.dtype()),
                 size(),
-                Tf.tensor(key),
+                key,
                 instance,
                 Tf.shape(value)));
   }

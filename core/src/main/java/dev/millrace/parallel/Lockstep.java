@@ -11,6 +11,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.RejectedExecutionException;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Consumer;
 import java.util.function.IntFunction;
@@ -24,6 +25,13 @@ final class Lockstep {
           Thread.ofPlatform().daemon().name("millrace-parallel-", 1).factory());
   private final AtomicReference<CompletableFuture<Boolean>> lastRound =
       new AtomicReference<>(CompletableFuture.completedFuture(true));
+
+  private final AtomicInteger failures = new AtomicInteger();
+
+  /** Returns how many rounds have failed. It does not change while a round runs. */
+  int failures() {
+    return failures.get();
+  }
 
   /**
    * Returns each component's result. If one fails the others are cancelled, and all are awaited.
@@ -55,6 +63,9 @@ final class Lockstep {
         start(() -> inside.call(() -> work.apply(index)), parts.get(i), shared);
       }
       awaitAll(parts, shared);
+    }
+    if (shared.isCancelled()) {
+      failures.incrementAndGet();
     }
     throwFirstFailure(parts);
     return parts.stream().map(CompletableFuture::resultNow).toList();

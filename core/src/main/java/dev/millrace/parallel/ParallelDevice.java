@@ -61,9 +61,8 @@ public final class ParallelDevice {
         new Group(
             leaves,
             fanout.spread(
-                IntStream.range(0, leaves.size())
-                    .mapToObj(i -> Tf.tensor(i).resolve())
-                    .iterator()));
+                IntStream.range(0, leaves.size()).mapToObj(i -> Tf.tensor(i).resolve()).iterator()),
+            fanout.groupKey());
   }
 
   private static Device resolve(Context context, Device request) {

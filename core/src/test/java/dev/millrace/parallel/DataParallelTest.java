@@ -13,12 +13,16 @@ import dev.millrace.Tensor;
 import dev.millrace.Tf;
 import dev.millrace.Variable;
 import dev.millrace.model.Checkpoint;
+import dev.millrace.nn.Layer;
+import dev.millrace.nn.Layers;
 import dev.millrace.nn.Optimizer;
 import dev.millrace.types.DType;
 import dev.millrace.types.Shape;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
+import java.util.function.Supplier;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
@@ -112,6 +116,35 @@ class DataParallelTest {
       IntStream.range(second.adam.steps().toInt(), 6).forEach(i -> after.call(batch(i, 6)));
       assertMirrors(second.table, alone.table);
     });
+  }
+
+  @Test
+  void layersThatTheFirstStepBuildsAreMirrored() {
+    Supplier<Layer> network =
+        () -> {
+          Layers nn = Layers.seeded(3);
+          return nn.sequence(nn.embedding(20, 3), nn.lstm(4), nn.layerNorm(), nn.dense(1));
+        };
+    Tensor words = Rng.seeded(1).integers(0, 20, Shape.of(7, 5));
+    Tensor wanted = Rng.seeded(2).normal(7, 1);
+    Layer alone = network.get();
+    var _ = alone.call(words);
+    Optimizer own = Optimizer.sgd(0.01, 0.9).withGlobalClipNorm(1);
+    Layer mirrored = replicas.run(network);
+    Optimizer shared = replicas.run(() -> Optimizer.sgd(0.01, 0.9).withGlobalClipNorm(1));
+    TrainingStep step =
+        replicas.step(
+            in -> mirrored.call(in.get(0)).sub(in.get(1)).square().reduceMean(), shared::apply);
+    for (int i = 0; i < 3; i++) {
+      own.minimize(
+          () -> alone.call(words).sub(wanted).square().reduceMean(), alone.trainableVariables());
+      step.call(words, wanted);
+    }
+    assertThat(mirrored.variables())
+        .isNotEmpty()
+        .allSatisfy((name, variable) ->
+            context.run(() ->
+                assertMirrors(variable, Objects.requireNonNull(alone.variables().get(name)))));
   }
 
   @Test
