@@ -166,10 +166,10 @@ class TracedFunctionTest {
     Tensor y = OpScope.current().withRecorder(seen::add).call(() -> scale.call(x).add(v));
     assertThat(seen)
         .extracting(RecordedOp::op)
-        .containsExactly("StatefulPartitionedCall", "ReadVariableOp", "AddV2");
-    RecordedOp call = seen.getFirst();
-    assertThat(call.inputs()).containsExactly(x, v.handle());
-    assertThat(call.library().find(call.attrs().getFunction("f").name())).isNotNull();
+        .containsExactly("ReadVariableOp", "Mul", "ReadVariableOp", "AddV2");
+    RecordedOp read = seen.getFirst();
+    assertThat(read.inputs()).containsExactly(v.handle());
+    assertThat(seen.get(1).inputs()).containsExactly(x, read.outputs().getFirst());
     assertThat(seen.getLast().outputs()).containsExactly(y);
   }
 
