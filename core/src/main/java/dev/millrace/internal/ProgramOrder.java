@@ -9,6 +9,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.stream.Stream;
 
 /**
  * Adds the control edges that make a traced function behave like the code that it came from. Any
@@ -30,9 +31,8 @@ final class ProgramOrder {
     List<Node> reads = new ArrayList<>();
     Map<String, Node> lastCollectives = new LinkedHashMap<>();
     for (Node node : graph.nodes()) {
-      if (node.op().startsWith("Collective")) {
+      if (runBy(node, library).stream().anyMatch(ProgramOrder::isCollective)) {
         Optional.ofNullable(lastCollectives.put(node.device(), node)).ifPresent(node::addControl);
-        continue;
       }
       Use use = use(node, library, kernels);
       if (use != Use.NONE && !effects.isEmpty()) {
@@ -46,17 +46,23 @@ final class ProgramOrder {
         effects.add(node);
       }
     }
-    effects.addAll(lastCollectives.values());
-    return effects;
+    return Stream.concat(effects.stream(), lastCollectives.values().stream()).distinct().toList();
+  }
+
+  private static boolean isCollective(Node node) {
+    return node.op().startsWith("Collective");
+  }
+
+  private static List<Node> runBy(Node node, FunctionLibrary library) {
+    return library.calledBy(node).isEmpty() ? List.of(node) : library.nodesCalledBy(List.of(node));
   }
 
   private static Use use(Node node, FunctionLibrary library, KernelCatalog kernels) {
-    List<Node> run =
-        library.calledBy(node).isEmpty() ? List.of(node) : library.nodesCalledBy(List.of(node));
     Use use = Use.NONE;
-    for (Node inner : run) {
+    for (Node inner : runBy(node, library)) {
       if (KernelCatalog.touchesState(inner)
           && !inner.is("_Sink")
+          && !isCollective(inner)
           && library.calledBy(inner).isEmpty()) {
         if (kernels.hasEffect(inner)) {
           return Use.EFFECT;

@@ -14,6 +14,7 @@ import dev.millrace.types.StatusCode;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -25,6 +26,7 @@ public final class ClusterView {
   private final String leader;
   private final Map<DeviceName, Peer> peers = new HashMap<>();
   private boolean isClosed;
+  private @Nullable ClusterView successor;
 
   ClusterView(Task task, ServerDef definition, List<DeviceAttributes> attributes) {
     this.task = task;
@@ -60,6 +62,9 @@ public final class ClusterView {
           "The task of '%s' is not in the cluster, whose tasks are %s.",
           device, addresses.keySet());
     }
+    if (successor != null && agreesOn(name, successor)) {
+      return successor.peer(device);
+    }
     if (isClosed) {
       throw StatusCode.ABORTED.error(
           "The cluster was changed or left while %s was being called.", name);
@@ -74,6 +79,30 @@ public final class ClusterView {
 
   private static DeviceName taskOf(String device) {
     return DeviceName.parse(device).taskName().orElse(new DeviceName(null, 0, 0, null, null));
+  }
+
+  /** Tells whether a task is the same process at the same address in both views. */
+  boolean agreesOn(DeviceName name, ClusterView other) {
+    return Objects.equals(addresses.get(name), other.addresses.get(name))
+        && devices.incarnations().entrySet().stream()
+            .filter(device -> taskOf(device.getKey()).equals(name))
+            .allMatch(device ->
+                device.getValue().equals(other.devices.incarnations().get(device.getKey())));
+  }
+
+  /** Passes on the connections to the tasks that stay, so that calls to them never notice. */
+  synchronized void handOver(ClusterView next) {
+    successor = next;
+    for (DeviceName name : List.copyOf(peers.keySet())) {
+      if (agreesOn(name, next)) {
+        next.adopt(name, Objects.requireNonNull(peers.remove(name)));
+      }
+    }
+    close();
+  }
+
+  private synchronized void adopt(DeviceName name, Peer peer) {
+    peers.put(name, peer);
   }
 
   synchronized void close() {

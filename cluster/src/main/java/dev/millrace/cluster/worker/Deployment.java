@@ -3,6 +3,7 @@ package dev.millrace.cluster.worker;
 import dev.millrace.cluster.partition.Part;
 import dev.millrace.cluster.wire.EagerMethods;
 import dev.millrace.format.ShapeProtos;
+import dev.millrace.graph.DeviceName;
 import dev.millrace.graph.FunctionDefinition;
 import dev.millrace.graph.FunctionLibrary;
 import dev.millrace.host.HostTensor;
@@ -32,10 +33,9 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.Executor;
 import java.util.concurrent.ThreadLocalRandom;
+import org.jspecify.annotations.Nullable;
 
-/**
- * The parts of a function, compiled here or registered with their tasks, for one view of a cluster.
- */
+/** The parts of a function, compiled here or registered with their tasks. */
 final class Deployment {
   private record LocalPart(Part part, Program program) {}
 
@@ -50,7 +50,7 @@ final class Deployment {
   private final List<LocalPart> locals = new ArrayList<>();
   private final List<RemotePart> remotes = new ArrayList<>();
   private final int resultCount;
-  private volatile boolean isRegistered;
+  private volatile @Nullable ClusterView registeredIn;
 
   Deployment(
       TaskContext context,
@@ -87,8 +87,12 @@ final class Deployment {
         .build();
   }
 
+  /** Tells whether all its tasks have stayed, so that calls in progress need not be disturbed. */
   boolean isFor(ClusterView current) {
-    return view.equals(current);
+    return view.equals(current)
+        || remotes.stream()
+            .allMatch(remote ->
+                view.agreesOn(DeviceName.parse(remote.part.device()).taskName(), current));
   }
 
   List<Stored> call(long opId, List<Stored> arguments, Cancellation cancellation) {
@@ -106,15 +110,19 @@ final class Deployment {
     return part.arguments().stream().map(arguments::get).toList();
   }
 
-  /** Calls that overlap may both do this, which is harmless. */
+  /**
+   * Registers the parts once for each view, since a task that stayed may have a new context. Calls
+   * that overlap may both do this, which is harmless.
+   */
   private void register(Cancellation cancellation) {
-    if (!isRegistered) {
+    ClusterView current = context.view();
+    if (!current.equals(registeredIn)) {
       remotes.stream()
           .map(remote ->
               enqueue(remote, QueueItem.newBuilder().setRegisterFunction(remote.function)))
           .toList()
           .forEach(answer -> Waiting.await(answer, cancellation));
-      isRegistered = true;
+      registeredIn = current;
     }
   }
 
@@ -240,7 +248,9 @@ final class Deployment {
               .setOperation(operation)
               .addAllOutputNum(remote.part.results());
       CompletableFuture<RunComponentFunctionResponse> answer =
-          view.peer(remote.part.device())
+          context
+              .view()
+              .peer(remote.part.device())
               .call(EagerMethods.RUN_COMPONENT_FUNCTION, request.build());
       Runnable cancel = () -> answer.completeExceptionally(scope.reason().orElseThrow());
       if (!scope.onCancel(cancel).isAccepted()) {

@@ -109,10 +109,10 @@ public final class TaskContext {
         viewId,
         request.getContextViewId());
     if (request.getClusterDeviceAttributesCount() > 0) {
-      ClusterView old = view;
-      view =
+      var next =
           new ClusterView(task, request.getServerDef(), request.getClusterDeviceAttributesList());
-      old.close();
+      view.handOver(next);
+      view = next;
     }
     viewId++;
     task.groups().local().reopenGroups();

@@ -185,7 +185,6 @@ class TensorFlowInteropTest {
   @ParameterizedTest
   @EnumSource
   void allReduces(Mix mix) {
-    // TensorFlow remembers a group's members for the life of its process.
     int key = GROUP_KEYS.addAndGet(2);
     client(
         mix,
@@ -224,6 +223,10 @@ class TensorFlowInteropTest {
           cluster.update(definition(mix));
 
           assertFails(INVALID_ARGUMENT, "was replaced", lost::value);
+          // TensorFlow 2.19.1 hangs or crashes in a collective once its context has been updated.
+          if (mix == Mix.SECOND) {
+            assertThat(sumInNewGroup()).containsExactly(3f, 3f);
+          }
           assertThat(function.call().toFloat()).isEqualTo(4);
           assertThat(task(0).run(() -> on(1, 5).add(surviving)).toFloat()).isEqualTo(7);
 
@@ -236,5 +239,15 @@ class TensorFlowInteropTest {
           assertThat(function.call().toFloat()).isEqualTo(4);
           assertThat(task(0).run(() -> on(1, 6).add(surviving)).toFloat()).isEqualTo(8);
         });
+  }
+
+  private static List<Float> sumInNewGroup() {
+    int key = GROUP_KEYS.addAndGet(2);
+    var sum =
+        Tf.function(() ->
+            List.of(
+                task(0).run(() -> allReduce(Tf.tensor(1f), 2, key)),
+                task(1).run(() -> allReduce(Tf.tensor(2f), 2, key))));
+    return sum.call().stream().map(Tensor::toFloat).toList();
   }
 }

@@ -4,6 +4,7 @@ import static dev.millrace.cluster.client.LocalWorkers.task;
 import static dev.millrace.cluster.client.Scenarios.allReduce;
 import static dev.millrace.cluster.client.Scenarios.assertFails;
 import static dev.millrace.cluster.client.Scenarios.assignShared;
+import static dev.millrace.cluster.client.Scenarios.inBackground;
 import static dev.millrace.cluster.client.Scenarios.on;
 import static dev.millrace.cluster.client.Scenarios.read;
 import static dev.millrace.cluster.client.Scenarios.shared;
@@ -29,8 +30,12 @@ import dev.millrace.cluster.ClusterDefinition;
 import dev.millrace.cluster.Server;
 import dev.millrace.types.DType;
 import dev.millrace.types.Shape;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.Supplier;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.DisplayName;
 import org.junit.jupiter.api.Test;
@@ -234,6 +239,36 @@ class UpdateTest {
         cluster -> {
           cluster.close();
           assertFails(FAILED_PRECONDITION, "left", () -> cluster.update(workers.definition()));
+        });
+  }
+
+  @Test
+  @DisplayName("CLU-19 calls to surviving workers go on during updates")
+  void callsDuringUpdates() {
+    workers.client(
+        false,
+        cluster -> {
+          Variable variable = variableOn(2, 3);
+          var function = Tf.function(() -> task(0).run(() -> variable.square()));
+          var stop = new AtomicBoolean();
+          Supplier<Set<Float>> poll =
+              () -> {
+                Set<Float> seen = new HashSet<>();
+                do {
+                  seen.add(function.call().toFloat());
+                } while (!stop.get());
+                return seen;
+              };
+          var pollers =
+              List.of(inBackground(cluster.context(), poll), inBackground(cluster.context(), poll));
+
+          for (int i = 0; i < 20; i++) {
+            workers.replace(1);
+            cluster.update(workers.definition());
+          }
+          stop.set(true);
+
+          pollers.forEach(poller -> assertThat(poller.join()).containsExactly(9f));
         });
   }
 
