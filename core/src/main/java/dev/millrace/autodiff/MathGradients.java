@@ -106,7 +106,11 @@ final class MathGradients {
     rules.derivative("Acosh", op -> reciprocal(op("Sinh", op.y())));
     rules.derivative("Atanh", op -> reciprocal(oneMinus(op.x().square())));
     rules.perInput("Sign", (op, _) -> zerosLike(op.x()));
-    for (String name : List.of("Reciprocal", "Sqrt", "Rsqrt", "Sigmoid", "Tanh")) {
+    for (String name : List.of("Sigmoid", "Tanh")) {
+      rules.perInput(name, (op, dy) -> op(name + "Grad", conj(op.y()), dy));
+    }
+    // These kernels conjugate the result themselves.
+    for (String name : List.of("Reciprocal", "Sqrt", "Rsqrt")) {
       rules.perInput(name, (op, dy) -> op(name + "Grad", op.y(), dy));
     }
     rules.perInput("Inv", (op, dy) -> op("ReciprocalGrad", op.y(), dy));
@@ -194,14 +198,14 @@ final class MathGradients {
 
   /** These ops take a function's result and a gradient, and are linear in the latter. */
   private static void registerSecondOrder(RuleTable rules) {
-    RuleTable.Partial linear = (op, dy) -> op.again(1, dy);
+    RuleTable.Partial linear = (op, dy) -> op(op.name(), conj(op.x()), dy);
     rules.perInput(
         "ReciprocalGrad InvGrad",
-        (op, dy) -> dy.mul(conj(op.x().mul(op.input(1)).mul(-2))),
+        (op, dy) -> conj(dy.mul(op.x())).mul(op.input(1)).mul(-2),
         linear);
     rules.perInput("SqrtGrad", (op, dy) -> conj(dy.div(op.x())).mul(op.y()).neg(), linear);
     rules.perInput(
-        "RsqrtGrad", (op, dy) -> dy.mul(conj(op.x().square().mul(op.input(1)).mul(-1.5))), linear);
+        "RsqrtGrad", (op, dy) -> conj(dy.mul(op.x().square())).mul(op.input(1)).mul(-1.5), linear);
     rules.perInput(
         "SigmoidGrad", (op, dy) -> dy.mul(conj(oneMinus(op.x().mul(2)).mul(op.input(1)))), linear);
     rules.perInput("TanhGrad", (op, dy) -> dy.mul(conj(op.x().mul(op.input(1)).mul(-2))), linear);

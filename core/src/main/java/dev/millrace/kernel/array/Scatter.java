@@ -71,8 +71,11 @@ public final class Scatter {
   }
 
   private static void updateRule(ShapeContext shapes) {
-    checkSlices(shapes.input(0), shapes.input(1), shapes.input(2));
-    shapes.setOutput(0, shapes.input(0));
+    Shape target = shapes.inputOfRankAtLeast(0, 1);
+    Shape indices = shapes.input(1);
+    // Unlike the other scatters, these check the shapes even when there is nothing to update.
+    requireUpdates(NdIndices.slices(target, indices), target, indices, shapes.input(2));
+    shapes.setOutput(0, target);
   }
 
   private static void inplaceRule(ShapeContext shapes) {

@@ -8,6 +8,7 @@ import dev.millrace.kernel.KernelCall;
 import dev.millrace.kernel.KernelSetup;
 import dev.millrace.kernel.Kernels;
 import dev.millrace.types.Shape;
+import dev.millrace.types.StatusCode;
 import java.util.Arrays;
 import java.util.List;
 import java.util.stream.IntStream;
@@ -35,7 +36,7 @@ final class CtcDecoders {
     boolean merge = setup.attrs().getBoolean("merge_repeated");
     long blankIndex = setup.attrs().getLong("blank_index");
     return call -> {
-      CtcInput input = CtcInput.of(call.input(0), call.input(0).toDoubles(), call.input(1));
+      CtcInput input = input(call, call.input(0).toDoubles());
       long blank = blankIndex < 0 ? blankIndex + input.classes() : blankIndex;
       require(
           blank >= 0 && blank < input.classes(),
@@ -66,7 +67,7 @@ final class CtcDecoders {
     int width = setup.attrs().getInt("beam_width");
     int paths = setup.attrs().getInt("top_paths");
     return call -> {
-      CtcInput input = CtcInput.of(call.input(0), Softmax.logarithms(call.input(0)), call.input(1));
+      CtcInput input = input(call, Softmax.logarithms(call.input(0)));
       int[][][] decoded = new int[paths][input.batch()][];
       double[] scores = new double[input.batch() * paths];
       call.workers()
@@ -93,6 +94,10 @@ final class CtcDecoders {
       }
       call.output(3 * paths).store(scores);
     };
+  }
+
+  private static CtcInput input(KernelCall call, double[] scores) {
+    return CtcInput.of(call.input(0), scores, call.input(1), StatusCode.FAILED_PRECONDITION);
   }
 
   private static int[] merged(int[] labels) {

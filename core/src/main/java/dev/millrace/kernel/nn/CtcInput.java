@@ -7,6 +7,7 @@ import dev.millrace.host.HostTensor;
 import dev.millrace.kernel.Dimensions;
 import dev.millrace.kernel.reduction.Reducer;
 import dev.millrace.types.Shape;
+import dev.millrace.types.StatusCode;
 
 /**
  * The scores that every CTC op reads: one for each time step, sequence and class.
@@ -28,13 +29,12 @@ record CtcInput(double[] scores, int batch, int classes, int[] lengths) {
         "The numbers of sequences and of lengths");
   }
 
-  static CtcInput of(HostTensor shaped, double[] scores, HostTensor lengths) {
+  /** A length that is out of range is refused with {@code misfit}, which differs between ops. */
+  static CtcInput of(HostTensor shaped, double[] scores, HostTensor lengths, StatusCode misfit) {
     for (int length : lengths.toInts()) {
-      require(
-          length >= 0 && length <= shaped.dim(0),
-          "A sequence length of %d is not in [0, %d].",
-          length,
-          shaped.dim(0));
+      if (length < 0 || length > shaped.dim(0)) {
+        throw misfit.error("A sequence length of %d is not in [0, %d].", length, shaped.dim(0));
+      }
     }
     return new CtcInput(scores, shaped.dim(1), shaped.dim(2), lengths.toInts());
   }

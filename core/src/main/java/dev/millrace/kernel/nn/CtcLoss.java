@@ -10,6 +10,7 @@ import dev.millrace.kernel.Dimensions;
 import dev.millrace.kernel.KernelCall;
 import dev.millrace.kernel.Kernels;
 import dev.millrace.types.Shape;
+import dev.millrace.types.StatusCode;
 import java.util.Arrays;
 
 /**
@@ -44,7 +45,8 @@ record CtcLoss(boolean collapseLabels, boolean mergeRepeated, boolean skipLongLa
 
   private void run(KernelCall call) {
     HostTensor logits = call.input(0);
-    CtcInput input = CtcInput.of(logits, Softmax.logarithms(logits), call.input(3));
+    CtcInput input =
+        CtcInput.of(logits, Softmax.logarithms(logits), call.input(3), StatusCode.INVALID_ARGUMENT);
     int[][] labels = labels(call.input(1).toLongs(), call.input(2).toInts(), input.batch());
     double[] losses = new double[input.batch()];
     double[] gradient = new double[logits.size()];

@@ -15,8 +15,12 @@ import java.util.stream.IntStream;
 
 /** Grayscale dilation, the largest sum of image and filter in each window, and its gradients. */
 final class Dilation {
-  private final double[] image;
-  private final double[] filter;
+  /** Tells whether the sum of one pixel and tap is above that of the best pair so far. */
+  private interface Contest {
+    boolean wins(int pixel, int tap, int bestPixel, int bestTap);
+  }
+
+  private final Contest contest;
   private final int channels;
   private final Axis rows;
   private final Axis columns;
@@ -61,8 +65,7 @@ final class Dilation {
   private Dilation(Attributes attrs, KernelCall call, Shape result) {
     Axis[] axes =
         SlidingWindow.of(attrs, 2).axes(call.input(0).shape(), call.input(1).shape().toArray());
-    image = call.input(0).toDoubles();
-    filter = call.input(1).toDoubles();
+    contest = contest(call.input(0), call.input(1));
     channels = result.dim(3);
     rows = axes[0];
     columns = axes[1];
@@ -73,6 +76,25 @@ final class Dilation {
             imagePicks.length,
             4L * rows.size() * columns.size(),
             (from, to) -> IntStream.range(from, to).forEach(this::pick));
+  }
+
+  /** Integer sums wrap before they are compared, and a NaN loses to every number. */
+  private static Contest contest(HostTensor image, HostTensor filter) {
+    if (image.dtype().isInteger()) {
+      long[] pixels = image.toLongs();
+      long[] taps = filter.toLongs();
+      int spare = Long.SIZE - Byte.SIZE * image.dtype().byteSize();
+      long flip = image.dtype().isUnsigned() ? Long.MIN_VALUE : 0;
+      return (pixel, tap, bestPixel, bestTap) ->
+          (((pixels[pixel] + taps[tap]) << spare) ^ flip)
+              > (((pixels[bestPixel] + taps[bestTap]) << spare) ^ flip);
+    }
+    double[] pixels = image.toDoubles();
+    double[] taps = filter.toDoubles();
+    return (pixel, tap, bestPixel, bestTap) -> {
+      double best = pixels[bestPixel] + taps[bestTap];
+      return pixels[pixel] + taps[tap] > best || Double.isNaN(best);
+    };
   }
 
   private void pick(int result) {
@@ -90,7 +112,7 @@ final class Dilation {
       for (int j = firstColumn; j < endColumn; j++) {
         int pixel = (left + j * columns.dilation()) * channels + channel;
         int tap = (i * columns.size() + j) * channels + channel;
-        if (bestPixel < 0 || image[pixel] + filter[tap] > image[bestPixel] + filter[bestTap]) {
+        if (bestPixel < 0 || contest.wins(pixel, tap, bestPixel, bestTap)) {
           bestPixel = pixel;
           bestTap = tap;
         }
@@ -113,6 +135,8 @@ final class Dilation {
                   i -> imagePicks[i] < 0 ? lowest : pixels[imagePicks[i]] + taps[filterPicks[i]])
               .toArray());
     } else {
+      double[] image = call.input(0).toDoubles();
+      double[] filter = call.input(1).toDoubles();
       double lowest = -Reducer.largestFinite(output.dtype());
       output.store(
           results

@@ -36,7 +36,7 @@ final class Cross {
 
     static Column ragged(HostTensor values, HostTensor splits) {
       long[] offsets = splits.toLongs();
-      RowSplits.checkWithin(offsets, values.size());
+      RowSplits.check(offsets, values.size());
       return new Column(values, offsets);
     }
 

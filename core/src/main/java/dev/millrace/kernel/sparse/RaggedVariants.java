@@ -51,6 +51,7 @@ final class RaggedVariants {
     boolean batched = setup.attrs().getBoolean("batched_input");
     return call -> {
       Ragged ragged = Ragged.of(call, call.inputCount() - 1);
+      ragged.checkComplete();
       HostTensor output = call.output(0);
       for (int row = 0; row < output.size(); row++) {
         output.objects()[row] = batched ? row(ragged, row) : ragged;

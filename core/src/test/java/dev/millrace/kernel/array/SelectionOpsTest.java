@@ -75,6 +75,14 @@ class SelectionOpsTest {
   }
 
   @Test
+  void aTensorScatterChecksShapesEvenWithoutUpdates() {
+    HostTensor indices = HostTensor.zeros(DType.INT32, Shape.of(0, 1));
+    assertThatThrownBy(
+            () -> Ops.one("TensorScatterAdd", Ops.random(1, 2, 3), indices, Ops.random(2, 0, 5)))
+        .hasMessageContaining("Updates have shape [0, 5]");
+  }
+
+  @Test
   void reshapeFindsTheOpenDimensionBesideAZero() {
     HostTensor empty = HostTensor.zeros(DType.STRING, Shape.of(0, 6));
     assertThat(Ops.one("Reshape", empty, HostTensor.vector(0, -1, 2)).shape())

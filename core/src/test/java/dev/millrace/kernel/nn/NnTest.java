@@ -10,6 +10,7 @@ import dev.millrace.testing.Ops;
 import dev.millrace.types.DType;
 import dev.millrace.types.MillraceException;
 import dev.millrace.types.Shape;
+import dev.millrace.types.StatusCode;
 import java.util.List;
 import java.util.function.UnaryOperator;
 import java.util.stream.IntStream;
@@ -44,6 +45,36 @@ class NnTest {
 
   private static HostTensor doubles(long seed, long... dims) {
     return Ops.random(seed, dims).cast(DType.FLOAT64);
+  }
+
+  @Test
+  void dilationComparesWrappedSumsAndPassesOverNaN() {
+    Attributes attrs = Attributes.of("strides", ONES).with("rates", ONES).with("padding", "VALID");
+    Shape image = Shape.of(1, 1, 2, 1);
+    Shape filter = Shape.of(1, 2, 1);
+    HostTensor bytes =
+        Ops.one(
+            "Dilation2D",
+            attrs,
+            HostTensor.of(DType.UINT8, image, 250, 200),
+            HostTensor.of(DType.UINT8, filter, 10, 1));
+    assertThat(bytes.asInt()).isEqualTo(201);
+    HostTensor floats =
+        Ops.one(
+            "Dilation2D",
+            attrs,
+            HostTensor.of(DType.FLOAT32, image, Double.NaN, 2),
+            HostTensor.of(DType.FLOAT32, filter, 10, 1));
+    assertThat(floats.asDouble()).isEqualTo(3);
+  }
+
+  @Test
+  void aCtcDecoderRefusesALongSequenceAsAFailedPrecondition() {
+    HostTensor lengths = HostTensor.of(DType.INT32, Shape.of(1), 3);
+    assertThatThrownBy(() -> Ops.one("CTCGreedyDecoder", Ops.random(1, 2, 1, 3), lengths))
+        .isInstanceOfSatisfying(
+            MillraceException.class,
+            e -> assertThat(e.code()).isEqualTo(StatusCode.FAILED_PRECONDITION));
   }
 
   @Test

@@ -31,6 +31,13 @@ class SparseKernelsTest {
   }
 
   @Test
+  void refusesToWrapRowSplitsThatLeaveValuesOver() {
+    Attributes attrs = Attributes.of("batched_input", true);
+    assertThatThrownBy(() -> Ops.run("RaggedTensorToVariant", attrs, longs(0, 1), longs(7, 8)))
+        .hasMessageContaining("end at 1, but there are 2 values");
+  }
+
+  @Test
   void multipliesAsADenseProductDoes() {
     int[] cells = new Random(1).ints(0, 40 * 30).distinct().limit(200).sorted().toArray();
     HostTensor indices =
