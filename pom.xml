@@ -156,6 +156,8 @@
             <java>
               <includes>
                 <include>src/**/*.java</include>
+                <include>examples/*.java</include>
+                <include>interop/*.java</include>
               </includes>
               <googleJavaFormat/>
             </java>
@@ -176,6 +178,9 @@
     <!-- mvn -Plint verify: the format check, Error Prone and NullAway, all as errors. -->
     <profile>
       <id>lint</id>
+      <modules>
+        <module>examples</module>
+      </modules>
       <build>
         <plugins>
           <plugin>

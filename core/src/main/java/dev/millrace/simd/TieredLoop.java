@@ -92,6 +92,9 @@ final class TieredLoop extends Loop {
   }
 
   private void account(int count) {
+    if (!WarmUp.isWorthRehearsing(2L * count)) {
+      return;
+    }
     credit += (long) count + CALL_COST;
     if (credit > 0 && rehearsing.compareAndSet(false, true)) {
       try {

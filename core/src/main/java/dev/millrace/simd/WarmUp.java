@@ -85,11 +85,18 @@ public abstract class WarmUp {
       used = true;
       USED.add(this);
     }
-    if (plainWork < WORK_BEFORE_REHEARSALS) {
-      plainWork += work + WORK_OF_A_CALL;
-    } else if (System.nanoTime() - lastRehearsal >= LONGEST_REHEARSAL_NANOS) {
+    if (isWorthRehearsing(work) && System.nanoTime() - lastRehearsal >= LONGEST_REHEARSAL_NANOS) {
       rehearse();
     }
+  }
+
+  /** Counts work done on plain loops, and tells whether the process has had enough of it. */
+  static boolean isWorthRehearsing(long work) {
+    if (plainWork >= WORK_BEFORE_REHEARSALS) {
+      return true;
+    }
+    plainWork += work + WORK_OF_A_CALL;
+    return false;
   }
 
   /** Waits for the compiler, which drops a request when calls stop, and favours recent ones. */
