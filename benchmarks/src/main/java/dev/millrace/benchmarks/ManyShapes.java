@@ -10,6 +10,7 @@ import dev.millrace.types.DType;
 import java.lang.management.ManagementFactory;
 import java.util.List;
 import java.util.Locale;
+import java.util.function.Consumer;
 import java.util.stream.Stream;
 
 /**
@@ -23,6 +24,12 @@ public final class ManyShapes {
   private ManyShapes() {}
 
   public static void main(String[] args) {
+    // Warming up the kernels makes garbage of its own, so a first network is not reported.
+    measure(_ -> {});
+    measure(IO::println);
+  }
+
+  private static void measure(Consumer<String> report) {
     Rng random = Rng.seeded(1);
     List<Variable> weights =
         Stream.generate(() -> Tf.variable(random.normal(WIDTH, WIDTH).div(32))).limit(16).toList();
@@ -31,7 +38,7 @@ public final class ManyShapes {
             .trace(TensorSpec.of("x", DType.FLOAT32, -1, WIDTH));
     long before = allocated();
     network.call(Tf.ones(2, WIDTH));
-    IO.println(
+    report.accept(
         String.format(Locale.ROOT, "first call: %.1f MiB allocated", mib(allocated() - before)));
     for (int round = 1; round <= 3; round++) {
       long most = 0;
@@ -43,7 +50,7 @@ public final class ManyShapes {
       }
       System.gc();
       long heap = Runtime.getRuntime().totalMemory() - Runtime.getRuntime().freeMemory();
-      IO.println(
+      report.accept(
           String.format(
               Locale.ROOT,
               "round %d: at most %.1f MiB allocated by a call, %.1f MiB of heap in use",

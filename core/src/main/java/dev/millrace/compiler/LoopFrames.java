@@ -32,6 +32,19 @@ final class LoopFrames {
     final List<Node> nodes = new ArrayList<>();
     final Set<Frame> children = new LinkedHashSet<>();
 
+    private @Nullable String name;
+
+    void enterBy(Node enter) {
+      String given = enter.attrs().getString("frame_name");
+      require(
+          name == null || name.equals(given),
+          "%s enters frame '%s', but its consumers are in '%s'.",
+          enter,
+          given,
+          name);
+      name = given;
+    }
+
     Frame find() {
       Frame frame = this;
       while (!frame.representative.equals(frame)) {
@@ -79,6 +92,9 @@ final class LoopFrames {
       Frame frame = Objects.requireNonNull(inputsIn.get(node)).find();
       frame.nodes.add(node);
       link(frame, node);
+      if (FlowOp.of(node) == FlowOp.ENTER) {
+        Objects.requireNonNull(outputsIn.get(node)).find().enterBy(node);
+      }
     }
   }
 

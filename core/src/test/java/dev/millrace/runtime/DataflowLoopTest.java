@@ -111,6 +111,19 @@ class DataflowLoopTest {
   }
 
   @Test
+  void aValueFromAnotherFrameIsRefused() {
+    Output zero = graph.constant(HostTensor.scalar(0));
+    Output sum =
+        sumLoop(
+            "loop",
+            zero,
+            zero,
+            graph.feed(HostTensor.scalar(2)),
+            (_, total) -> graph.op("AddV2", total, enter("other", zero, true)));
+    assertThatThrownBy(() -> graph.run(sum)).hasMessageContaining("enters frame 'other'");
+  }
+
+  @Test
   void aTensorInsideALoopCannotBeFetched() {
     List<Output> inside = new ArrayList<>();
     Output zero = graph.constant(HostTensor.scalar(0));
