@@ -22,6 +22,8 @@ module dev.millrace {
       dev.millrace.cluster;
   exports dev.millrace.format to
       dev.millrace.cluster;
+  exports dev.millrace.format.snapshot to
+      dev.millrace.cluster;
   exports dev.millrace.graph to
       dev.millrace.cluster;
   exports dev.millrace.host to

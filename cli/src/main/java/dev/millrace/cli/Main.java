@@ -26,7 +26,7 @@ public final class Main {
   private static final int FAILURE = 1;
   private static final int WRONG_USAGE = 2;
   private static final List<String> COMMANDS =
-      List.of("inspect", "run", "bench", "profile", "ops", "worker");
+      List.of("inspect", "run", "bench", "profile", "ops", "worker", "data");
 
   private Main() {}
 
@@ -61,13 +61,14 @@ public final class Main {
     }
   }
 
-  private static Runnable command(String name, PrintWriter out) {
+  private static Object command(String name, PrintWriter out) {
     return switch (name) {
       case "inspect" -> new InspectCommand(out);
       case "run" -> new RunCommand(out);
       case "bench" -> new BenchCommand(out);
       case "profile" -> new ProfileCommand(out);
       case "worker" -> new WorkerCommand(out);
+      case "data" -> DataCommand.withSubcommands(out);
       default -> new OpsCommand(out);
     };
   }

@@ -4,11 +4,11 @@ import java.io.ByteArrayOutputStream;
 import java.nio.ByteBuffer;
 
 /** Unsigned integers in seven bits a byte, lowest first. */
-final class Varints {
+public final class Varints {
   private Varints() {}
 
   /** Returns the next value, or a negative number if it is cut short or too large. */
-  static long read(ByteBuffer in) {
+  public static long read(ByteBuffer in) {
     long value = 0;
     for (int shift = 0; shift < Long.SIZE && in.hasRemaining(); shift += 7) {
       byte next = in.get();
@@ -26,5 +26,16 @@ final class Varints {
       out.write((int) rest | 0x80);
     }
     out.write((int) rest);
+  }
+
+  /** Writes a value that is not negative, and returns where it ends. */
+  public static int write(byte[] out, int start, int value) {
+    int at = start;
+    int rest = value;
+    for (; rest >= 0x80; rest >>>= 7) {
+      out[at++] = (byte) (rest | 0x80);
+    }
+    out[at] = (byte) rest;
+    return at + 1;
   }
 }

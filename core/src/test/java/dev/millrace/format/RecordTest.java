@@ -2,12 +2,17 @@ package dev.millrace.format;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
+import dev.millrace.host.Storage;
+import dev.millrace.types.Compression;
 import dev.millrace.types.MillraceException;
 import dev.millrace.types.StatusCode;
 import java.io.ByteArrayInputStream;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -15,10 +20,13 @@ import java.util.Arrays;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.Random;
-import java.util.zip.GZIPInputStream;
+import java.util.function.Function;
 import java.util.zip.GZIPOutputStream;
+import org.assertj.core.api.ThrowableAssert.ThrowingCallable;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
 
 class RecordTest {
   @TempDir Path folder;
@@ -82,17 +90,130 @@ class RecordTest {
     }
   }
 
+  private static byte[] compressed(Compression compression, byte[] content) throws IOException {
+    var bytes = new ByteArrayOutputStream();
+    try (var out = CompressedStreams.compress(bytes, compression)) {
+      out.write(content);
+    }
+    return bytes.toByteArray();
+  }
+
+  private static byte[] joined(byte[] first, byte[] second) {
+    return ByteBuffer.allocate(first.length + second.length).put(first).put(second).array();
+  }
+
+  private static void assertFails(StatusCode code, ThrowingCallable call, String... words) {
+    assertThatThrownBy(call)
+        .isInstanceOfSatisfying(MillraceException.class, e -> assertThat(e.code()).isEqualTo(code))
+        .hasMessageContainingAll(words);
+  }
+
+  @ParameterizedTest
+  @EnumSource
+  void eachCompressionIsWrittenDetectedAndSkippedThrough(Compression compression) {
+    var random = new Random(2);
+    byte[][] records = new byte[60][];
+    for (int i = 0; i < records.length; i++) {
+      records[i] = new byte[random.nextInt(1 << (i % 19))];
+      Arrays.fill(records[i], 0, records[i].length / 2, (byte) i);
+    }
+    Path path = folder.resolve("new/data");
+    try (var file = new RecordFile(path, compression)) {
+      Arrays.stream(records).forEach(record -> file.write(record, record.length));
+      assertThat(path).doesNotExist();
+      file.commit();
+    }
+    assertThat(drain(RecordReader.open(path)).toArray(byte[][]::new)).isDeepEqualTo(records);
+    try (RecordReader reader = RecordReader.open(path)) {
+      assertThat(reader.compression()).isEqualTo(compression);
+      reader.skipTo(Arrays.stream(records, 0, 55).mapToLong(record -> record.length + 16).sum());
+      assertThat(reader.next()).isEqualTo(records[55]);
+    }
+  }
+
+  @ParameterizedTest
+  @EnumSource(names = "NONE", mode = EnumSource.Mode.EXCLUDE)
+  void noCutOrChangeOfCompressedFilesGivesOtherRecords(Compression compression) throws IOException {
+    byte[][] records = {new byte[100], {1, 2, 3}};
+    byte[] first = compressed(compression, framed(records[0]));
+    byte[] whole = joined(first, compressed(compression, framed(records[1])));
+    Path file = Path.of("data");
+    Function<byte[], Object> read =
+        bytes ->
+            drain(RecordReader.of(file, new ByteArrayInputStream(bytes), compression)).toArray();
+    assertThat(read.apply(whole)).isEqualTo(records);
+    for (int i = 1; i < whole.length; i++) {
+      byte[] cut = Arrays.copyOf(whole, i);
+      if (i != first.length) {
+        assertFails(StatusCode.DATA_LOSS, () -> read.apply(cut), "data", "offset", "cut off");
+      }
+      byte[] changed = whole.clone();
+      changed[i] ^= 0x10;
+      try {
+        assertThat(read.apply(changed)).isEqualTo(records);
+      } catch (MillraceException e) {
+        assertThat(e.code()).isEqualTo(StatusCode.DATA_LOSS);
+      }
+    }
+  }
+
   @Test
-  void aCompressedFileThatIsCutOffIsDataLoss() throws IOException {
+  void gzipIsTheJdks() throws IOException {
+    byte[] content = framed(new byte[1000]);
     var bytes = new ByteArrayOutputStream();
     try (var out = new GZIPOutputStream(bytes)) {
-      new RecordWriter(out).write(new byte[1000]);
+      out.write(content);
     }
-    Path file = folder.resolve("data.gz");
-    var whole = new GZIPInputStream(new ByteArrayInputStream(bytes.toByteArray()));
-    assertThat(drain(new RecordReader(file, whole))).hasSize(1);
-    var cut =
-        new GZIPInputStream(new ByteArrayInputStream(bytes.toByteArray(), 0, bytes.size() - 12));
-    assertThatThrownBy(() -> drain(new RecordReader(file, cut))).hasMessageContaining("is cut off");
+    byte[] gzip = bytes.toByteArray();
+    gzip[3] = 4 | 8;
+    byte[] header = joined(Arrays.copyOf(gzip, 10), new byte[] {2, 0, 0, 0, 'a', 'b', 0});
+    assertThat(read(joined(header, Arrays.copyOfRange(gzip, 10, gzip.length)))).hasSize(1);
+  }
+
+  @Test
+  void theWrongCompressionIsNamed() throws IOException {
+    Path file = Files.write(folder.resolve("a"), compressed(Compression.GZIP, framed(new byte[9])));
+    assertFails(
+        StatusCode.DATA_LOSS,
+        () -> drain(RecordReader.open(file, Compression.NONE)),
+        "seems to be compressed with GZIP");
+  }
+
+  private static byte[] header(long length) {
+    ByteBuffer header = ByteBuffer.allocate(12).order(ByteOrder.LITTLE_ENDIAN).putLong(length);
+    return header.putInt(MaskedCrc.of(header.array(), 0, 8)).array();
+  }
+
+  @Test
+  void aFalseLengthWithASoundChecksumTakesNoMemory() {
+    for (long length : new long[] {1 << 24, Integer.MAX_VALUE - 8, 1L << 40, -1}) {
+      assertLostAt(joined(header(length), new byte[100]), 0);
+    }
+  }
+
+  @Test
+  void aRecordThatWouldFillTheHeapIsRefused() {
+    assumeTrue(ClaimedBytes.LIMIT < Storage.MAX_ELEMENTS, "the heap holds any record");
+    var bomb =
+        new ByteArrayInputStream(header(ClaimedBytes.LIMIT + 1L)) {
+          @Override
+          public synchronized long skip(long count) {
+            return count; // The bytes are all there, as when a small file expands to them.
+          }
+        };
+    assertFails(
+        StatusCode.RESOURCE_EXHAUSTED,
+        () -> drain(RecordReader.of(Path.of("bomb"), bomb, Compression.NONE)),
+        "bomb",
+        "offset 0",
+        "-Xmx");
+  }
+
+  @Test
+  void aFileThatIsNotCommittedLeavesNothing() {
+    try (var file = new RecordFile(folder.resolve("data"), Compression.GZIP)) {
+      file.write(new byte[5], 5);
+    }
+    assertThat(folder).isEmptyDirectory();
   }
 }

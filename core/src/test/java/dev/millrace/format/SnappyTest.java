@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import java.nio.ByteBuffer;
 import java.util.HexFormat;
 import java.util.List;
+import java.util.Random;
 import org.junit.jupiter.api.Test;
 
 class SnappyTest {
@@ -26,5 +27,28 @@ class SnappyTest {
     for (String hex : List.of("06" + "046162" + "0103", "01" + "046162", "ffffffff07" + "0061")) {
       assertThat(Snappy.expand(ByteBuffer.wrap(HexFormat.of().parseHex(hex)))).isNull();
     }
+  }
+
+  @Test
+  void whatIsCompressedExpandsAgain() {
+    var random = new Random(1);
+    for (int round = 0; round < 300; round++) {
+      byte[] bytes = new byte[round < 40 ? round : random.nextInt(1 << (6 + round % 13))];
+      for (int at = 0; at < bytes.length; ) {
+        int distance = random.nextBoolean() ? 0 : random.nextInt(Math.min(at, 1 << round % 17) + 1);
+        for (int run = random.nextInt(150); run >= 0 && at < bytes.length; run--, at++) {
+          bytes[at] = distance == 0 ? (byte) random.nextInt() : bytes[at - distance];
+        }
+      }
+      assertThat(Snappy.expand(ByteBuffer.wrap(SnappyCompressor.compress(bytes)))).isEqualTo(bytes);
+    }
+  }
+
+  @Test
+  void repetitionShrinksAndNoiseHardlyGrows() {
+    byte[] bytes = new byte[200_000];
+    assertThat(SnappyCompressor.compress(bytes).length).isLessThan(bytes.length / 20);
+    new Random(1).nextBytes(bytes);
+    assertThat(SnappyCompressor.compress(bytes).length).isLessThan(bytes.length + 32);
   }
 }

@@ -1,0 +1,16 @@
+package dev.millrace.cli;
+
+import java.io.PrintWriter;
+import picocli.CommandLine;
+import picocli.CommandLine.Command;
+
+@Command(description = "Prepares and shows training data.")
+final class DataCommand {
+  private DataCommand() {}
+
+  static CommandLine withSubcommands(PrintWriter out) {
+    var data = new CommandLine(new DataCommand());
+    data.addSubcommand("cat", new CatCommand(out));
+    return data;
+  }
+}
