@@ -13,6 +13,7 @@ module dev.millrace {
 
   exports dev.millrace;
   exports dev.millrace.autodiff;
+  exports dev.millrace.data;
   exports dev.millrace.model;
   exports dev.millrace.nn;
   exports dev.millrace.parallel;
@@ -31,6 +32,8 @@ module dev.millrace {
   exports dev.millrace.internal to
       dev.millrace.cluster;
   exports dev.millrace.kernel to
+      dev.millrace.cluster;
+  exports dev.millrace.kernel.data to
       dev.millrace.cluster;
   exports dev.millrace.proto to
       dev.millrace.cluster;

@@ -4,6 +4,7 @@ import dev.millrace.kernel.Kernels;
 import dev.millrace.kernel.OpKernel;
 import dev.millrace.kernel.array.ArrayFamily;
 import dev.millrace.kernel.control.ControlFamily;
+import dev.millrace.kernel.data.DataFamily;
 import dev.millrace.kernel.dense.DenseFamily;
 import dev.millrace.kernel.image.ImageFamily;
 import dev.millrace.kernel.io.IoFamily;
@@ -59,6 +60,7 @@ public final class BuiltinKernels {
     TRAINING,
     QUEUE,
     TRANSFER,
+    DATA,
     ;
 
     void register(Kernels kernels) {
@@ -82,6 +84,7 @@ public final class BuiltinKernels {
         case LINALG -> LinalgFamily.register(kernels);
         case TRAINING -> TrainingFamily.register(kernels);
         case TRANSFER -> TransferFamily.register(kernels);
+        case DATA -> DataFamily.register(kernels);
         case QUEUE -> QueueFamily.register(kernels);
       }
     }

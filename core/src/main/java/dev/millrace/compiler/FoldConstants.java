@@ -41,6 +41,8 @@ final class FoldConstants implements Pass {
         && FlowOp.of(node) == FlowOp.NONE
         && !node.is("LoopCond")
         && !node.is("PlaceholderWithDefault")
+        // Each run makes a dataset of its own, with its own cache and count of shuffles.
+        && !node.op().contains("Dataset")
         && node.functions().isEmpty();
   }
 

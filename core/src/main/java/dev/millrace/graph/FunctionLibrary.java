@@ -2,8 +2,10 @@ package dev.millrace.graph;
 
 import static dev.millrace.host.Arguments.require;
 
+import dev.millrace.proto.AttrValue;
 import dev.millrace.proto.FunctionDefLibrary;
 import dev.millrace.proto.GradientDef;
+import dev.millrace.proto.NodeDef;
 import dev.millrace.types.StatusCode;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -90,6 +92,27 @@ public final class FunctionLibrary implements OpCatalog {
       }
     }
     return found.subList(callers.size(), found.size());
+  }
+
+  /** Returns a new library of the same ops, with these functions and all that they name. */
+  public FunctionLibrary reachableFrom(List<FunctionRef> roots) {
+    var part = new FunctionLibrary(ops);
+    roots.forEach(root -> copyTo(part, root.name()));
+    return part;
+  }
+
+  private void copyTo(FunctionLibrary part, String name) {
+    FunctionDefinition function = functions.get(name);
+    if (function == null || part.functions.putIfAbsent(name, function) != null) {
+      return;
+    }
+    for (NodeDef node : function.proto().getNodeDefList()) {
+      copyTo(part, node.getOp());
+      for (AttrValue value : node.getAttrMap().values()) {
+        copyTo(part, value.getFunc().getName());
+        value.getList().getFuncList().forEach(listed -> copyTo(part, listed.getName()));
+      }
+    }
   }
 
   /** Returns {@code base}, or else the first free one of {@code base_1}, {@code base_2}, ... */

@@ -1,6 +1,7 @@
 package dev.millrace.kernel;
 
 import dev.millrace.host.HostTensor;
+import dev.millrace.types.Cancellation;
 import dev.millrace.types.DType;
 import java.util.List;
 import java.util.function.Predicate;
@@ -16,6 +17,9 @@ public interface Callee {
 
   /** Runs the function once, and returns results that the caller may keep. */
   HostTensor[] call(KernelCall caller, HostTensor[] arguments);
+
+  /** Runs the function once, apart from any kernel's run, as a dataset does. */
+  HostTensor[] run(HostTensor[] arguments, Cancellation cancellation);
 
   /**
    * Starting from {@code initial}, replaces the values by this function's results for as long as

@@ -1,6 +1,7 @@
 package dev.millrace.kernel;
 
 import dev.millrace.graph.Attributes;
+import dev.millrace.graph.FunctionLibrary;
 import dev.millrace.graph.FunctionRef;
 import dev.millrace.graph.OpSignature;
 import dev.millrace.host.HostTensor;
@@ -55,4 +56,13 @@ public interface KernelSetup {
    * @param constants for each argument, its value if that is the same in every call
    */
   Callee function(FunctionRef function, List<@Nullable HostTensor> constants);
+
+  /** Returns the functions that the node may name. */
+  FunctionLibrary library();
+
+  /**
+   * Returns a function of any library, for a value that outlives the node's run, as a dataset does.
+   * Its nodes have state of their own.
+   */
+  Callee detachedFunction(FunctionLibrary library, FunctionRef function);
 }

@@ -5,6 +5,7 @@ import dev.millrace.graph.Output;
 import dev.millrace.host.HostTensor;
 import dev.millrace.kernel.Callee;
 import dev.millrace.kernel.KernelCall;
+import dev.millrace.types.Cancellation;
 import dev.millrace.types.DType;
 import java.util.List;
 import java.util.function.Function;
@@ -30,6 +31,11 @@ record FunctionCallee(Computation body, Program program) implements Callee {
   @Override
   public HostTensor[] call(KernelCall caller, HostTensor[] arguments) {
     return Program.kept(inside(caller, run -> execute(run, arguments)));
+  }
+
+  @Override
+  public HostTensor[] run(HostTensor[] arguments, Cancellation cancellation) {
+    return program.run(arguments, cancellation, null);
   }
 
   @Override

@@ -2,6 +2,7 @@ package dev.millrace.runtime;
 
 import dev.millrace.graph.Attributes;
 import dev.millrace.graph.Computation;
+import dev.millrace.graph.FunctionLibrary;
 import dev.millrace.graph.FunctionRef;
 import dev.millrace.graph.Node;
 import dev.millrace.graph.OpSignature;
@@ -14,6 +15,7 @@ import dev.millrace.kernel.ConstantCache;
 import dev.millrace.kernel.FileAccess;
 import dev.millrace.kernel.KernelSetup;
 import dev.millrace.types.DType;
+import java.util.Collections;
 import java.util.List;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -96,5 +98,18 @@ record NodeSetup(Scope scope, Node node, CpuDevice device) implements KernelSetu
     return new FunctionCallee(
         body,
         new Program(new Scope(scope.engine(), scope.library(), states, device), body, constants));
+  }
+
+  @Override
+  public FunctionLibrary library() {
+    return scope.library();
+  }
+
+  @Override
+  public Callee detachedFunction(FunctionLibrary library, FunctionRef function) {
+    Computation body = library.body(function);
+    var detached = new Scope(scope.engine(), library, new NodeStates(), device);
+    return new FunctionCallee(
+        body, new Program(detached, body, Collections.nCopies(body.arguments().size(), null)));
   }
 }

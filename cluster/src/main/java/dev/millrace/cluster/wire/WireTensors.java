@@ -1,26 +1,22 @@
 package dev.millrace.cluster.wire;
 
-import com.google.protobuf.InvalidProtocolBufferException;
-import com.google.protobuf.Parser;
 import dev.millrace.cluster.rpc.Payload;
 import dev.millrace.format.ShapeProtos;
 import dev.millrace.format.TensorProtos;
 import dev.millrace.host.HostTensor;
 import dev.millrace.host.ResourceHandle;
 import dev.millrace.host.Variant;
+import dev.millrace.kernel.data.VariantProtos;
 import dev.millrace.proto.ResourceHandleProto;
 import dev.millrace.proto.TensorProto;
 import dev.millrace.proto.VariantTensorDataProto;
 import dev.millrace.runtime.CpuDevice;
 import dev.millrace.types.DType;
-import dev.millrace.types.StatusCode;
-import java.util.ArrayList;
 import java.util.List;
 
 /** Tensors of every dtype as messages, for one task: resource handles and variants too. */
 public final class WireTensors {
   private final WireHandles handles = new WireHandles();
-  private final WireVariants variants = new WireVariants(this);
   private final List<CpuDevice> devices;
 
   /** Creates the codec for the resources of these devices. */
@@ -46,7 +42,7 @@ public final class WireTensors {
     for (int i = 0; i < tensor.size(); i++) {
       switch (tensor.objects()[i]) {
         case ResourceHandle handle -> proto.addResourceHandleVal(handles.encode(handle, devices));
-        case Variant variant -> proto.addVariantVal(variants.encode(variant));
+        case Variant variant -> proto.addVariantVal(VariantProtos.encode(variant, this::encode));
         case null, default -> {
           if (tensor.dtype() == DType.RESOURCE) {
             proto.addResourceHandleValBuilder();
@@ -76,32 +72,16 @@ public final class WireTensors {
     }
     Object[] elements =
         dtype == DType.RESOURCE
-            ? messages(proto, proto.getResourceHandleValList(), ResourceHandleProto.parser())
+            ? VariantProtos.messages(
+                    proto, proto.getResourceHandleValList(), ResourceHandleProto.parser())
                 .stream()
                 .map(handle -> handles.decode(handle, devices))
                 .toArray()
-            : messages(proto, proto.getVariantValList(), VariantTensorDataProto.parser()).stream()
-                .map(variants::decode)
+            : VariantProtos.messages(
+                    proto, proto.getVariantValList(), VariantTensorDataProto.parser())
+                .stream()
+                .map(value -> VariantProtos.decode(value, this::decode))
                 .toArray();
     return HostTensor.wrap(dtype, ShapeProtos.decode(proto.getTensorShape()), elements);
-  }
-
-  /** As content, messages are laid out like strings. */
-  private static <T> List<T> messages(TensorProto proto, List<T> listed, Parser<T> parser) {
-    if (proto.getTensorContent().isEmpty()) {
-      return listed;
-    }
-    List<T> parsed = new ArrayList<>();
-    for (byte[] bytes :
-        TensorProtos.decode(proto.toBuilder().setDtypeValue(DType.STRING.number()).build())
-            .strings()) {
-      try {
-        parsed.add(parser.parseFrom(bytes));
-      } catch (InvalidProtocolBufferException e) {
-        throw StatusCode.INVALID_ARGUMENT.error(
-            e, "An element of a %s tensor is malformed.", proto.getDtype());
-      }
-    }
-    return parsed;
   }
 }

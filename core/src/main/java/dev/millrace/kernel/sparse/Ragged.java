@@ -16,7 +16,7 @@ import java.util.function.BinaryOperator;
 import java.util.stream.IntStream;
 
 /** A ragged tensor: row splits for each ragged axis, outermost first, and the flat values. */
-record Ragged(List<HostTensor> splits, HostTensor values) implements Variant {
+public record Ragged(List<HostTensor> splits, HostTensor values) implements Variant {
   /** Checks the first {@code levels} inputs and the values after them, whose shape it returns. */
   static Shape checkShapes(ShapeContext shapes, int levels) {
     for (int i = 0; i < levels; i++) {

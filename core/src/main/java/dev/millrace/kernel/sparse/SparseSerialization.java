@@ -5,7 +5,6 @@ import static dev.millrace.host.Arguments.require;
 
 import dev.millrace.graph.ShapeContext;
 import dev.millrace.host.HostTensor;
-import dev.millrace.host.Variant;
 import dev.millrace.kernel.Dimensions;
 import dev.millrace.kernel.Kernel;
 import dev.millrace.kernel.KernelCall;
@@ -23,8 +22,6 @@ import org.jspecify.annotations.Nullable;
 /** Packs a sparse tensor into three strings or variants, and stacks such triples again. */
 final class SparseSerialization {
   private SparseSerialization() {}
-
-  private record SparsePart(HostTensor tensor) implements Variant {}
 
   static void register(Kernels kernels) {
     kernels.addPlain(

@@ -1,0 +1,370 @@
+package dev.millrace.data;
+
+import static dev.millrace.host.Arguments.require;
+
+import dev.millrace.Tensor;
+import dev.millrace.TensorSpec;
+import dev.millrace.internal.Bridge;
+import dev.millrace.internal.ElementForm;
+import dev.millrace.kernel.data.DatasetNode;
+import dev.millrace.kernel.data.HostDataset;
+import dev.millrace.types.DType;
+import dev.millrace.types.Shape;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Map;
+import java.util.Spliterator;
+import java.util.Spliterators;
+import java.util.function.Consumer;
+import java.util.function.Function;
+import java.util.stream.Stream;
+import java.util.stream.StreamSupport;
+
+/**
+ * A sequence of {@link Element}s that is computed as it is read, anew for each pass. It is
+ * immutable, and any thread may use it.
+ *
+ * {@snippet :
+ * Dataset data = Dataset.tfRecords(Path.of("train"), "*.tfrecord")
+ *     .parseExample(Map.of("x", Feature.fixed(FLOAT32, 4), "y", Feature.fixed(INT64)))
+ *     .map(e -> e.with("x", e.get("x").div(255)))
+ *     .shuffle(10_000).batch(32).prefetch();
+ * for (Element batch : data) {
+ *   train(batch.get("x"), batch.get("y"));
+ * }
+ * }
+ *
+ * <p>A pipeline is a graph of TensorFlow's dataset ops, so it can be sent to other processes. Each
+ * function that it is given is traced: called once, with symbolic tensors, when it is given.
+ */
+public final class Dataset implements Iterable<Element> {
+  /** The {@link #cardinality} of a dataset that never ends. */
+  public static final long INFINITE = HostDataset.INFINITE;
+
+  /** The {@link #cardinality} of a dataset whose length only reading it shows. */
+  public static final long UNKNOWN = HostDataset.UNKNOWN;
+
+  /** As a number of parallel calls, leaves the choice to measurement. */
+  public static final int AUTOTUNE = (int) DatasetNode.AUTOTUNE;
+
+  /** What Python pairs an op's seed with if no global seed is set. */
+  private static final long DEFAULT_GLOBAL_SEED = 87654321;
+
+  private final Tensor handle;
+  private final ElementForm form;
+
+  Dataset(Tensor handle, ElementForm form) {
+    this.handle = handle;
+    this.form = form;
+  }
+
+  /** Returns the int64 scalars from 0 up to, but not including, {@code stop}. */
+  public static Dataset range(long stop) {
+    return range(0, stop, 1);
+  }
+
+  /** Returns the int64 scalars from {@code start}, in steps, that come before {@code stop}. */
+  public static Dataset range(long start, long stop, long step) {
+    return new DatasetCall("RangeDataset")
+        .input(start)
+        .input(stop)
+        .input(step)
+        .giving(new ElementForm.Dense(DType.INT64, Shape.scalar()));
+  }
+
+  /** Returns the rows of one tensor, or of several side by side. */
+  public static Dataset tensorSlices(Tensor... tensors) {
+    return Sources.slices(Element.of(tensors));
+  }
+
+  /** Returns the rows of named parts side by side. They are as for {@link Element#of(Map)}. */
+  public static Dataset tensorSlices(Map<String, ?> parts) {
+    return Sources.slices(Element.of(parts));
+  }
+
+  /** Returns these elements, which may differ in their shapes alone. */
+  public static Dataset of(Element... elements) {
+    return Sources.list(List.of(elements));
+  }
+
+  /** Returns tuples of one element from each dataset, until the shortest ends. */
+  public static Dataset zip(Dataset... datasets) {
+    return Sources.zip(
+        List.of(datasets), ElementForm.tuple(Arrays.stream(datasets).map(Dataset::form).toList()));
+  }
+
+  /**
+   * Applies a function to each element.
+   *
+   * @param function returns a {@link Tensor} or an {@link Element}, or what {@link Element#of(Map)}
+   *     takes as a part
+   */
+  public Dataset map(Function<Element, ?> function) {
+    TracedStage stage = TracedStage.of("map", form, function);
+    return op("MapDataset")
+        .function("f", stage.function())
+        .attr("preserve_cardinality", true)
+        .giving(stage.result());
+  }
+
+  /**
+   * Like {@link #map}, on a number of elements at a time, or {@link #AUTOTUNE}. The order stays.
+   */
+  public Dataset map(Function<Element, ?> function, int parallelCalls) {
+    TracedStage stage = TracedStage.of("map", form, function);
+    return op("ParallelMapDatasetV2")
+        .function("f", stage.function())
+        .input(parallelCalls)
+        .attr("preserve_cardinality", true)
+        .giving(stage.result());
+  }
+
+  /** Keeps the elements for which a function returns a true scalar. */
+  public Dataset filter(Function<Element, Tensor> predicate) {
+    return op("FilterDataset")
+        .function("predicate", TracedStage.ofScalar("filter", DType.BOOL, form, predicate))
+        .giving(form);
+  }
+
+  /** Ends before the first element for which a function returns a false scalar. */
+  public Dataset takeWhile(Function<Element, Tensor> predicate) {
+    return op("TakeWhileDataset")
+        .function("predicate", TracedStage.ofScalar("takeWhile", DType.BOOL, form, predicate))
+        .giving(form);
+  }
+
+  /** Makes a dataset of each element, and reads those one after another. */
+  public Dataset flatMap(Function<Element, Dataset> function) {
+    TracedStage stage = TracedStage.of("flatMap", form, function);
+    return op("FlatMapDataset").function("f", stage.function()).giving(stage.innerForm());
+  }
+
+  /**
+   * Makes a dataset of each element, and takes {@code blockLength} elements in turn from each of
+   * {@code cycleLength} such datasets.
+   */
+  public Dataset interleave(Function<Element, Dataset> function, int cycleLength, int blockLength) {
+    TracedStage stage = TracedStage.of("interleave", form, function);
+    return op("InterleaveDataset")
+        .function("f", stage.function())
+        .input(cycleLength)
+        .input(blockLength)
+        .giving(stage.innerForm());
+  }
+
+  /** Like {@link #interleave}, reading a number of datasets at a time, or {@link #AUTOTUNE}. */
+  public Dataset interleave(
+      Function<Element, Dataset> function, int cycleLength, int blockLength, int parallelCalls) {
+    TracedStage stage = TracedStage.of("interleave", form, function);
+    return op("ParallelInterleaveDatasetV4")
+        .function("f", stage.function())
+        .input(cycleLength)
+        .input(blockLength)
+        .input(AUTOTUNE)
+        .input(AUTOTUNE)
+        .input(parallelCalls)
+        .giving(stage.innerForm());
+  }
+
+  /** Stacks every {@code size} elements along a new first axis. The last batch may be smaller. */
+  public Dataset batch(int size) {
+    return batch(size, false);
+  }
+
+  /** Like {@link #batch(int)}, and may drop a last batch that is smaller. */
+  public Dataset batch(int size, boolean dropRemainder) {
+    return Batching.batch(this, size, dropRemainder);
+  }
+
+  /** Like {@link #batch(int)}, padding each axis to the batch's longest with zeros or "". */
+  public Dataset paddedBatch(int size) {
+    return paddedBatch(size, Map.of());
+  }
+
+  /** Like {@link #paddedBatch(int)}, with a scalar to pad some components with, by their names. */
+  public Dataset paddedBatch(int size, Map<String, Tensor> padding) {
+    return Batching.padded(this, size, padding);
+  }
+
+  /** Splits each element into its rows. */
+  public Dataset unbatch() {
+    return Batching.unbatch(this);
+  }
+
+  /**
+   * Returns windows of {@code size} elements, each {@code shift} elements after the one before,
+   * that hold every {@code stride}-th element. {@link Element#dataset()} reads one.
+   *
+   * @param dropRemainder whether to leave out the last windows, which are smaller
+   */
+  public Dataset window(long size, long shift, long stride, boolean dropRemainder) {
+    return op("WindowDataset")
+        .input(size)
+        .input(shift)
+        .input(stride)
+        .input(dropRemainder)
+        .giving(form.withLeaves(leaf -> new ElementForm.Nested(leaf, Shape.scalar())));
+  }
+
+  /** Draws each element at random from a buffer of the next ones, in a new order for each pass. */
+  public Dataset shuffle(long bufferSize) {
+    return shuffle(bufferSize, 0, 0);
+  }
+
+  /**
+   * Like {@link #shuffle(long)}, with the orders that Python's {@code shuffle(bufferSize, seed)}
+   * gives when there is no global seed.
+   */
+  public Dataset shuffle(long bufferSize, long seed) {
+    return shuffle(bufferSize, DEFAULT_GLOBAL_SEED, Math.floorMod(seed, Integer.MAX_VALUE));
+  }
+
+  private Dataset shuffle(long bufferSize, long seed, long seed2) {
+    return op("ShuffleDatasetV3")
+        .input(bufferSize)
+        .input(seed)
+        .input(seed2)
+        .placeholder("DummySeedGenerator")
+        .giving(form);
+  }
+
+  /** Starts again after each pass, without end. */
+  public Dataset repeat() {
+    return op("RepeatDataset").input(INFINITE).giving(form);
+  }
+
+  /** Makes {@code count} passes. */
+  public Dataset repeat(long count) {
+    return counted("RepeatDataset", count);
+  }
+
+  /** Ends after at most {@code count} elements. */
+  public Dataset take(long count) {
+    return counted("TakeDataset", count);
+  }
+
+  /** Leaves out the first {@code count} elements. */
+  public Dataset skip(long count) {
+    return counted("SkipDataset", count);
+  }
+
+  private Dataset counted(String op, long count) {
+    require(count >= 0, "The count is %d, but must not be negative.", count);
+    return op(op).input(count).giving(form);
+  }
+
+  /** Keeps every {@code count}-th element, from the one at {@code index}. */
+  public Dataset shard(long count, long index) {
+    return op("ShardDataset").input(count).input(index).giving(form);
+  }
+
+  /** Goes on with another dataset, whose elements may differ in their shapes alone. */
+  public Dataset concatenate(Dataset other) {
+    return op("ConcatenateDataset").input(other).giving(Sources.covering(form, other.form));
+  }
+
+  /** Returns pairs of a position, from 0, and an element. */
+  public Dataset enumerate() {
+    Dataset positions =
+        new DatasetCall("RangeDataset")
+            .input(0)
+            .input(Long.MAX_VALUE)
+            .input(1)
+            .attr("replicate_on_split", true)
+            .giving(new ElementForm.Dense(DType.INT64, Shape.scalar()));
+    return zip(positions, this);
+  }
+
+  /** Leaves out the elements that fail. */
+  public Dataset ignoreErrors() {
+    return op("IgnoreErrorsDataset").giving(form);
+  }
+
+  /** Keeps the elements of the first complete pass in memory, for the later ones. */
+  public Dataset cache() {
+    return op("CacheDatasetV2").input("").placeholder("DummyMemoryCache").giving(form);
+  }
+
+  /** Computes elements on another thread, as far ahead of the reader as helps. */
+  public Dataset prefetch() {
+    return op("PrefetchDataset").input(AUTOTUNE).giving(form);
+  }
+
+  /** Computes up to {@code count} elements ahead of the reader, on another thread. */
+  public Dataset prefetch(int count) {
+    return counted("PrefetchDataset", count);
+  }
+
+  /** Returns the name, the dtype and what is known of the shape of each component. */
+  public List<TensorSpec> elementSpec() {
+    return specs(form);
+  }
+
+  /** Returns the number of elements, {@link #INFINITE} or {@link #UNKNOWN}, without reading any. */
+  public long cardinality() {
+    return host().cardinality();
+  }
+
+  /** Starts a pass. */
+  @Override
+  public DatasetIterator iterator() {
+    return new DatasetIterator(host(), form);
+  }
+
+  /** Returns a pass as a stream. Like an iterator it need not be closed, but it may be. */
+  public Stream<Element> stream() {
+    DatasetIterator pass = iterator();
+    int traits = Spliterator.ORDERED | Spliterator.NONNULL;
+    return StreamSupport.stream(Spliterators.spliteratorUnknownSize(pass, traits), false)
+        .onClose(pass::close);
+  }
+
+  @Override
+  public void forEach(Consumer<? super Element> action) {
+    try (DatasetIterator pass = iterator()) {
+      pass.forEachRemaining(action);
+    }
+  }
+
+  /** Returns text such as {@code Dataset[x: float32[?, 4], y: int64[?]]}. */
+  @Override
+  public String toString() {
+    return "Dataset" + elementSpec();
+  }
+
+  private DatasetCall op(String name) {
+    return new DatasetCall(name).input(this);
+  }
+
+  private HostDataset host() {
+    require(
+        !handle.isSymbolic(),
+        "A dataset that is made while tracing cannot be read there. Return it from the function.");
+    return Bridge.host(handle).asVariant(HostDataset.class);
+  }
+
+  Tensor handle() {
+    return handle;
+  }
+
+  ElementForm form() {
+    return form;
+  }
+
+  static List<TensorSpec> specs(ElementForm form) {
+    List<String> names = form.leafNames();
+    List<TensorSpec> specs = new ArrayList<>();
+    for (ElementForm.Leaf leaf : form.leaves()) {
+      DType dtype =
+          switch (leaf) {
+            case ElementForm.Dense dense -> dense.dtype();
+            case ElementForm.Sparse sparse -> sparse.dtype();
+            case ElementForm.Ragged ragged -> ragged.dtype();
+            case ElementForm.Nested _ -> DType.VARIANT;
+          };
+      specs.add(new TensorSpec(names.get(specs.size()), dtype, leaf.shape()));
+    }
+    return List.copyOf(specs);
+  }
+}

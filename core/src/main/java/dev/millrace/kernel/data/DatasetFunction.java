@@ -1,0 +1,48 @@
+package dev.millrace.kernel.data;
+
+import static dev.millrace.host.Arguments.invalid;
+
+import dev.millrace.host.HostTensor;
+import dev.millrace.kernel.Callee;
+import dev.millrace.types.DType;
+import java.util.Arrays;
+import java.util.List;
+
+/** A function that a dataset calls on its elements. Any number of threads may call it. */
+public final class DatasetFunction {
+  private final String name;
+  private final Callee callee;
+  private final HostTensor[] captured;
+
+  DatasetFunction(String name, Callee callee, HostTensor[] captured) {
+    this.name = name;
+    this.callee = callee;
+    this.captured = captured;
+  }
+
+  public List<DType> resultTypes() {
+    return callee.resultTypes();
+  }
+
+  public HostTensor[] call(IterationContext context, HostTensor... arguments) {
+    return callee.run(
+        captured.length == 0 ? arguments : Elements.joined(arguments, captured),
+        context.cancellation());
+  }
+
+  /** Calls a function that must return one scalar of a dtype. */
+  public HostTensor callForScalar(DType dtype, IterationContext context, HostTensor... arguments) {
+    HostTensor[] results = call(context, arguments);
+    if (results.length != 1 || results[0].dtype() != dtype || results[0].rank() != 0) {
+      throw invalid(
+          "Function '%s' must return one %s scalar, but returned %s.",
+          name, dtype, Arrays.toString(results));
+    }
+    return results[0];
+  }
+
+  /** Calls a function that must return a dataset. */
+  public HostDataset callForDataset(IterationContext context, HostTensor... arguments) {
+    return callForScalar(DType.VARIANT, context, arguments).asVariant(HostDataset.class);
+  }
+}

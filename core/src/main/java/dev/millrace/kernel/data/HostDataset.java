@@ -1,0 +1,90 @@
+package dev.millrace.kernel.data;
+
+import dev.millrace.host.HostTensor;
+import dev.millrace.host.Variant;
+import dev.millrace.types.StatusCode;
+import java.util.List;
+import java.util.stream.Collectors;
+
+/**
+ * A sequence of elements that can be read any number of times, by any number of threads. Making one
+ * checks its arguments and reads nothing. {@link RangeDataset} shows the pattern.
+ */
+public abstract class HostDataset implements Variant {
+  /** The cardinality of a dataset that never ends. */
+  public static final long INFINITE = -1;
+
+  /** The cardinality of a dataset whose length only reading it shows. */
+  public static final long UNKNOWN = -2;
+
+  private final DatasetNode node;
+  private final ElementType type;
+
+  /** Creates a dataset of the type that the op's attributes declare. */
+  protected HostDataset(DatasetNode node) {
+    this(node, node.declaredType());
+  }
+
+  protected HostDataset(DatasetNode node, ElementType type) {
+    this.node = node;
+    this.type = type;
+  }
+
+  /** Returns the op that made this dataset, with its inputs. */
+  public final DatasetNode node() {
+    return node;
+  }
+
+  public final ElementType type() {
+    return type;
+  }
+
+  /** Returns the datasets that this one reads, in the order of the op's inputs. */
+  public List<HostDataset> inputs() {
+    return List.of();
+  }
+
+  /** Returns the number of elements, {@link #INFINITE} or {@link #UNKNOWN}. */
+  public long cardinality() {
+    return UNKNOWN;
+  }
+
+  /** Starts a pass. It should not block: that is for the first {@link ElementIterator#next}. */
+  public abstract ElementIterator iterator(IterationContext context);
+
+  /**
+   * Returns the element at a position in {@code [0, cardinality())}, without reading those before.
+   */
+  public HostTensor[] elementAt(long index, IterationContext context) {
+    throw StatusCode.FAILED_PRECONDITION.error(
+        "The elements of a %s can only be read in order.", node.op());
+  }
+
+  /** Returns the number of datasets without inputs that this one is made of. */
+  public final int sourceCount() {
+    return inputs().isEmpty() ? 1 : inputs().stream().mapToInt(HostDataset::sourceCount).sum();
+  }
+
+  /**
+   * Returns new providers of all splits, one for each source. Passes whose {@linkplain
+   * IterationContext#withSplits contexts} draw on the same providers divide the elements.
+   */
+  public List<SplitProvider> splitProviders() {
+    if (inputs().isEmpty()) {
+      throw StatusCode.UNIMPLEMENTED.error(
+          "A %s cannot be divided among workers. Start from a range, from tensor slices or from a list of files.",
+          node.op());
+    }
+    return inputs().stream().flatMap(input -> input.splitProviders().stream()).toList();
+  }
+
+  /** Returns the ops of the pipeline, as in {@code BatchDatasetV2(RangeDataset)}. */
+  @Override
+  public final String toString() {
+    return inputs().isEmpty()
+        ? node.op()
+        : inputs().stream()
+            .map(HostDataset::toString)
+            .collect(Collectors.joining(", ", node.op() + "(", ")"));
+  }
+}

@@ -1,0 +1,95 @@
+package dev.millrace.kernel.data;
+
+import java.io.IOException;
+import java.io.InputStream;
+import java.nio.ByteBuffer;
+import java.nio.channels.SeekableByteChannel;
+import java.nio.file.FileSystems;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.attribute.BasicFileAttributes;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A buffered stream of a file that is open only while the buffer is being filled, so a pass that is
+ * abandoned leaves nothing to close. A file that is replaced between two fills is an error.
+ */
+public final class IntermittentInput extends InputStream {
+  private static final int LOCAL_BYTES = 256 << 10;
+
+  /** Elsewhere, each fill is a request. */
+  private static final int REMOTE_BYTES = 8 << 20;
+
+  private final Path file;
+  private final @Nullable Object identity;
+  private final byte[] buffer;
+  private long bufferStart;
+  private int next;
+  private int limit;
+
+  private IntermittentInput(Path file, BasicFileAttributes attributes, long position) {
+    int most = file.getFileSystem().equals(FileSystems.getDefault()) ? LOCAL_BYTES : REMOTE_BYTES;
+    this.file = file;
+    this.identity = attributes.fileKey();
+    this.buffer = new byte[Math.clamp(attributes.size() + 1, 4096, most)];
+    this.bufferStart = position;
+  }
+
+  /** Returns a file's bytes from a position on. A pipe or a device stays open until closed. */
+  public static InputStream open(Path file, long position) throws IOException {
+    BasicFileAttributes attributes = Files.readAttributes(file, BasicFileAttributes.class);
+    if (attributes.isRegularFile()) {
+      return new IntermittentInput(file, attributes, position);
+    }
+    InputStream stream = Files.newInputStream(file);
+    try {
+      stream.skipNBytes(position);
+      return stream;
+    } catch (IOException e) {
+      stream.close();
+      throw e;
+    }
+  }
+
+  @Override
+  public int read() throws IOException {
+    return next < limit || fill() ? buffer[next++] & 0xff : -1;
+  }
+
+  @Override
+  public int read(byte[] into, int offset, int length) throws IOException {
+    if (length > 0 && next == limit && !fill()) {
+      return -1;
+    }
+    int count = Math.min(length, limit - next);
+    System.arraycopy(buffer, next, into, offset, count);
+    next += count;
+    return count;
+  }
+
+  /** Looks ahead, since a GZIP stream takes "nothing available" for the end of its last member. */
+  @Override
+  public int available() throws IOException {
+    return next < limit || fill() ? limit - next : 0;
+  }
+
+  private boolean fill() throws IOException {
+    bufferStart += limit;
+    next = 0;
+    limit = 0;
+    ByteBuffer target = ByteBuffer.wrap(buffer);
+    try (SeekableByteChannel channel = Files.newByteChannel(file)) {
+      if (identity != null
+          && !Objects.equals(
+              identity, Files.readAttributes(file, BasicFileAttributes.class).fileKey())) {
+        throw new IOException("It was replaced while it was being read");
+      }
+      channel.position(bufferStart);
+      while (target.hasRemaining() && channel.read(target) >= 0) {
+        limit = target.position();
+      }
+    }
+    return limit > 0;
+  }
+}

@@ -1,0 +1,61 @@
+package dev.millrace.kernel.data;
+
+import dev.millrace.types.Cancellation;
+import dev.millrace.types.StatusCode;
+import java.util.List;
+import java.util.function.Supplier;
+
+/**
+ * What surrounds one pass over a dataset. Files and functions come from the {@link DatasetNode}.
+ *
+ * @param cancellation ends the pass
+ * @param splits for each source, which of its elements this pass gets; empty for all of them
+ */
+public record IterationContext(Cancellation cancellation, List<SplitProvider> splits) {
+  /** Creates the context of a pass over all elements. */
+  public IterationContext(Cancellation cancellation) {
+    this(cancellation, List.of());
+  }
+
+  /** Returns the context of a pass whose sources draw on these providers. */
+  public IterationContext withSplits(List<SplitProvider> providers) {
+    return new IterationContext(cancellation, List.copyOf(providers));
+  }
+
+  /** Returns the context for a dataset that a function has made of an element. */
+  public IterationContext nested() {
+    return splits.isEmpty() ? this : new IterationContext(cancellation);
+  }
+
+  /** Returns the context for one of several inputs, with the providers of its sources. */
+  public IterationContext forInput(HostDataset dataset, int index) {
+    if (splits.isEmpty()) {
+      return this;
+    }
+    requireSources(dataset.sourceCount());
+    List<HostDataset> inputs = dataset.inputs();
+    int first = inputs.stream().limit(index).mapToInt(HostDataset::sourceCount).sum();
+    return withSplits(splits.subList(first, first + inputs.get(index).sourceCount()));
+  }
+
+  /** Returns the provider that a source must draw on: the one of this pass, or else its own. */
+  public SplitProvider splitsOr(Supplier<SplitProvider> own) {
+    if (splits.isEmpty()) {
+      return own.get();
+    }
+    requireSources(1);
+    return splits.getFirst();
+  }
+
+  /** Moves every provider to its next repetition, before an input is read again. */
+  public void resetSplits() {
+    splits.forEach(SplitProvider::reset);
+  }
+
+  private void requireSources(int count) {
+    if (splits.size() != count) {
+      throw StatusCode.FAILED_PRECONDITION.error(
+          "A dataset with %d sources was given splits for %d.", count, splits.size());
+    }
+  }
+}

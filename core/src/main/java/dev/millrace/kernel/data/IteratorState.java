@@ -1,0 +1,84 @@
+package dev.millrace.kernel.data;
+
+import com.google.protobuf.InvalidProtocolBufferException;
+import dev.millrace.format.MaskedCrc;
+import dev.millrace.proto.IteratorPosition;
+import dev.millrace.types.StatusCode;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+import java.util.Arrays;
+
+/**
+ * The position of an iterator as bytes: an {@code IteratorPosition} message, and then its masked
+ * CRC32C, little-endian. What any iterator's {@code save} writes is part of this format, so
+ * changing that takes a new {@link #VERSION}.
+ */
+public final class IteratorState {
+  private static final int VERSION = 1;
+
+  private IteratorState() {}
+
+  /** Returns the position of an iterator over a dataset. */
+  public static byte[] save(HostDataset dataset, ElementIterator iterator) {
+    var position =
+        IteratorPosition.newBuilder().setVersion(VERSION).setPipeline(dataset.toString());
+    iterator.save(new StateWriter(position));
+    byte[] message = position.build().toByteArray();
+    return ByteBuffer.wrap(Arrays.copyOf(message, message.length + Integer.BYTES))
+        .order(ByteOrder.LITTLE_ENDIAN)
+        .putInt(message.length, MaskedCrc.of(message, 0, message.length))
+        .array();
+  }
+
+  /** Returns a new iterator that goes on from a saved position. */
+  public static ElementIterator restore(
+      HostDataset dataset, IterationContext context, byte[] saved) {
+    ElementIterator iterator = dataset.iterator(context);
+    restore(dataset, iterator, saved);
+    return iterator;
+  }
+
+  /** Moves a new iterator to a saved position, or closes it and throws. */
+  static void restore(HostDataset dataset, ElementIterator iterator, byte[] saved) {
+    try {
+      var state = new StateReader(fitting(dataset, saved), dataset.node().setup());
+      iterator.restore(state);
+      if (!state.isAtEnd()) {
+        throw StateReader.misfit();
+      }
+    } catch (RuntimeException e) {
+      iterator.close();
+      throw e;
+    }
+  }
+
+  private static IteratorPosition fitting(HostDataset dataset, byte[] saved) {
+    IteratorPosition position = parse(saved);
+    if (position.getVersion() != VERSION) {
+      throw StatusCode.UNIMPLEMENTED.error(
+          "The iterator's position has version %d, but this release reads version %d. Use a later release.",
+          position.getVersion(), VERSION);
+    }
+    if (!position.getPipeline().equals(dataset.toString())) {
+      throw StatusCode.FAILED_PRECONDITION.error(
+          "The position was saved for the pipeline %s, so it does not fit %s.",
+          position.getPipeline(), dataset);
+    }
+    return position;
+  }
+
+  private static IteratorPosition parse(byte[] saved) {
+    int length = saved.length - Integer.BYTES;
+    String damaged = "The iterator's position is damaged, or was not saved by Millrace.";
+    if (length <= 0
+        || ByteBuffer.wrap(saved).order(ByteOrder.LITTLE_ENDIAN).getInt(length)
+            != MaskedCrc.of(saved, 0, length)) {
+      throw StatusCode.DATA_LOSS.error("%s", damaged);
+    }
+    try {
+      return IteratorPosition.parser().parseFrom(saved, 0, length);
+    } catch (InvalidProtocolBufferException e) {
+      throw StatusCode.DATA_LOSS.error(e, "%s", damaged);
+    }
+  }
+}

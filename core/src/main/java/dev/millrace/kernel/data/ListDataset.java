@@ -1,0 +1,61 @@
+package dev.millrace.kernel.data;
+
+import static dev.millrace.host.Arguments.invalid;
+import static dev.millrace.host.Arguments.require;
+
+import dev.millrace.host.HostTensor;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+
+/** Elements that are all in memory: those that an op lists, or those of a window. */
+final class ListDataset extends HostDataset {
+  private final List<HostTensor[]> elements;
+
+  /** Creates a list on behalf of a node, which need not be a ListDataset op. */
+  ListDataset(DatasetNode node, ElementType type, List<HostTensor[]> elements) {
+    super(node, type);
+    this.elements = elements;
+  }
+
+  static ListDataset of(DatasetNode node) {
+    HostTensor[] all = node.tensors("tensors");
+    int width = node.declaredType().size();
+    require(all.length % width == 0, "%d tensors are no elements of %d each.", all.length, width);
+    List<HostTensor[]> elements = new ArrayList<>();
+    for (int from = 0; from < all.length; from += width) {
+      elements.add(Arrays.copyOfRange(all, from, from + width));
+      node.declaredType().check(elements.getLast());
+    }
+    return new ListDataset(node, node.declaredType(), elements);
+  }
+
+  List<HostTensor[]> elements() {
+    return elements;
+  }
+
+  @Override
+  public long cardinality() {
+    return elements.size();
+  }
+
+  @Override
+  public List<SplitProvider> splitProviders() {
+    return List.of(SplitProvider.indices(elements.size()));
+  }
+
+  @Override
+  public ElementIterator iterator(IterationContext context) {
+    return new SplitIterator(
+        context.splitsOr(() -> SplitProvider.indices(elements.size())),
+        split -> elementAt(split.asLong(), context));
+  }
+
+  @Override
+  public HostTensor[] elementAt(long index, IterationContext context) {
+    if (index < 0 || index >= elements.size()) {
+      throw invalid("There is no element %d among %d.", index, elements.size());
+    }
+    return elements.get((int) index);
+  }
+}

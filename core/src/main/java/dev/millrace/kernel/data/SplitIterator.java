@@ -1,0 +1,28 @@
+package dev.millrace.kernel.data;
+
+import dev.millrace.host.HostTensor;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/** The pass over a source that makes one element of each split. */
+public record SplitIterator(SplitProvider splits, Function<HostTensor, HostTensor[]> element)
+    implements ElementIterator {
+  @Override
+  public HostTensor @Nullable [] next() {
+    HostTensor split = splits.next();
+    return split == null ? null : element.apply(split);
+  }
+
+  @Override
+  public void save(StateWriter state) {
+    splits.save(state);
+  }
+
+  @Override
+  public void restore(StateReader state) {
+    splits.restore(state);
+  }
+
+  @Override
+  public void close() {}
+}

@@ -1,0 +1,60 @@
+package dev.millrace.kernel.data;
+
+import dev.millrace.host.HostTensor;
+import dev.millrace.proto.IteratorPosition;
+import dev.millrace.types.MillraceException;
+import java.util.Collection;
+import org.jspecify.annotations.Nullable;
+
+/** Takes the values that make up an iterator's position, which come back in the same order. */
+public final class StateWriter {
+  private final IteratorPosition.Builder position;
+
+  StateWriter(IteratorPosition.Builder position) {
+    this.position = position;
+  }
+
+  public void writeLong(long value) {
+    position.addValuesBuilder().setNumber(value);
+  }
+
+  public void writeBoolean(boolean value) {
+    writeLong(value ? 1 : 0);
+  }
+
+  public void writeString(String value) {
+    position.addValuesBuilder().setText(value);
+  }
+
+  public void writeTensor(HostTensor value) {
+    position.addValuesBuilder().setTensor(ElementProtos.encode(value));
+  }
+
+  public void writeElement(HostTensor @Nullable [] element) {
+    writeLong(element == null ? -1 : element.length);
+    for (int i = 0; element != null && i < element.length; i++) {
+      writeTensor(element[i]);
+    }
+  }
+
+  public void writeElements(Collection<HostTensor[]> elements) {
+    writeLong(elements.size());
+    elements.forEach(this::writeElement);
+  }
+
+  /** Writes whether there is an iterator, and then its position. */
+  public void writeIterator(@Nullable ElementIterator iterator) {
+    writeBoolean(iterator != null);
+    if (iterator != null) {
+      iterator.save(this);
+    }
+  }
+
+  /** Writes a failure that has happened ahead of the reader, or that there is none. */
+  public void writeFailure(@Nullable MillraceException failure) {
+    writeLong(failure == null ? 0 : failure.code().number());
+    if (failure != null) {
+      writeString(failure.getMessage());
+    }
+  }
+}
