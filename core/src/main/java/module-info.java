@@ -14,6 +14,7 @@ module dev.millrace {
   exports dev.millrace;
   exports dev.millrace.autodiff;
   exports dev.millrace.data;
+  exports dev.millrace.fs;
   exports dev.millrace.model;
   exports dev.millrace.nn;
   exports dev.millrace.parallel;
@@ -41,4 +42,6 @@ module dev.millrace {
       dev.millrace.cluster;
   exports dev.millrace.simd to
       dev.millrace.cluster;
+
+  uses dev.millrace.fs.SchemeProvider;
 }

@@ -2,11 +2,13 @@ package dev.millrace.cli;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.millrace.fs.Schemes;
 import dev.millrace.types.MillraceException;
 import java.io.FileDescriptor;
 import java.io.FileOutputStream;
 import java.io.OutputStreamWriter;
 import java.io.PrintWriter;
+import java.nio.file.Path;
 import java.util.List;
 import java.util.Objects;
 import picocli.CommandLine;
@@ -48,6 +50,7 @@ public final class Main {
     for (String name : named ? List.of(arguments[0]) : COMMANDS) {
       line.addSubcommand(name, command(name, out));
     }
+    line.registerConverter(Path.class, new PathConverter());
     line.setOut(out).setErr(err).setExpandAtFiles(false);
     line.setParameterExceptionHandler(Main::wrongUsage).setExecutionExceptionHandler(Main::failed);
     try {
@@ -104,6 +107,18 @@ public final class Main {
         + " MiB. Raise the limit with -Xmx, as in `MILLRACE_OPTS=-Xmx"
         + (limit / 512 + 2)
         + "g millrace ...`, or use a smaller batch.";
+  }
+
+  /** Lets every path argument have a scheme. */
+  private static final class PathConverter implements CommandLine.ITypeConverter<Path> {
+    @Override
+    public Path convert(String name) {
+      try {
+        return Schemes.path(name);
+      } catch (MillraceException e) {
+        throw new CommandLine.TypeConversionException(e.getMessage());
+      }
+    }
   }
 
   /** Reads the version from the jar's manifest. */

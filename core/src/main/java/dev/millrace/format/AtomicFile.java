@@ -1,29 +1,41 @@
 package dev.millrace.format;
 
+import dev.millrace.fs.AppendWriter;
+import dev.millrace.fs.FileOps;
+import dev.millrace.fs.WriteMode;
+import dev.millrace.fs.internal.IoFailures;
+import dev.millrace.types.MillraceException;
+import dev.millrace.types.StatusCode;
 import java.io.BufferedOutputStream;
 import java.io.IOException;
 import java.io.OutputStream;
-import java.nio.channels.Channels;
+import java.nio.ByteBuffer;
 import java.nio.channels.FileChannel;
-import java.nio.channels.SeekableByteChannel;
-import java.nio.file.AtomicMoveNotSupportedException;
 import java.nio.file.FileAlreadyExistsException;
 import java.nio.file.FileSystems;
 import java.nio.file.Files;
+import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
-import java.nio.file.StandardCopyOption;
 import java.nio.file.StandardOpenOption;
 import java.nio.file.attribute.BasicFileAttributes;
 import java.util.concurrent.ThreadLocalRandom;
 import org.jspecify.annotations.Nullable;
 
-/** A file that appears under its name only when it is complete and on disk. */
+/**
+ * A file that appears under its name only when it is complete and stored, on any file system.
+ *
+ * <p>Where files can be seen while they are written, the content goes to a hidden draft, {@code
+ * .NAME.tmpHEX}, which is synced and renamed. An object store has no rename and no real folders,
+ * but shows a file only when it is closed: there the target itself is written, its folder need not
+ * exist, and an upload that is not committed is abandoned.
+ */
 public final class AtomicFile implements AutoCloseable {
-  private static final int BUFFER_BYTES = 1 << 16;
+  private static final int BUFFER_BYTES = 1 << 13;
 
   private final Path target;
-  private final Path draft;
-  private final SeekableByteChannel channel;
+  private final boolean replace;
+  private final @Nullable Path draft;
+  private final AppendWriter writer;
   private final OutputStream stream;
   private boolean committed;
 
@@ -33,62 +45,140 @@ public final class AtomicFile implements AutoCloseable {
     void writeTo(OutputStream out) throws IOException;
   }
 
+  /** Starts a file that is to replace any other of its name. */
   public AtomicFile(Path target) throws IOException {
-    if (Files.isDirectory(target)) {
+    this(target, true);
+  }
+
+  /**
+   * Starts a file. Unless it may {@code replace} another, only one of several writers commits, and
+   * the others get a {@link FileAlreadyExistsException}.
+   */
+  public AtomicFile(Path target, boolean replace) throws IOException {
+    boolean inPlace = FileOps.isObjectStore(target);
+    if (!inPlace && Files.isDirectory(target)) {
       throw new FileAlreadyExistsException(target.toString());
     }
-    this.target = Files.isRegularFile(target) ? target.toRealPath() : target;
+    this.target = !inPlace && Files.isRegularFile(target) ? target.toRealPath() : target;
+    this.replace = replace;
+    this.draft = inPlace ? null : draftOf(this.target);
+    try {
+      this.writer =
+          draft == null
+              ? openInPlace(target, replace)
+              : FileOps.openWriter(draft, WriteMode.CREATE_NEW);
+    } catch (MillraceException e) {
+      throw IoFailures.checked(target, e);
+    }
+    this.stream = new BufferedOutputStream(new Appender(), BUFFER_BYTES);
+  }
+
+  static Path draftOf(Path target) {
     String suffix = Long.toHexString(ThreadLocalRandom.current().nextLong());
-    this.draft = this.target.resolveSibling("." + this.target.getFileName() + ".tmp" + suffix);
-    this.channel =
-        Files.newByteChannel(draft, StandardOpenOption.CREATE_NEW, StandardOpenOption.WRITE);
-    this.stream = new BufferedOutputStream(Channels.newOutputStream(channel), BUFFER_BYTES);
+    return target.resolveSibling("." + target.getFileName() + ".tmp" + suffix);
+  }
+
+  private static AppendWriter openInPlace(Path target, boolean replace) {
+    WriteMode mode = replace ? WriteMode.REPLACE : WriteMode.CREATE_NEW;
+    try {
+      return FileOps.openWriter(target, mode);
+    } catch (MillraceException e) {
+      if (e.code() != StatusCode.NOT_FOUND) {
+        throw e;
+      }
+      createParents(target);
+      return FileOps.openWriter(target, mode);
+    }
   }
 
   /** Replaces or creates a file. A pipe or a device is written to directly. */
   public static void write(Path path, Content content) {
     try {
-      if (Files.exists(path) && Files.readAttributes(path, BasicFileAttributes.class).isOther()) {
+      if (isDevice(path)) {
         try (OutputStream out = new BufferedOutputStream(Files.newOutputStream(path))) {
           content.writeTo(out);
         }
-        return;
-      }
-      try (var file = new AtomicFile(path)) {
-        content.writeTo(file.stream());
-        file.commit();
+      } else {
+        write(path, true, content);
       }
     } catch (IOException e) {
       throw FileErrors.writing(path, e);
     }
   }
 
-  /** Creates the folders that are to hold a file. */
-  public static void createParents(Path file) {
-    Path folder = file.getParent();
+  /**
+   * Creates a file that does not exist yet.
+   *
+   * @throws MillraceException with ALREADY_EXISTS if it does, or if another writer commits first
+   */
+  public static void create(Path path, Content content) {
     try {
-      if (folder != null && !Files.isDirectory(folder)) {
-        createParents(folder);
-        Files.createDirectories(folder);
-        syncFolder(folder.toAbsolutePath().getParent());
-      }
+      write(path, false, content);
+    } catch (FileAlreadyExistsException e) {
+      throw StatusCode.ALREADY_EXISTS.error(e, "%s exists already.", path);
     } catch (IOException e) {
-      throw FileErrors.writing(file, e);
+      throw FileErrors.writing(path, e);
     }
   }
 
-  /** Renames a file over whatever has the new name: in one step, where the file system can. */
+  private static void write(Path path, boolean replace, Content content) throws IOException {
+    try (var file = new AtomicFile(path, replace)) {
+      content.writeTo(file.stream());
+      file.commit();
+    }
+  }
+
+  private static boolean isDevice(Path path) throws IOException {
+    return isLocal(path)
+        && Files.exists(path)
+        && Files.readAttributes(path, BasicFileAttributes.class).isOther();
+  }
+
+  private static boolean isLocal(Path path) {
+    return path.getFileSystem().equals(FileSystems.getDefault());
+  }
+
+  /** Creates the folders that are to hold a file. */
+  public static void createParents(Path file) {
+    Path folder = file.getParent();
+    if (folder == null) {
+      return;
+    }
+    if (!isLocal(folder)) {
+      FileOps.createDirectories(folder);
+    } else if (!Files.isDirectory(folder)) {
+      createParents(folder);
+      FileOps.createDirectories(folder);
+      syncFolder(folder.toAbsolutePath().getParent());
+    }
+  }
+
+  /**
+   * Renames a file over whatever has the new name. On an object store the new name appears whole,
+   * but a crash can leave the old one too.
+   */
   public static void move(Path from, Path to) throws IOException {
+    move(from, to, true);
+  }
+
+  /** Like {@link #move(Path, Path)}, and may refuse with a {@link FileAlreadyExistsException}. */
+  public static void move(Path from, Path to, boolean replace) throws IOException {
     try {
-      Files.move(from, to, StandardCopyOption.ATOMIC_MOVE, StandardCopyOption.REPLACE_EXISTING);
-    } catch (AtomicMoveNotSupportedException _) {
-      Files.move(from, to, StandardCopyOption.REPLACE_EXISTING);
+      if (FileOps.isObjectStore(to) && !Files.isSameFile(from, to)) {
+        // A rename that fails would take back the copy, which a reader may have seen.
+        FileOps.copy(from, to, replace);
+        Files.deleteIfExists(from);
+      } else {
+        FileOps.rename(from, to, replace);
+      }
+    } catch (MillraceException e) {
+      throw IoFailures.checked(to, e);
     }
     syncFolder(to.toAbsolutePath().getParent());
   }
 
   private static void syncFolder(@Nullable Path folder) {
-    if (folder == null || !folder.getFileSystem().equals(FileSystems.getDefault())) {
+    if (folder == null || !isLocal(folder)) {
       return;
     }
     try (FileChannel entries = FileChannel.open(folder, StandardOpenOption.READ)) {
@@ -98,31 +188,54 @@ public final class AtomicFile implements AutoCloseable {
     }
   }
 
-  /** Returns the stream to write to, which the caller must not close. */
+  /** Returns the stream to write to. Flushing or closing it commits nothing. */
   public OutputStream stream() {
     return stream;
   }
 
-  /** Forces the content to disk and gives the file its name. */
+  /** Forces the content to storage and gives the file its name. */
   public void commit() throws IOException {
     stream.flush();
-    if (channel instanceof FileChannel file) {
-      file.force(true);
+    if (draft == null) {
+      use(writer::close);
+    } else {
+      use(writer::sync);
+      use(writer::close);
+      move(draft, target, replace);
     }
-    channel.close();
-    move(draft, target);
     committed = true;
+  }
+
+  private void use(Runnable step) throws IOException {
+    try {
+      step.run();
+    } catch (MillraceException e) {
+      throw IoFailures.checked(target, e);
+    }
   }
 
   /** Discards the content, unless it was committed. */
   @Override
   public void close() throws IOException {
-    if (!committed) {
+    writer.discard();
+    if (!committed && draft != null) {
       try {
-        channel.close();
-      } finally {
-        Files.deleteIfExists(draft);
+        Files.delete(draft);
+      } catch (NoSuchFileException _) {
+        // It has been closed before, or its folder is gone.
       }
+    }
+  }
+
+  private final class Appender extends OutputStream {
+    @Override
+    public void write(int value) throws IOException {
+      write(new byte[] {(byte) value}, 0, 1);
+    }
+
+    @Override
+    public void write(byte[] bytes, int offset, int length) throws IOException {
+      use(() -> writer.append(ByteBuffer.wrap(bytes, offset, length)));
     }
   }
 }

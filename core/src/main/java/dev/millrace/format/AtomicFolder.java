@@ -1,5 +1,9 @@
 package dev.millrace.format;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.millrace.fs.Deletion;
+import dev.millrace.fs.FileOps;
 import dev.millrace.types.MillraceException;
 import dev.millrace.types.StatusCode;
 import java.io.IOException;
@@ -10,48 +14,139 @@ import java.nio.file.Files;
 import java.nio.file.LinkOption;
 import java.nio.file.Path;
 import java.util.List;
-import java.util.concurrent.ThreadLocalRandom;
+import java.util.Objects;
 import java.util.function.Consumer;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
-/** Writes a folder that appears under its name only when it is complete and on disk. */
+/**
+ * Writes a folder that readers see whole or not at all, on any file system.
+ *
+ * <p>The content goes to a hidden draft beside the target, which is then renamed. Where folders
+ * cannot be renamed, as on an object store, the writer claims the target by creating the file
+ * {@value #CLAIM} in it, which only one can, and copies the draft there. The file by which readers
+ * recognize the folder goes last. The claim names the draft, so if its writer is killed, the next
+ * one that comes to the target finishes the copy.
+ */
 public final class AtomicFolder {
+  private static final String CLAIM = ".unfinished";
+
+  /** The version of the format, and the random end of the draft's name. */
+  private static final Pattern CLAIM_TEXT = Pattern.compile("1 (\\p{XDigit}+)\n");
+
+  private static final String DRAFT_MARK = ".tmp";
+
   private AtomicFolder() {}
 
   /**
-   * Lets {@code content} fill a hidden folder, using {@link AtomicFile}, and then renames that.
+   * Lets {@code content} fill a draft, using {@link AtomicFile}, and commits that.
    *
+   * @param last the name of the file without which readers do not take the folder for complete
    * @throws MillraceException with ALREADY_EXISTS if anything has the name
    */
-  public static void write(Path target, Consumer<Path> content) {
+  public static void write(Path target, String last, Consumer<Path> content) {
+    finishInterrupted(target, last);
     requireAbsent(target);
-    String suffix = Long.toHexString(ThreadLocalRandom.current().nextLong());
-    Path draft = target.resolveSibling("." + target.getFileName() + ".tmp" + suffix);
+    Path draft = AtomicFile.draftOf(target);
     try {
-      AtomicFile.createParents(draft);
-      Files.createDirectory(draft);
+      AtomicFile.createParents(draft.resolve(last));
       content.accept(draft);
       requireAbsent(target);
-      AtomicFile.move(draft, target);
-    } catch (IOException e) {
-      requireAbsent(target);
-      throw FileErrors.writing(target, e);
+      if (!rename(draft, target)) {
+        claimAndCopy(draft, target, last);
+      }
     } finally {
       discard(draft);
     }
   }
 
+  /** Returns false if the file system cannot rename a folder. */
+  private static boolean rename(Path draft, Path target) {
+    try {
+      AtomicFile.move(draft, target);
+      return true;
+    } catch (IOException e) {
+      requireAbsent(target);
+      MillraceException failure = FileErrors.writing(target, e);
+      if (failure.code() != StatusCode.FAILED_PRECONDITION) {
+        throw failure;
+      }
+      return false;
+    }
+  }
+
+  private static void claimAndCopy(Path draft, Path target, String last) {
+    String name = String.valueOf(draft.getFileName());
+    String text = "1 " + name.substring(name.lastIndexOf(DRAFT_MARK) + DRAFT_MARK.length()) + "\n";
+    Path claim = target.resolve(CLAIM);
+    AtomicFile.createParents(claim);
+    try {
+      AtomicFile.create(claim, out -> out.write(text.getBytes(UTF_8)));
+    } catch (MillraceException e) {
+      throw e.code() == StatusCode.ALREADY_EXISTS ? taken(target) : e;
+    }
+    if (FileOps.exists(target.resolve(last))) {
+      discard(claim); // Another writer has come and gone since the target was found absent.
+      throw taken(target);
+    }
+    try {
+      copyIn(draft, target, last);
+    } catch (MillraceException e) {
+      // Another writer may have finished the copy, and deleted the draft under this one.
+      if (!FileOps.exists(target.resolve(last))) {
+        discard(draft);
+        discard(target);
+        throw e;
+      }
+    }
+    discard(claim);
+  }
+
+  private static void finishInterrupted(Path target, String last) {
+    Path claim = target.resolve(CLAIM);
+    if (!Files.isRegularFile(claim) || FileOps.exists(target.resolve(last))) {
+      return;
+    }
+    Matcher text = CLAIM_TEXT.matcher(new String(FileErrors.readAllBytes(claim), UTF_8));
+    if (text.matches()) {
+      Path draft = target.resolveSibling("." + target.getFileName() + DRAFT_MARK + text.group(1));
+      if (FileOps.exists(draft.resolve(last))) {
+        copyIn(draft, target, last);
+        discard(claim);
+        discard(draft);
+        return;
+      }
+    }
+    throw StatusCode.ALREADY_EXISTS.error(
+        "%s holds the remains of a save that cannot be finished. Delete it, or give a new path.",
+        target);
+  }
+
+  private static void copyIn(Path draft, Path target, String last) {
+    for (String name : FileOps.list(draft)) {
+      if (!name.equals(last)) {
+        copy(draft.resolve(name), target.resolve(name));
+      }
+    }
+    copyFile(draft.resolve(last), target.resolve(last));
+  }
+
   private static void requireAbsent(Path target) {
     if (Files.exists(target, LinkOption.NOFOLLOW_LINKS)) {
-      throw StatusCode.ALREADY_EXISTS.error(
-          "%s exists already, and saving never overwrites. Give a new path, such as the next version's.",
-          target);
+      throw taken(target);
     }
+  }
+
+  private static MillraceException taken(Path target) {
+    return StatusCode.ALREADY_EXISTS.error(
+        "%s exists already, and saving never overwrites. Give a new path, such as the next version's.",
+        target);
   }
 
   /** Copies a file, or a folder with all that is in it, following links. */
   public static void copy(Path source, Path target) {
-    for (Path file : walk(source, FileVisitOption.FOLLOW_LINKS)) {
+    for (Path file : walk(source)) {
       Path copy = target;
       for (int i = source.getNameCount(); i < file.getNameCount(); i++) {
         copy = copy.resolve(file.getName(i).toString());
@@ -66,6 +161,10 @@ public final class AtomicFolder {
   }
 
   private static void copyFile(Path source, Path target) {
+    if (FileOps.isObjectStore(target)) {
+      FileOps.copy(source, target, true);
+      return;
+    }
     try (InputStream in = Files.newInputStream(source)) {
       AtomicFile.write(target, in::transferTo);
     } catch (IOException e) {
@@ -73,23 +172,18 @@ public final class AtomicFolder {
     }
   }
 
-  private static List<Path> walk(Path root, FileVisitOption... options) {
-    try (Stream<Path> files = Files.walk(root, options)) {
+  private static List<Path> walk(Path root) {
+    try (Stream<Path> files = Files.walk(root, FileVisitOption.FOLLOW_LINKS)) {
       return files.toList();
     } catch (IOException e) {
       throw FileErrors.reading(root, e);
     } catch (UncheckedIOException e) {
-      throw FileErrors.reading(root, new IOException(e.getMessage(), e));
+      throw FileErrors.reading(root, Objects.requireNonNull(e.getCause()));
     }
   }
 
-  private static void discard(Path draft) {
-    try {
-      for (Path file : Files.exists(draft) ? walk(draft).reversed() : List.<Path>of()) {
-        Files.delete(file);
-      }
-    } catch (IOException | MillraceException _) {
-      // What made the save fail matters more, and the draft is hidden.
-    }
+  /** What made a save fail matters more than what is left, which readers do not look at. */
+  private static void discard(Path path) {
+    Deletion _ = FileOps.deleteTree(path);
   }
 }

@@ -1,12 +1,11 @@
 package dev.millrace.format;
 
+import dev.millrace.fs.internal.IoFailures;
 import dev.millrace.host.Storage;
 import dev.millrace.types.MillraceException;
 import dev.millrace.types.StatusCode;
 import java.io.IOException;
-import java.nio.file.AccessDeniedException;
 import java.nio.file.FileAlreadyExistsException;
-import java.nio.file.FileSystemException;
 import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
@@ -32,23 +31,16 @@ public final class FileErrors {
   }
 
   private static MillraceException translate(String verb, Path path, IOException cause) {
-    if (cause instanceof AccessDeniedException) {
-      return StatusCode.PERMISSION_DENIED.error(
-          cause, "Cannot %s %s: permission denied.", verb, path);
+    MillraceException failure = IoFailures.unchecked(verb, path, cause);
+    boolean inTheWay = cause instanceof FileAlreadyExistsException;
+    if ((inTheWay || failure.code() == StatusCode.FAILED_PRECONDITION) && Files.isDirectory(path)) {
+      return StatusCode.FAILED_PRECONDITION.error(
+          cause, "Cannot %s %s: it is a folder, not a file.", verb, path);
     }
-    String reason = cause instanceof FileSystemException e ? e.getReason() : cause.getMessage();
-    if (Files.isDirectory(path)) {
-      reason = "it is a folder, not a file";
-    } else if (cause instanceof FileAlreadyExistsException e) {
-      reason = e.getFile() + " is in the way";
-    } else if (reason == null) {
-      reason = "the file system refused";
-    }
-    StatusCode code =
-        reason.contains(" space") || reason.contains("quota")
-            ? StatusCode.RESOURCE_EXHAUSTED
-            : StatusCode.FAILED_PRECONDITION;
-    return code.error(cause, "Cannot %s %s: %s.", verb, path, reason);
+    return cause instanceof FileAlreadyExistsException e
+        ? StatusCode.FAILED_PRECONDITION.error(
+            cause, "Cannot %s %s: %s is in the way.", verb, path, e.getFile())
+        : failure;
   }
 
   /**

@@ -1,8 +1,9 @@
 package dev.millrace.kernel;
 
-import dev.millrace.types.StatusCode;
-import java.nio.file.InvalidPathException;
+import dev.millrace.fs.FileOps;
+import dev.millrace.fs.Schemes;
 import java.nio.file.Path;
+import java.util.List;
 
 /** Turns the file names that ops are given into paths, and decides which of them are allowed. */
 public interface FileAccess {
@@ -12,21 +13,27 @@ public interface FileAccess {
   /** Returns the path to create, change or delete, or throws PERMISSION_DENIED. */
   Path forWriting(String name);
 
-  /** Allows every path of the default file system. */
+  /** Returns the sorted names that match a pattern, looking only where reading is allowed. */
+  default List<String> matching(String pattern) {
+    return FileOps.matching(pattern, this::forReading);
+  }
+
+  /** Allows every path of every scheme. */
   FileAccess UNRESTRICTED =
       new FileAccess() {
         @Override
         public Path forReading(String name) {
-          try {
-            return Path.of(name);
-          } catch (InvalidPathException e) {
-            throw StatusCode.INVALID_ARGUMENT.error(e, "'%s' is not a valid path.", name);
-          }
+          return Schemes.path(name);
         }
 
         @Override
         public Path forWriting(String name) {
-          return forReading(name);
+          return Schemes.path(name);
+        }
+
+        @Override
+        public List<String> matching(String pattern) {
+          return FileOps.matching(pattern);
         }
       };
 }

@@ -1,5 +1,6 @@
 package dev.millrace.model;
 
+import dev.millrace.fs.Schemes;
 import dev.millrace.host.HostTensor;
 import dev.millrace.internal.TensorState;
 import dev.millrace.types.DType;
@@ -25,6 +26,6 @@ final class AssetState extends TensorState {
 
   @Override
   public HostTensor value() {
-    return HostTensor.scalar(file.toString());
+    return HostTensor.scalar(Schemes.name(file));
   }
 }

@@ -7,6 +7,7 @@ import com.google.protobuf.Parser;
 import dev.millrace.format.GraphFiles;
 import dev.millrace.format.ModelPath;
 import dev.millrace.format.TensorProtos;
+import dev.millrace.fs.Schemes;
 import dev.millrace.host.HostTensor;
 import dev.millrace.proto.AssetFileDef;
 import dev.millrace.proto.AttrValue;
@@ -131,7 +132,7 @@ record MetaGraph(Path folder, MetaGraphDef proto, List<List<String>> allTags) {
       Path asset = assets.get(name);
       if (asset != null) {
         TensorProto value =
-            TensorProtos.encode(HostTensor.scalar(asset.toAbsolutePath().toString()));
+            TensorProtos.encode(HostTensor.scalar(Schemes.name(asset.toAbsolutePath())));
         graph.setNode(
             i,
             NodeDef.newBuilder()

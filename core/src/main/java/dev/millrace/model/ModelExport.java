@@ -73,7 +73,7 @@ final class ModelExport {
             throw e.at("Signature '" + name + "'");
           }
         });
-    AtomicFolder.write(target, export::writeTo);
+    AtomicFolder.write(target, "saved_model.pb", export::writeTo);
   }
 
   private void addSignature(String name, ConcreteFunction<?> traced) {

@@ -2,10 +2,10 @@ package dev.millrace.model;
 
 import static dev.millrace.host.Arguments.require;
 
+import dev.millrace.fs.Schemes;
 import dev.millrace.kernel.FileAccess;
 import dev.millrace.types.StatusCode;
 import java.nio.file.Files;
-import java.nio.file.InvalidPathException;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
@@ -45,13 +45,13 @@ record ModelFiles(Path folder, List<Path> readable, List<Path> writable) impleme
 
   private static @Nullable Path inside(List<Path> roots, String name) {
     for (Path root : roots) {
-      try {
-        Path path = root.getFileSystem().getPath(name).toAbsolutePath().normalize();
-        if (path.startsWith(root.toAbsolutePath().normalize())) {
+      // No other file system is so much as started for a name that a model gives.
+      if (Schemes.isOn(name, root)) {
+        Path path = Schemes.path(name).toAbsolutePath().normalize();
+        if (path.getFileSystem().equals(root.getFileSystem())
+            && path.startsWith(root.toAbsolutePath().normalize())) {
           return path;
         }
-      } catch (InvalidPathException _) {
-        // The name may still be valid on the file system of another root.
       }
     }
     return null;

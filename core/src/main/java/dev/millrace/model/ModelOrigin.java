@@ -55,8 +55,10 @@ final class ModelOrigin {
           "Saving a loaded model copies from its files, but those in %s have changed or gone. Keep the weights in a Checkpoint, load the model again, and restore them.",
           folder);
     }
+    String graphFile = file.toString().endsWith("txt") ? "saved_model.pbtxt" : "saved_model.pb";
     AtomicFolder.write(
         target,
+        graphFile,
         draft -> {
           if (BundleReader.exists(checkpoint)) {
             try (var old = new BundleReader(checkpoint);
@@ -70,10 +72,7 @@ final class ModelOrigin {
               AtomicFolder.copy(folder.resolve(name), draft.resolve(name));
             }
           }
-          AtomicFolder.copy(
-              file,
-              draft.resolve(
-                  file.toString().endsWith("txt") ? "saved_model.pbtxt" : "saved_model.pb"));
+          AtomicFolder.copy(file, draft.resolve(graphFile));
         });
   }
 }

@@ -4,6 +4,7 @@ import static dev.millrace.host.Arguments.require;
 
 import dev.millrace.format.BundleReader;
 import dev.millrace.format.FileErrors;
+import dev.millrace.fs.Schemes;
 import dev.millrace.graph.Computation;
 import dev.millrace.graph.Node;
 import dev.millrace.graph.Output;
@@ -129,7 +130,7 @@ final class ModelState implements AutoCloseable {
     restoreOp.ifPresent(restore ->
         graph
             .program(restore)
-            .run(HostTensor.scalar(stored.checkpoint().toAbsolutePath().toString())));
+            .run(HostTensor.scalar(Schemes.name(stored.checkpoint().toAbsolutePath()))));
     if (checkpoint != null) {
       for (StoredVariable variable : variables) {
         restoreByName(variable, checkpoint);

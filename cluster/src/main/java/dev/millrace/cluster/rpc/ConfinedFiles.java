@@ -3,6 +3,8 @@ package dev.millrace.cluster.rpc;
 import static dev.millrace.host.Arguments.require;
 
 import dev.millrace.format.FileErrors;
+import dev.millrace.fs.FileOps;
+import dev.millrace.fs.Schemes;
 import dev.millrace.kernel.FileAccess;
 import dev.millrace.types.MillraceException;
 import dev.millrace.types.StatusCode;
@@ -31,6 +33,9 @@ public final class ConfinedFiles implements FileAccess {
   }
 
   private static Path root(Path folder) {
+    if (FileOps.isObjectStore(folder)) {
+      return folder.toAbsolutePath().normalize(); // A prefix need not be in use yet.
+    }
     try {
       Path real = folder.toRealPath();
       require(Files.isDirectory(real), "Only a folder can be allowed, but %s is a file.", folder);
@@ -42,7 +47,10 @@ public final class ConfinedFiles implements FileAccess {
 
   @Override
   public Path forReading(String name) {
-    Path path = confined(name, UNRESTRICTED.forReading(name));
+    if (roots.stream().noneMatch(root -> Schemes.isOn(name, root))) {
+      throw denied(name);
+    }
+    Path path = confined(name, Schemes.path(name));
     checkCompanions(name, path);
     return path;
   }
@@ -62,10 +70,12 @@ public final class ConfinedFiles implements FileAccess {
    */
   private void checkCompanions(String name, Path path) {
     Path parent = path.getParent();
-    if (parent == null || !Files.exists(Path.of(path + ".index"), LinkOption.NOFOLLOW_LINKS)) {
+    String prefix = path.getFileName() + ".";
+    if (parent == null
+        || (FileOps.isObjectStore(path) && !roots.contains(path))
+        || !Files.exists(parent.resolve(prefix + "index"), LinkOption.NOFOLLOW_LINKS)) {
       return;
     }
-    String prefix = path.getFileName() + ".";
     try (DirectoryStream<Path> files =
         Files.newDirectoryStream(
             parent, file -> String.valueOf(file.getFileName()).startsWith(prefix))) {
@@ -80,6 +90,13 @@ public final class ConfinedFiles implements FileAccess {
    * ..}.
    */
   private Path confined(String name, Path path) {
+    if (FileOps.isObjectStore(path)) {
+      // It has no links, and is not asked about a name before that is known to be allowed.
+      if (!isInside(path.normalize())) {
+        throw denied(name);
+      }
+      return path.normalize();
+    }
     Path existing = path.toAbsolutePath();
     Deque<String> rest = new ArrayDeque<>();
     for (Path parent;
@@ -93,13 +110,19 @@ public final class ConfinedFiles implements FileAccess {
       for (String part : rest) {
         real = real.resolve(part);
       }
-      if (!rest.contains("..") && roots.stream().anyMatch(real::startsWith)) {
+      if (!rest.contains("..") && isInside(real)) {
         return real.normalize();
       }
     } catch (IOException _) {
       // A dangling link could be written through, to anywhere.
     }
     throw denied(name);
+  }
+
+  private boolean isInside(Path path) {
+    return roots.stream()
+        .anyMatch(
+            root -> root.getFileSystem().equals(path.getFileSystem()) && path.startsWith(root));
   }
 
   private MillraceException denied(String name) {

@@ -64,8 +64,7 @@ final class FileKernels {
     return call -> {
       var names = new ArrayList<byte[]>();
       for (int i = 0; i < call.input(0).size(); i++) {
-        for (String name :
-            FilePattern.matches(new String(call.input(0).strings()[i], UTF_8), files)) {
+        for (String name : files.matching(new String(call.input(0).strings()[i], UTF_8))) {
           names.add(name.getBytes(UTF_8));
         }
       }
