@@ -20,6 +20,7 @@
   </licenses>
 
   <modules>
+    <module>bom</module>
     <module>core</module>
     <module>cluster</module>
     <module>cli</module>
@@ -31,6 +32,7 @@
     <!-- Not the release option, which hides the incubating Vector API. -->
     <maven.compiler.source>25</maven.compiler.source>
     <maven.compiler.target>25</maven.compiler.target>
+    <maven.install.skip>false</maven.install.skip>
     <protobuf.version>4.36.2</protobuf.version>
     <errorprone.version>2.53.0</errorprone.version>
     <errorprone.options>-XepDisableWarningsInGeneratedCode -XepExcludedPaths:.*/target/generated-.*</errorprone.options>
@@ -117,6 +119,10 @@
           <version>3.5.1</version>
         </plugin>
         <plugin>
+          <artifactId>maven-install-plugin</artifactId>
+          <version>3.2.0</version>
+        </plugin>
+        <plugin>
           <artifactId>maven-dependency-plugin</artifactId>
           <version>3.11.0</version>
           <executions>
@@ -156,7 +162,7 @@
             <java>
               <includes>
                 <include>src/**/*.java</include>
-                <include>examples/*.java</include>
+                <include>examples/**/*.java</include>
                 <include>interop/*.java</include>
               </includes>
               <googleJavaFormat/>
@@ -165,6 +171,40 @@
         </plugin>
       </plugins>
     </pluginManagement>
+    <plugins>
+      <!-- Sources and Javadoc are attached after the phases that the launcher and the tests run. -->
+      <plugin>
+        <artifactId>maven-source-plugin</artifactId>
+        <version>3.4.0</version>
+        <executions>
+          <execution>
+            <phase>verify</phase>
+            <goals>
+              <goal>jar-no-fork</goal>
+            </goals>
+          </execution>
+        </executions>
+      </plugin>
+      <plugin>
+        <artifactId>maven-javadoc-plugin</artifactId>
+        <version>3.12.0</version>
+        <configuration>
+          <skip>${maven.install.skip}</skip>
+          <doclint>all,-missing</doclint>
+          <quiet>true</quiet>
+          <excludePackageNames>*.proto:*.host:*.simd:*.format:*.graph:*.kernel:*.compiler:*.runtime:*.internal:*.format.*:*.kernel.*</excludePackageNames>
+          <additionalOptions>--add-modules jdk.incubator.vector</additionalOptions>
+        </configuration>
+        <executions>
+          <execution>
+            <phase>verify</phase>
+            <goals>
+              <goal>jar</goal>
+            </goals>
+          </execution>
+        </executions>
+      </plugin>
+    </plugins>
   </build>
 
   <profiles>
@@ -175,7 +215,7 @@
         <module>benchmarks</module>
       </modules>
     </profile>
-    <!-- mvn -Plint verify: the format check, Error Prone and NullAway, all as errors. -->
+    <!-- ./test -Plint: the format check, Error Prone and NullAway, all as errors. -->
     <profile>
       <id>lint</id>
       <modules>

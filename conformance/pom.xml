@@ -13,6 +13,11 @@
   <artifactId>millrace-conformance</artifactId>
   <description>Answers recorded op cases, to compare Millrace with TensorFlow. Not published.</description>
 
+  <properties>
+    <maven.install.skip>true</maven.install.skip>
+    <maven.deploy.skip>true</maven.deploy.skip>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>dev.millrace</groupId>

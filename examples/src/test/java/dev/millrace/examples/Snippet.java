@@ -1,0 +1,74 @@
+package dev.millrace.examples;
+
+import static java.util.stream.Collectors.joining;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+
+/**
+ * A Java block of the manual, made into a source file.
+ *
+ * <p>A block is a method's body, or a member if it starts with {@code public}. What it uses without
+ * declaring stands in a comment earlier on its page, as in {@code <!-- given: Path path; -->}.
+ */
+record Snippet(String place, String source) {
+  private static final Pattern PART =
+      Pattern.compile("<!-- given:(.*?)-->|```java\\R(.*?)```", Pattern.DOTALL);
+  private static final Pattern IMPORT = Pattern.compile("\\bimport (static )?[\\w.*]+;");
+  private static final String IMPORTS =
+      Stream.of(
+                  "java.io",
+                  "java.nio",
+                  "java.nio.file",
+                  "java.time",
+                  "java.util",
+                  "java.util.stream",
+                  "dev.millrace",
+                  "dev.millrace.autodiff",
+                  "dev.millrace.cluster",
+                  "dev.millrace.model",
+                  "dev.millrace.nn",
+                  "dev.millrace.parallel",
+                  "dev.millrace.spi",
+                  "dev.millrace.types",
+                  "static dev.millrace.Tf",
+                  "static dev.millrace.types.DType")
+              .map(name -> "import " + name + ".*;")
+              .collect(joining())
+          + "import java.nio.file.FileSystem;";
+
+  static List<Snippet> allIn(Path page) throws IOException {
+    String text = Files.readString(page);
+    var snippets = new ArrayList<Snippet>();
+    var imports = new StringBuilder(IMPORTS);
+    Map<String, String> given = new LinkedHashMap<>();
+    for (Matcher part = PART.matcher(text); part.find(); ) {
+      String written = part.group(part.group(1) != null ? 1 : 2);
+      IMPORT.matcher(written).results().forEach(line -> imports.append(line.group()));
+      String code = IMPORT.matcher(written).replaceAll("").strip();
+      if (part.group(1) != null) {
+        for (String field : code.split("\\s*;\\s*")) {
+          given.put(field.substring(field.lastIndexOf(' ') + 1), field + ";");
+        }
+      } else {
+        String member =
+            code.startsWith("public") ? code : "void run() throws Exception {" + code + "\n}";
+        String fields = String.join("", given.values());
+        snippets.add(
+            new Snippet(
+                page.getFileName() + ":" + (text.substring(0, part.start()).lines().count() + 1),
+                "%s class Snippet%d {%s %s\n}"
+                    .formatted(imports, snippets.size(), fields, member)));
+      }
+    }
+    return snippets;
+  }
+}
