@@ -23,6 +23,7 @@
     <module>bom</module>
     <module>core</module>
     <module>cluster</module>
+    <module>accelerator</module>
     <module>cli</module>
     <module>conformance</module>
   </modules>

@@ -5,10 +5,13 @@ import dev.millrace.compiler.KernelCatalog;
 import dev.millrace.graph.FunctionDefinition;
 import dev.millrace.internal.Closure;
 import dev.millrace.internal.Configs;
+import dev.millrace.internal.DeviceChoice;
 import dev.millrace.internal.EagerContext;
+import dev.millrace.internal.EagerDevice;
 import dev.millrace.internal.FunctionExtraction;
 import dev.millrace.internal.FunctionRegistry;
 import dev.millrace.internal.OpScope;
+import dev.millrace.runtime.AttachedDevice;
 import dev.millrace.runtime.Engine;
 import dev.millrace.runtime.EngineOptions;
 import dev.millrace.types.MillraceException;
@@ -88,10 +91,8 @@ public final class Context implements AutoCloseable {
 
   /** Returns a snapshot of the devices, most preferred first. */
   public List<DeviceInfo> devices() {
-    long heap = Runtime.getRuntime().maxMemory();
-    Stream<DeviceInfo> local =
-        open().placement().devices().stream()
-            .map(device -> new DeviceInfo(device.name(), "CPU", heap, device.incarnation()));
+
+    Stream<DeviceInfo> local = open().placement().devices().stream().map(EagerDevice::info);
     return Stream.concat(local, eager.providers().devices().stream()).toList();
   }
 
@@ -209,6 +210,7 @@ public final class Context implements AutoCloseable {
     private EngineOptions options = EngineOptions.defaults();
     private PlacementPolicy policy = PlacementPolicy.SILENT;
     private boolean async;
+    private double memoryFraction;
 
     private Builder() {}
 
@@ -226,6 +228,18 @@ public final class Context implements AutoCloseable {
     @CanIgnoreReturnValue
     public Builder threads(int count) {
       options = options.withThreads(count);
+      return this;
+    }
+
+    /**
+     * Adds an accelerator, such as {@code OPENCL:0}, and prefers it for the ops that it has kernels
+     * for. {@code CPU:0} asks for no accelerator at all.
+     *
+     * @throws MillraceException with NOT_FOUND, listing the devices, if there is no such device
+     */
+    @CanIgnoreReturnValue
+    public Builder device(Device preferred) {
+      options = DeviceChoice.prefer(preferred.name(), options);
       return this;
     }
 
@@ -251,14 +265,17 @@ public final class Context implements AutoCloseable {
     }
 
     /**
-     * Takes the CPU count, the intra-op threads and soft placement from a serialized {@code
-     * ConfigProto}. Its other options are accepted, and do nothing.
+     * Takes the count of each type of device, the fraction of an accelerator's memory that may be
+     * used, the intra-op threads and soft placement from a serialized {@code ConfigProto}. Its
+     * other options are accepted, and do nothing.
      *
      * @throws MillraceException with INVALID_ARGUMENT if the bytes are none
      */
     @CanIgnoreReturnValue
     public Builder config(byte[] configProto) {
-      options = Configs.apply(Configs.decode(configProto), options);
+      var config = Configs.decode(configProto);
+      options = Configs.apply(config, options);
+      memoryFraction = config.getGpuOptions().getPerProcessGpuMemoryFraction();
       return this;
     }
 
@@ -268,6 +285,11 @@ public final class Context implements AutoCloseable {
      * @throws MillraceException with NOT_FOUND if it would have no device
      */
     public Context build() {
+      if (memoryFraction > 0) {
+        for (AttachedDevice accelerator : options.accelerators()) {
+          accelerator.limitMemoryTo(memoryFraction);
+        }
+      }
       return new Context(
           new EagerContext(new Engine(options.withKernels(new KernelCatalog())), policy, async));
     }

@@ -30,8 +30,8 @@ public final class Session implements AutoCloseable {
   }
 
   /**
-   * Creates a session with a context's ops, threads, number of devices and soft placement. It
-   * shares no variable with that context.
+   * Creates a session with a context's ops, threads, devices and soft placement. It shares no
+   * variable with that context.
    */
   public Session(Graph graph, Context settings) {
     this.graph = graph;

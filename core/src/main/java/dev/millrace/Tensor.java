@@ -93,7 +93,7 @@ public final class Tensor implements Operand {
 
   /** Waits for the value, and returns it as a tensor in host memory that outlives its context. */
   public Tensor resolve() {
-    return Bridge.tensor(state.value());
+    return Bridge.tensor(state.value().fetched());
   }
 
   /**

@@ -4,7 +4,9 @@ import dev.millrace.graph.ArgSignature;
 import dev.millrace.graph.Node;
 import dev.millrace.graph.OpCatalog;
 import dev.millrace.graph.OpSignature;
+import dev.millrace.graph.ShapeRule;
 import dev.millrace.graph.StandardOps;
+import dev.millrace.kernel.Kernels;
 import dev.millrace.kernel.OpKernel;
 import dev.millrace.types.DType;
 import dev.millrace.types.StatusCode;
@@ -21,6 +23,22 @@ public final class KernelCatalog implements OpCatalog {
     if (BuiltinKernels.find(kernel.name()) != null
         || added.putIfAbsent(kernel.name(), kernel) != null) {
       throw StatusCode.ALREADY_EXISTS.error("Op %s already has a kernel.", kernel.name());
+    }
+  }
+
+  /** Lets one of TensorFlow's ops run on an accelerator, even if the CPU has no kernel for it. */
+  public void addForAccelerator(String op) {
+    if (StandardOps.find(op) != null && find(op) == null) {
+      added.putIfAbsent(
+          op,
+          new Kernels()
+              .add(
+                  op,
+                  ShapeRule.UNKNOWN,
+                  _ -> {
+                    throw StatusCode.UNIMPLEMENTED.error(
+                        "The CPU has no kernel for this op, and no accelerator has one for these attributes.");
+                  }));
     }
   }
 

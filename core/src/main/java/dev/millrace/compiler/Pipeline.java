@@ -6,6 +6,11 @@ import dev.millrace.graph.Node;
 import dev.millrace.graph.Output;
 import dev.millrace.host.HostTensor;
 import dev.millrace.host.HostVariable;
+import dev.millrace.kernel.dense.Fusion;
+import dev.millrace.kernel.math.FusedElementwise;
+import dev.millrace.kernel.nn.ColumnProducts;
+import dev.millrace.kernel.nn.FusedSoftmax;
+import dev.millrace.kernel.nn.LayerNorm;
 import dev.millrace.types.Shape;
 import java.util.List;
 import java.util.function.Consumer;
@@ -22,10 +27,10 @@ public final class Pipeline {
           new RemoveIdentities(),
           new FoldConstants(),
           new MergeDuplicates(),
-          new FoldDilation(),
-          new FoldPadding(),
-          new FoldTransposes(),
-          new FuseEpilogues());
+          linear(new FoldDilation()),
+          linear(new FoldPadding()),
+          linear(new FoldTransposes()),
+          linear(new FuseEpilogues()));
 
   private static final List<Pass> FOR_KNOWN_SHAPES =
       List.of(
@@ -35,24 +40,42 @@ public final class Pipeline {
           new FoldConstants(),
           new RemoveIdentities(),
           new MergeDuplicates(),
-          new FuseLayerNorm(),
-          new FuseSoftmax(),
+          new Forming(new FuseLayerNorm(), List.of(LayerNorm.OP)),
+          new Forming(new FuseSoftmax(), List.of(FusedSoftmax.OP)),
           new PoolReluGradients(),
-          new FuseColumnProducts(),
-          new FoldDilation(),
-          new FoldPadding(),
-          new FoldTransposes(),
-          new FuseEpilogues());
+          new Forming(new FuseColumnProducts(), List.of(ColumnProducts.OP)),
+          linear(new FoldDilation()),
+          linear(new FoldPadding()),
+          linear(new FoldTransposes()),
+          linear(new FuseEpilogues()));
 
   /** These hide ops from every other pass. */
   private static final List<Pass> LAST =
       List.of(
           new ReleaseArithmetic(),
           new RemoveNeutralOperands(),
-          new PairSums(),
-          new DelayBroadcasts(),
-          new FuseElementwise(),
-          new FuseUpdates());
+          new Forming(new PairSums(), List.of(FusedElementwise.OP)),
+          new Forming(new DelayBroadcasts(), List.of(FusedElementwise.OP)),
+          new Forming(new FuseElementwise(), List.of(FusedElementwise.OP)),
+          new Forming(new FuseUpdates(), List.of(FusedElementwise.UPDATE_OP)));
+
+  /** A pass that leads to ops of our own, which an accelerator may have no kernels for. */
+  private record Forming(Pass pass, List<String> ops) implements Pass {
+    @Override
+    public void apply(Rewriter graph) {
+      for (String op : ops) {
+        if (!graph.target().mayForm(op, graph.computation())) {
+          return;
+        }
+      }
+      pass.apply(graph);
+    }
+  }
+
+  private static Pass linear(Pass pass) {
+    return new Forming(
+        pass, List.of(Fusion.MAT_MUL, Fusion.EINSUM, Fusion.CONVOLUTION, Fusion.DEPTHWISE));
+  }
 
   /**
    * A computation after a stage.

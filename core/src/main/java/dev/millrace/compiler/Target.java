@@ -1,5 +1,6 @@
 package dev.millrace.compiler;
 
+import dev.millrace.graph.Computation;
 import dev.millrace.graph.Node;
 import dev.millrace.host.HostTensor;
 import dev.millrace.kernel.ConstantCache;
@@ -12,4 +13,9 @@ public interface Target {
 
   /** Runs one node now. */
   HostTensor[] evaluate(Node node, HostTensor[] inputs);
+
+  /** Tells whether an op of our own may be formed without taking work from an accelerator. */
+  default boolean mayForm(String fusedOp, Computation computation) {
+    return true;
+  }
 }

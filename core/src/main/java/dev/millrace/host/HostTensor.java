@@ -16,11 +16,17 @@ import org.jspecify.annotations.Nullable;
  * kernel that makes a tensor writes to it. Accessors such as {@link #floats()} give the array
  * itself and need the matching {@link Storage}; those such as {@link #toFloats()} convert from any
  * numeric dtype and have the exact length, but may also give the array itself.
+ *
+ * <p>A tensor that an accelerator computed is {@linkplain #resident resident} there, and gets its
+ * array when that is first asked for.
  */
 public final class HostTensor {
   private final DType dtype;
   private final Shape shape;
+
+  /** The array, or a {@link Resident}. */
   private final Object array;
+
   private final int size;
   private final @Nullable Loan loan;
 
@@ -44,6 +50,11 @@ public final class HostTensor {
       throw Arguments.invalid("%d values cannot fill shape %s.", Array.getLength(array), shape);
     }
     return tensor;
+  }
+
+  /** Returns a tensor whose elements are on loan from an accelerator. */
+  public static HostTensor onDevice(DType dtype, Shape shape, Resident elements) {
+    return new HostTensor(dtype, shape, elements, elements);
   }
 
   /** Returns a tensor over a borrowed array. */
@@ -125,43 +136,48 @@ public final class HostTensor {
 
   /** Returns the array, for {@link System#arraycopy} or a switch over its class. */
   public Object array() {
-    return array;
+    return array instanceof Resident elsewhere ? elsewhere.array() : array;
+  }
+
+  /** Returns the elements in an accelerator's memory, or null if they are only in the heap. */
+  public @Nullable Resident resident() {
+    return array instanceof Resident elsewhere ? elsewhere : null;
   }
 
   public float[] floats() {
-    return (float[]) array;
+    return (float[]) array();
   }
 
   public double[] doubles() {
-    return (double[]) array;
+    return (double[]) array();
   }
 
   public byte[] bytes() {
-    return (byte[]) array;
+    return (byte[]) array();
   }
 
   public short[] shorts() {
-    return (short[]) array;
+    return (short[]) array();
   }
 
   public int[] ints() {
-    return (int[]) array;
+    return (int[]) array();
   }
 
   public long[] longs() {
-    return (long[]) array;
+    return (long[]) array();
   }
 
   public boolean[] booleans() {
-    return (boolean[]) array;
+    return (boolean[]) array();
   }
 
   public byte[][] strings() {
-    return (byte[][]) array;
+    return (byte[][]) array();
   }
 
   public Object[] objects() {
-    return (Object[]) array;
+    return (Object[]) array();
   }
 
   public float[] toFloats() {
@@ -186,11 +202,11 @@ public final class HostTensor {
   }
 
   private Object exactly(DType type) {
-    return type != dtype ? cast(type).array : isExact() ? array : copy().array;
+    return type != dtype ? cast(type).array : isExact() ? array() : copy().array;
   }
 
   private boolean isExact() {
-    return Array.getLength(array) == size;
+    return array instanceof Resident || Array.getLength(array) == size;
   }
 
   /** Returns the only element, of any numeric dtype. */
@@ -289,7 +305,7 @@ public final class HostTensor {
   /** Returns a copy with an array of its own, of the exact length. */
   public HostTensor copy() {
     HostTensor copy = zeros(dtype, shape);
-    System.arraycopy(array, 0, copy.array, 0, size);
+    System.arraycopy(array(), 0, copy.array, 0, size);
     return copy;
   }
 
@@ -308,6 +324,11 @@ public final class HostTensor {
     }
     loan.keep();
     return new HostTensor(dtype, shape, array, null);
+  }
+
+  /** Like {@link #kept}, but in the heap alone. */
+  public HostTensor fetched() {
+    return array instanceof Resident ? new HostTensor(dtype, shape, array(), null) : kept();
   }
 
   /** Tells whether the dtype, the shape and the bits of every element are the same. */

@@ -44,7 +44,7 @@ public final class HostVariable implements Resource {
     }
 
     @Override
-    protected boolean isWritable() {
+    public boolean isWritable() {
       return false;
     }
   }
@@ -130,7 +130,9 @@ public final class HostVariable implements Resource {
         }
       }
       current =
-          value.loan() == null ? new Version(value.kept(), true) : new Version(value.copy(), false);
+          value.loan() == null
+              ? new Version(value.fetched(), true)
+              : new Version(value.copy(), false);
     } finally {
       lock.unlock();
     }

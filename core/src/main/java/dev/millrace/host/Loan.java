@@ -15,7 +15,7 @@ public abstract class Loan {
   protected abstract void giveBack();
 
   /** Tells whether the lender allows the array to be overwritten. */
-  protected abstract boolean isWritable();
+  public abstract boolean isWritable();
 
   public final void hold() {
     if (!kept) {

@@ -141,7 +141,11 @@ public final class Closure {
       }
     }
     EagerDevice device = context.placement().place(scope, inputs);
-    Work work = (values, cancellation) -> program(device, values).run(values, cancellation);
+    Work work =
+        (values, cancellation) ->
+            home != null
+                ? program(device, values).run(values, cancellation)
+                : program(device, values).runWithoutFetching(values, cancellation);
     Tensor[] outputs = Dispatch.execute(scope, work, inputs, resultTypes, device);
     Dispatch.record(scope, CALL, attrs, inputs, outputs, library);
     return List.of(outputs);

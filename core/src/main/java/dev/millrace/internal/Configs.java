@@ -5,6 +5,8 @@ import dev.millrace.proto.ConfigProto;
 import dev.millrace.proto.OptimizerOptions;
 import dev.millrace.runtime.EngineOptions;
 import dev.millrace.types.StatusCode;
+import java.util.Map;
+import java.util.TreeMap;
 
 /** Reads and writes TensorFlow's {@code ConfigProto}. */
 public final class Configs {
@@ -31,7 +33,13 @@ public final class Configs {
   /** Returns the options with what a configuration sets. */
   public static EngineOptions apply(ConfigProto config, EngineOptions options) {
     int threads = config.getIntraOpParallelismThreads();
-    return (threads > 0 ? options.withThreads(threads) : options)
+    EngineOptions chosen = options;
+    for (Map.Entry<String, Integer> count : new TreeMap<>(config.getDeviceCountMap()).entrySet()) {
+      if (!count.getKey().equals("CPU")) {
+        chosen = DeviceChoice.count(count.getKey(), count.getValue(), chosen);
+      }
+    }
+    return (threads > 0 ? chosen.withThreads(threads) : chosen)
         .withCpuDevices(config.getDeviceCountOrDefault("CPU", options.cpuDevices()))
         .withSoftPlacement(options.softPlacement() || config.getAllowSoftPlacement());
   }

@@ -1,6 +1,8 @@
 package dev.millrace.internal;
 
-import dev.millrace.runtime.CpuDevice;
+import dev.millrace.DeviceInfo;
+import dev.millrace.runtime.Site;
+import java.util.Objects;
 import java.util.Random;
 
 /** A local device of a context. There is one object for each. */
@@ -9,12 +11,14 @@ public final class EagerDevice {
   static final String HOST = "/job:localhost/replica:0/task:0/device:CPU:0";
 
   private final EagerContext context;
-  private final CpuDevice cpu;
+  private final Site site;
+  private final String name;
   private final long incarnation = new Random().nextLong(1, Long.MAX_VALUE);
 
-  EagerDevice(EagerContext context, CpuDevice cpu) {
+  EagerDevice(EagerContext context, Site site) {
     this.context = context;
-    this.cpu = cpu;
+    this.site = site;
+    this.name = site.name().toString();
   }
 
   public EagerContext context() {
@@ -22,7 +26,24 @@ public final class EagerDevice {
   }
 
   public String name() {
-    return cpu.resources().device();
+    return name;
+  }
+
+  Site site() {
+    return site;
+  }
+
+  /** Returns the name of the CPU that holds its resources: its own, unless it is an accelerator. */
+  String hostName() {
+    return site.cpu().resources().device();
+  }
+
+  public DeviceInfo info() {
+    long limit =
+        site.isAccelerator()
+            ? site.accelerators().getFirst().memoryLimit()
+            : Runtime.getRuntime().maxMemory();
+    return new DeviceInfo(name, Objects.requireNonNull(site.name().type()), limit, incarnation);
   }
 
   /** Returns a number that differs each time that a device of this name is created. */

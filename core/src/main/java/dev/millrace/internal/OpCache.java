@@ -153,7 +153,7 @@ final class OpCache {
             Collections.nCopies(body.arguments().size(), null));
     return (inputs, cancellation) -> {
       context.records().onCall(function.name(), body);
-      return program.in(context).on(device.name()).run(inputs, cancellation);
+      return program.in(context).on(device.name()).runWithoutFetching(inputs, cancellation);
     };
   }
 }

@@ -8,6 +8,7 @@ import dev.millrace.Tensor;
 import dev.millrace.graph.DeviceName;
 import dev.millrace.host.HostTensor;
 import dev.millrace.runtime.Engine;
+import dev.millrace.runtime.Site;
 import dev.millrace.types.DType;
 import java.util.Arrays;
 import java.util.HashMap;
@@ -28,7 +29,7 @@ public final class Placement {
   Placement(EagerContext context, Engine engine, PlacementPolicy policy) {
     this.engine = engine;
     this.policy = policy;
-    this.devices = engine.devices().stream().map(cpu -> new EagerDevice(context, cpu)).toList();
+    this.devices = engine.sites().stream().map(site -> new EagerDevice(context, site)).toList();
     this.first = devices.getFirst();
   }
 
@@ -39,12 +40,21 @@ public final class Placement {
   EagerDevice place(OpScope scope, Tensor[] inputs) {
     EagerDevice device = devices.size() == 1 ? null : ofResource(inputs);
     if (device == null) {
-      device = scope.device().isEmpty() ? first : find(scope.device());
+      device = requested(scope);
+    } else if (first.site().isAccelerator() && device.name().equals(first.hostName())) {
+      // An accelerator's variables are on its host, so a function that uses them stays with it.
+      device = requested(scope).site().isAccelerator() ? requested(scope) : device;
     }
     if (ruleIn(scope) != PlacementPolicy.SILENT) {
-      checkCopies(scope, device.name(), Arrays.asList(inputs));
+      // An accelerator and its host share out the ops, so tensors pass freely between them.
+      String host = device.site().isAccelerator() ? device.hostName() : device.name();
+      checkCopies(scope, device.name(), host, Arrays.asList(inputs));
     }
     return device;
+  }
+
+  private EagerDevice requested(OpScope scope) {
+    return scope.device().isEmpty() ? first : find(scope.device());
   }
 
   PlacementPolicy policy() {
@@ -58,7 +68,7 @@ public final class Placement {
   private EagerDevice find(String request) {
     EagerDevice device = byRequest.get(request);
     if (device == null) {
-      device = devices.get(engine.devices().indexOf(engine.place(request)));
+      device = devices.get(engine.sites().indexOf(engine.place(request)));
       byRequest.put(request, device);
     }
     return device;
@@ -82,13 +92,17 @@ public final class Placement {
 
   /** Applies the placement policy to the inputs of an op that runs on {@code target}. */
   public void checkCopies(OpScope scope, String target, List<Tensor> inputs) {
+    checkCopies(scope, target, target, inputs);
+  }
+
+  private void checkCopies(OpScope scope, String target, String host, List<Tensor> inputs) {
     PlacementPolicy rule = ruleIn(scope);
     for (int i = 0; rule != PlacementPolicy.SILENT && i < inputs.size(); i++) {
       TensorState state = Bridge.state(inputs.get(i));
       String source = state.deviceName();
       DType dtype = state.dtype();
       boolean isUntied = state.device() == null && source.equals(EagerDevice.HOST);
-      if (isUntied || dtype == DType.RESOURCE || source.equals(target)) {
+      if (isUntied || dtype == DType.RESOURCE || source.equals(target) || source.equals(host)) {
         continue;
       }
       String where = "Input %d is on %s, but the op runs on %s.".formatted(i, source, target);
@@ -100,7 +114,7 @@ public final class Placement {
     }
   }
 
-  /** Returns a tensor on another device. CPU devices share the heap, so it shares the array. */
+  /** Returns a tensor on another device. CPU devices share the heap, and so the array. */
   public Tensor copy(Tensor source, DeviceName request) {
     EagerDevice target = find(request.toString());
     target.context().checkOpen();
@@ -112,8 +126,14 @@ public final class Placement {
     TensorState state = Bridge.state(source);
     return Bridge.tensor(
         state instanceof PendingState
-            ? new PendingState(state.dtype(), target, state.future())
-            : new ReadyState(state.value(), target));
+            ? new PendingState(
+                state.dtype(), target, state.future().thenApply(value -> moved(value, target)))
+            : new ReadyState(moved(state.value(), target), target));
+  }
+
+  private static HostTensor moved(HostTensor value, EagerDevice target) {
+    Site site = target.site();
+    return site.isAccelerator() ? site.accelerators().getFirst().copyIn(value) : value.fetched();
   }
 
   /** Packs tensors onto the composite device that stands for theirs. */

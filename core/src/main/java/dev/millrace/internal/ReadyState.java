@@ -1,9 +1,10 @@
 package dev.millrace.internal;
 
 import dev.millrace.host.HostTensor;
+import dev.millrace.host.Resident;
 import org.jspecify.annotations.Nullable;
 
-/** A value in host memory. */
+/** A value in the memory of the host or of an accelerator. */
 class ReadyState extends TensorState {
   private final @Nullable EagerDevice device;
   private @Nullable HostTensor value;
@@ -34,6 +35,15 @@ class ReadyState extends TensorState {
   @Override
   public @Nullable EagerDevice device() {
     return device;
+  }
+
+  @Override
+  public String deviceName() {
+    HostTensor held = value;
+    Resident resident = held == null ? null : held.resident();
+    return resident != null
+        ? resident.device()
+        : device == null ? EagerDevice.HOST : device.hostName();
   }
 
   @Override

@@ -84,6 +84,7 @@ final class ModelGraph {
     boolean byNode = name.isEmpty() && !node.is("VarHandleOp");
     return engine
         .place(node.device())
+        .cpu()
         .resources()
         .named(node.attrs().getString("container"), byNode ? node.name() : name);
   }

@@ -2,9 +2,11 @@ package dev.millrace.model;
 
 import static dev.millrace.host.Arguments.require;
 
+import dev.millrace.Device;
 import dev.millrace.format.GraphFiles;
 import dev.millrace.format.ModelPath;
 import dev.millrace.internal.Bridge;
+import dev.millrace.internal.DeviceChoice;
 import dev.millrace.proto.GraphDef;
 import dev.millrace.runtime.Engine;
 import dev.millrace.runtime.EngineOptions;
@@ -27,7 +29,7 @@ import org.jspecify.annotations.Nullable;
  */
 public final class ModelLoader {
   static final ModelLoader DEFAULT =
-      new ModelLoader(null, 0, List.of(), List.of(), List.of(), false);
+      new ModelLoader(null, 0, List.of(), List.of(), List.of(), false, null);
 
   private final @Nullable Set<String> tags;
   private final int threads;
@@ -35,6 +37,7 @@ public final class ModelLoader {
   private final List<Path> writable;
   private final List<CustomOp> ops;
   private final boolean warmsUp;
+  private final @Nullable Device device;
 
   private ModelLoader(
       @Nullable Set<String> tags,
@@ -42,7 +45,9 @@ public final class ModelLoader {
       List<Path> readable,
       List<Path> writable,
       List<CustomOp> ops,
-      boolean warmsUp) {
+      boolean warmsUp,
+      @Nullable Device device) {
+    this.device = device;
     this.warmsUp = warmsUp;
     this.tags = tags;
     this.threads = threads;
@@ -56,7 +61,8 @@ public final class ModelLoader {
    * the one tagged {@code serve}.
    */
   public ModelLoader tags(String... names) {
-    return new ModelLoader(Set.copyOf(List.of(names)), threads, readable, writable, ops, warmsUp);
+    return new ModelLoader(
+        Set.copyOf(List.of(names)), threads, readable, writable, ops, warmsUp, device);
   }
 
   /**
@@ -65,22 +71,22 @@ public final class ModelLoader {
    */
   public ModelLoader threads(int count) {
     require(count >= 1, "A model needs at least 1 thread, not %d.", count);
-    return new ModelLoader(tags, count, readable, writable, ops, warmsUp);
+    return new ModelLoader(tags, count, readable, writable, ops, warmsUp, device);
   }
 
   /** Lets the model's ops read a file, or anything in a folder, besides the model's own folder. */
   public ModelLoader allowReading(Path path) {
-    return new ModelLoader(tags, threads, plus(readable, path), writable, ops, warmsUp);
+    return new ModelLoader(tags, threads, plus(readable, path), writable, ops, warmsUp, device);
   }
 
   /** Lets the model's ops read and write in a folder. By default they can write nothing. */
   public ModelLoader allowWriting(Path folder) {
-    return new ModelLoader(tags, threads, readable, plus(writable, folder), ops, warmsUp);
+    return new ModelLoader(tags, threads, readable, plus(writable, folder), ops, warmsUp, device);
   }
 
   /** Supplies an op that the model uses and Millrace lacks. */
   public ModelLoader op(CustomOp op) {
-    return new ModelLoader(tags, threads, readable, writable, plus(ops, op), warmsUp);
+    return new ModelLoader(tags, threads, readable, writable, plus(ops, op), warmsUp, device);
   }
 
   /**
@@ -89,7 +95,16 @@ public final class ModelLoader {
    * ModelFunction#warmUp} with a sample.
    */
   public ModelLoader warmUp(boolean on) {
-    return new ModelLoader(tags, threads, readable, writable, ops, on);
+    return new ModelLoader(tags, threads, readable, writable, ops, on, device);
+  }
+
+  /**
+   * Runs the ops that an accelerator, such as {@code OPENCL:0}, has kernels for on that device.
+   * {@code CPU:0} asks for no accelerator at all. Loading gives NOT_FOUND, with a list of the
+   * devices, if there is no such device.
+   */
+  public ModelLoader device(Device preferred) {
+    return new ModelLoader(tags, threads, readable, writable, ops, warmsUp, preferred);
   }
 
   private static <T> List<T> plus(List<T> items, T added) {
@@ -159,6 +174,7 @@ public final class ModelLoader {
         EngineOptions.defaults()
             .withSoftPlacement(true)
             .withFiles(new ModelFiles(folder, readable, writable));
+    options = device == null ? options : DeviceChoice.prefer(device.name(), options);
     var engine = new Engine(threads == 0 ? options : options.withThreads(threads));
     for (CustomOp op : ops) {
       op.register(Bridge.context(engine));

@@ -47,7 +47,7 @@ final class Arena {
     }
 
     @Override
-    protected boolean isWritable() {
+    public boolean isWritable() {
       return true;
     }
   }

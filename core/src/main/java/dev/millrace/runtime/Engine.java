@@ -19,6 +19,7 @@ import dev.millrace.types.DType;
 import dev.millrace.types.StatusCode;
 import java.util.Collections;
 import java.util.List;
+import java.util.Set;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
@@ -29,6 +30,7 @@ import org.jspecify.annotations.Nullable;
 public final class Engine implements Target {
   private final EngineOptions options;
   private final List<CpuDevice> devices;
+  private final List<Site> sites;
   private final ConstantCache constants = new ConstantCache();
   private final ArenaPool arenas;
   private final Rendezvous rendezvous;
@@ -40,6 +42,7 @@ public final class Engine implements Target {
     this(
         options,
         IntStream.range(0, options.cpuDevices()).mapToObj(CpuDevice::local).toList(),
+        options.accelerators(),
         new LocalRendezvous(),
         new LocalCollectives());
   }
@@ -54,15 +57,28 @@ public final class Engine implements Target {
       List<CpuDevice> devices,
       Rendezvous rendezvous,
       Collectives collectives) {
+    this(options, devices, List.of(), rendezvous, collectives);
+  }
+
+  private Engine(
+      EngineOptions options,
+      List<CpuDevice> devices,
+      List<AttachedDevice> accelerators,
+      Rendezvous rendezvous,
+      Collectives collectives) {
     if (devices.isEmpty()) {
       throw StatusCode.NOT_FOUND.error(
           "At least one CPU device is needed, but %d were asked for.", options.cpuDevices());
     }
     this.options = options;
     this.devices = List.copyOf(devices);
+    this.sites = Site.all(accelerators, this.devices);
     this.rendezvous = rendezvous;
     this.collectives = collectives;
     this.arenas = new ArenaPool(options.audits());
+    for (AttachedDevice accelerator : accelerators) {
+      accelerator.ops().forEach(options.kernels()::addForAccelerator);
+    }
   }
 
   public EngineOptions options() {
@@ -73,23 +89,28 @@ public final class Engine implements Target {
     return devices;
   }
 
+  /** Returns all devices, the accelerators first. */
+  public List<Site> sites() {
+    return sites;
+  }
+
   /** Returns the first device that meets a request, which may be empty. */
-  public CpuDevice place(String request) {
+  public Site place(String request) {
     if (request.isEmpty()) {
-      return devices.getFirst();
+      return sites.getFirst();
     }
     DeviceName wanted = DeviceName.parse(request);
-    for (CpuDevice device : devices) {
-      if (wanted.matches(device.name())) {
-        return device;
+    for (Site site : sites) {
+      if (wanted.matches(site.name())) {
+        return site;
       }
     }
     require(
         options.softPlacement(),
         "No device matches '%s'. The devices are %s.",
         request,
-        devices.stream().map(CpuDevice::name).toList());
-    return devices.getFirst();
+        sites.stream().map(Site::name).toList());
+    return sites.getFirst();
   }
 
   /** Returns an empty library in front of this engine's ops. */
@@ -154,8 +175,25 @@ public final class Engine implements Target {
 
   @Override
   public HostTensor[] evaluate(Node node, HostTensor[] inputs) {
-    var op = new PreparedOp(new Scope(this, newLibrary(), new NodeStates()), node);
-    return op.run(inputs, Run.NEVER_CANCELLED, null);
+    var op =
+        new PreparedOp(new Scope(this, newLibrary(), new NodeStates(), place("").host()), node);
+    HostTensor[] values = op.run(inputs, Run.NEVER_CANCELLED, null);
+    for (int i = 0; i < values.length; i++) {
+      values[i] = values[i].fetched();
+    }
+    return values;
+  }
+
+  @Override
+  public boolean mayForm(String fusedOp, Computation computation) {
+    for (AttachedDevice accelerator : place("").accelerators()) {
+      Set<String> ops = accelerator.ops();
+      if (!ops.contains(fusedOp)
+          && computation.graph().nodes().stream().anyMatch(node -> ops.contains(node.op()))) {
+        return false;
+      }
+    }
+    return true;
   }
 
   Rendezvous rendezvous() {

@@ -30,7 +30,7 @@ record FunctionCallee(Computation body, Program program) implements Callee {
 
   @Override
   public HostTensor[] call(KernelCall caller, HostTensor[] arguments) {
-    return Program.kept(inside(caller, run -> execute(run, arguments)));
+    return Program.kept(inside(caller, run -> execute(run, arguments)), false);
   }
 
   @Override
@@ -77,7 +77,7 @@ record FunctionCallee(Computation body, Program program) implements Callee {
     }
     ArenaPool pool = run.engine().arenas();
     Arena arena = pool.take();
-    HostTensor[] results = Program.kept(work.apply(run.with(arena, run.cancellation())));
+    HostTensor[] results = Program.kept(work.apply(run.with(arena, run.cancellation())), false);
     pool.give(arena);
     return results;
   }

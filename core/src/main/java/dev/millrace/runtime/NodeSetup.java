@@ -21,7 +21,7 @@ import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** A node, as a kernel factory sees it. */
-record NodeSetup(Scope scope, Node node, CpuDevice device) implements KernelSetup {
+record NodeSetup(Scope scope, Node node, Site site) implements KernelSetup {
   @Override
   public String nodeName() {
     return node.name();
@@ -78,7 +78,7 @@ record NodeSetup(Scope scope, Node node, CpuDevice device) implements KernelSetu
 
   @Override
   public ResourceStore resources() {
-    return device.resources();
+    return site.cpu().resources();
   }
 
   @Override
@@ -95,9 +95,11 @@ record NodeSetup(Scope scope, Node node, CpuDevice device) implements KernelSetu
   public Callee function(FunctionRef function, List<@Nullable HostTensor> constants) {
     Computation body = scope.library().body(function);
     NodeStates states = scope.states().inside(node.name(), function.name());
+    // An input pipeline works on one element at a time, beside the accelerator.
+    Site inner = node.op().contains("Dataset") ? site.host() : site;
     return new FunctionCallee(
         body,
-        new Program(new Scope(scope.engine(), scope.library(), states, device), body, constants));
+        new Program(new Scope(scope.engine(), scope.library(), states, inner), body, constants));
   }
 
   @Override
@@ -108,7 +110,7 @@ record NodeSetup(Scope scope, Node node, CpuDevice device) implements KernelSetu
   @Override
   public Callee detachedFunction(FunctionLibrary library, FunctionRef function) {
     Computation body = library.body(function);
-    var detached = new Scope(scope.engine(), library, new NodeStates(), device);
+    var detached = new Scope(scope.engine(), library, new NodeStates(), site.host());
     return new FunctionCallee(
         body, new Program(detached, body, Collections.nCopies(body.arguments().size(), null)));
   }

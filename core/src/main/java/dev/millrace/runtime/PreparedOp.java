@@ -25,6 +25,7 @@ public final class PreparedOp {
             IntStream.range(0, inputCount).toArray(),
             IntStream.range(inputCount, slotCount).toArray());
     Arrays.fill(wiring.isNeeded, true);
+    wiring.isEager = true;
     this.step = new Step(scope, node, wiring);
   }
 

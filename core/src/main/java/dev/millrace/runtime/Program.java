@@ -27,12 +27,14 @@ public final class Program {
   private final Computation source;
   private final List<@Nullable HostTensor> constants;
   private final DType[] argumentTypes;
+  private final String deviceName;
   private final Map<String, Program> elsewhere = new ConcurrentHashMap<>();
   private volatile @Nullable PlanCache plans;
 
   Program(Scope scope, Computation source, List<@Nullable HostTensor> constants) {
     this.scope = scope;
     this.source = source;
+    this.deviceName = scope.site().name().toString();
     this.constants = new ArrayList<>(constants);
     this.argumentTypes = source.arguments().stream().map(Output::dtype).toArray(DType[]::new);
   }
@@ -42,7 +44,7 @@ public final class Program {
    * Each device's nodes have their own state.
    */
   public Program on(String device) {
-    if (device.equals(scope.device().resources().device())) {
+    if (device.equals(deviceName)) {
       return this;
     }
     Engine engine = scope.engine();
@@ -68,20 +70,27 @@ public final class Program {
   /** Runs the program, and reports the steps of this run alone to {@code listener}. */
   public HostTensor[] run(
       HostTensor[] arguments, Cancellation cancellation, @Nullable StepListener listener) {
-    return run(arguments, cancellation, scope.engine().rendezvous(), listener);
+    return run(arguments, cancellation, scope.engine().rendezvous(), listener, true);
+  }
+
+  /** Runs the program, and leaves on an accelerator the results that it computed. */
+  public HostTensor[] runWithoutFetching(HostTensor[] arguments, Cancellation cancellation) {
+    Engine engine = scope.engine();
+    return run(arguments, cancellation, engine.rendezvous(), engine.listener(), false);
   }
 
   /** Runs one part of a partitioned function, which meets the others at {@code rendezvous}. */
   public HostTensor[] runPart(
       HostTensor[] arguments, Cancellation cancellation, Rendezvous rendezvous) {
-    return run(arguments, cancellation, rendezvous, scope.engine().listener());
+    return run(arguments, cancellation, rendezvous, scope.engine().listener(), true);
   }
 
   private HostTensor[] run(
       HostTensor[] arguments,
       Cancellation cancellation,
       Rendezvous rendezvous,
-      @Nullable StepListener listener) {
+      @Nullable StepListener listener,
+      boolean fetches) {
     checkTypes(arguments);
     cancellation.throwIfCancelled();
     Engine engine = scope.engine();
@@ -90,7 +99,8 @@ public final class Program {
       HostTensor[] results =
           kept(
               execute(
-                  new Run(engine, arena, cancellation, rendezvous, listener, 0), arguments, true));
+                  new Run(engine, arena, cancellation, rendezvous, listener, 0), arguments, true),
+              fetches);
       engine.arenas().give(arena);
       return results;
     } catch (OutOfMemoryError e) {
@@ -121,10 +131,10 @@ public final class Program {
   }
 
   /** Replaces held tensors by ones that outlive the run. */
-  static HostTensor[] kept(HostTensor[] held) {
+  static HostTensor[] kept(HostTensor[] held, boolean fetches) {
     for (int i = 0; i < held.length; i++) {
       HostTensor value = held[i];
-      held[i] = value.kept();
+      held[i] = fetches ? value.fetched() : value.kept();
       Frame.drop(value);
     }
     return held;

@@ -6,14 +6,14 @@ import dev.millrace.graph.Node;
 /**
  * Where a graph's nodes get their devices, functions and state from.
  *
- * @param device runs the nodes that request none
+ * @param site runs the nodes that request none
  */
-record Scope(Engine engine, FunctionLibrary library, NodeStates states, CpuDevice device) {
+record Scope(Engine engine, FunctionLibrary library, NodeStates states, Site site) {
   Scope(Engine engine, FunctionLibrary library, NodeStates states) {
     this(engine, library, states, engine.place(""));
   }
 
-  CpuDevice place(Node node) {
-    return node.device().isEmpty() ? device : engine.place(node.device());
+  Site place(Node node) {
+    return node.device().isEmpty() ? site : engine.place(node.device());
   }
 }

@@ -2,6 +2,7 @@ package dev.millrace.runtime;
 
 import static dev.millrace.host.Arguments.invalid;
 
+import dev.millrace.graph.ArgSignature;
 import dev.millrace.graph.Attributes;
 import dev.millrace.graph.FlowOp;
 import dev.millrace.graph.Node;
@@ -12,6 +13,7 @@ import dev.millrace.kernel.Rendezvous;
 import dev.millrace.types.DType;
 import dev.millrace.types.MillraceException;
 import dev.millrace.types.StatusCode;
+import org.jspecify.annotations.Nullable;
 
 /** One prepared node, and the slots that it reads and writes. */
 final class Step implements Instruction {
@@ -30,6 +32,7 @@ final class Step implements Instruction {
     int[] controls = new int[0];
     int token = -1;
     boolean mayBeDead;
+    boolean isEager;
 
     Wiring(int[] inputs, int[] outputs) {
       this.inputs = inputs;
@@ -45,6 +48,7 @@ final class Step implements Instruction {
   private final String op;
   private final Attributes attrs;
   private final String device;
+  private final @Nullable AttachedDevice accelerator;
   private final FlowOp flow;
   private final Kernel kernel;
   private final RuntimeShapes shapes;
@@ -65,13 +69,29 @@ final class Step implements Instruction {
     try {
       OpKernel definition = definition(scope, node);
       var setup = new NodeSetup(scope, node, scope.place(node));
-      this.device = setup.resources().device();
-      this.kernel = definition.prepare(setup);
+      AttachedDevice taker = null;
+      Kernel offloaded = null;
+      for (AttachedDevice candidate : setup.site().accelerators()) {
+        if (offloaded == null && mayLeaveCpu(node)) {
+          offloaded = candidate.prepare(setup, wiring.isEager);
+          taker = offloaded == null ? null : candidate;
+        }
+      }
+      this.accelerator = taker;
+      this.device = taker == null ? setup.resources().device() : taker.name().toString();
+      this.kernel = offloaded != null ? offloaded : definition.prepare(setup);
       this.shapes = new RuntimeShapes(definition.rule(), setup);
       this.keepsInputs = definition.mayKeepInputs(attrs);
     } catch (MillraceException e) {
       throw located(e);
     }
+  }
+
+  private static boolean mayLeaveCpu(Node node) {
+    return FlowOp.of(node) == FlowOp.NONE
+        && node.functions().isEmpty()
+        && node.signature().inputs().stream().noneMatch(ArgSignature::isRef)
+        && node.signature().outputs().stream().noneMatch(ArgSignature::isRef);
   }
 
   private static OpKernel definition(Scope scope, Node node) {
@@ -151,6 +171,9 @@ final class Step implements Instruction {
       shapes.audit(frame, frame.values(wiring.outputs), outputTypes);
     }
     if (listener != null) {
+      if (accelerator != null) {
+        accelerator.synchronize();
+      }
       long end = System.nanoTime();
       listener.onStep(
           new StepListener.Event(

@@ -44,7 +44,7 @@ class ProgramTest {
   }
 
   private HostVariable variable(HostTensor value) {
-    HostVariable variable = engine.place("").resources().named("", "v").variable();
+    HostVariable variable = engine.place("").cpu().resources().named("", "v").variable();
     variable.assign(value);
     return variable;
   }

@@ -56,7 +56,12 @@ public record SliceSpec(
           "Begin, end and strides must be vectors of one length, but have shapes %s, %s and %s.",
           entries, call.input(2).shape(), call.input(3).shape());
     }
-    return select(input, known(call.input(1)), known(call.input(2)), known(call.input(3)));
+    return select(input, call.input(1), call.input(2), call.input(3));
+  }
+
+  /** Applies the index to a shape, given three vectors of one length. */
+  public Selection select(Shape input, HostTensor begin, HostTensor end, HostTensor strides) {
+    return select(input, known(begin), known(end), known(strides));
   }
 
   /** Converters write "no end" as the least long, which must not pass for an unknown value. */
@@ -101,6 +106,11 @@ public record SliceSpec(
 
   private static boolean isSet(int mask, int entry) {
     return (mask >> entry & 1) != 0;
+  }
+
+  /** Makes something of a strided block in a row-major array. */
+  public interface Locator<T> {
+    T at(int[] dims, int offset, int[] strides);
   }
 
   /** The elements that an index picks from one shape. */
@@ -177,8 +187,12 @@ public record SliceSpec(
       return false;
     }
 
-    /** Returns where the elements lie. There must be at least one. */
     Region region() {
+      return locate(Region::new);
+    }
+
+    /** Says where the elements lie. There must be at least one. */
+    public <T> T locate(Locator<T> locator) {
       int[] inputStrides = Dimensions.strides(input);
       int offset = 0;
       for (int i = 0; i < corner.length; i++) {
@@ -190,7 +204,7 @@ public record SliceSpec(
         dims[i] = (int) sizes[i];
         strides[i] = dims[i] > 1 ? (int) steps[i] * inputStrides[sources[i]] : 0;
       }
-      return new Region(dims, offset, strides);
+      return locator.at(dims, offset, strides);
     }
 
     /** Sets the selected elements of {@code target} to {@code value}, which is broadcast. */

@@ -15,13 +15,13 @@ import dev.millrace.types.StatusCode;
 import java.util.function.Consumer;
 
 /** A convolution's attributes, checked, and what follows from them for given shapes. */
-final class ConvolutionGeometry {
+public final class ConvolutionGeometry {
   private final int spatial;
   private final int batchRank;
   private final boolean depthwise;
   private final SlidingWindow window;
 
-  ConvolutionGeometry(Attributes attrs, int spatial, boolean depthwise) {
+  public ConvolutionGeometry(Attributes attrs, int spatial, boolean depthwise) {
     require(
         spatial >= 1 && spatial <= 3,
         "A convolution must have 1 to 3 spatial dimensions, not %d.",
@@ -44,7 +44,7 @@ final class ConvolutionGeometry {
     return spatial + 2;
   }
 
-  boolean channelsFirst() {
+  public boolean channelsFirst() {
     return window.channelsFirst();
   }
 
@@ -82,7 +82,7 @@ final class ConvolutionGeometry {
   }
 
   /** Returns the sizes for tensors that have passed {@link #output} and are not empty. */
-  ConvolutionShape shape(Shape input, Shape filter) {
+  public ConvolutionShape shape(Shape input, Shape filter) {
     Window[] windows = {Window.ABSENT, Window.ABSENT, Window.ABSENT};
     Shape image = oneBatchAxis(input);
     int channels = image.dim(window.channelAxis());

@@ -113,7 +113,7 @@ final class Einsum {
     StridedCopy.copy(shape.dims(), values.array(), 0, from, output.array(), 0, to);
   }
 
-  private static List<Index> indexes(EinsumEquation expanded, Shape x, Shape y) {
+  static List<Index> indexes(EinsumEquation expanded, Shape x, Shape y) {
     Map<Character, Long> sizes = expanded.sizes(List.of(x, y));
     Shape result = outputShape(expanded, sizes);
     List<Index> indexes = new ArrayList<>();

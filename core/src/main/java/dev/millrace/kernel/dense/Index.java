@@ -1,6 +1,7 @@
 package dev.millrace.kernel.dense;
 
 import dev.millrace.simd.Axis;
+import dev.millrace.types.Shape;
 import java.util.List;
 import java.util.function.ToIntFunction;
 
@@ -8,8 +9,18 @@ import java.util.function.ToIntFunction;
  * One index of a product of two tensors, with its stride in each operand and in the result. The
  * stride is zero in a tensor that lacks the index; one that the result lacks is summed over.
  */
-record Index(int size, int left, int right, int result) {
-  Index swapped() {
+public record Index(int size, int left, int right, int result) {
+  /** Returns the indexes of a batch of matrix products, whose operands are not empty. */
+  public static List<Index> ofMatrices(Shape x, boolean transposeX, Shape y, boolean transposeY) {
+    return MatMul.indexes(x, transposeX, y, transposeY);
+  }
+
+  /** Returns the indexes of an einsum of two operands, which are not empty. */
+  public static List<Index> ofEinsum(EinsumEquation equation, Shape x, Shape y) {
+    return Einsum.indexes(equation.expand(List.of(x, y)), x, y);
+  }
+
+  public Index swapped() {
     return new Index(size, right, left, result);
   }
 

@@ -96,7 +96,7 @@ final class MatMul {
         adjoint && transposeY);
   }
 
-  private static List<Index> indexes(Shape x, boolean transposeX, Shape y, boolean transposeY) {
+  static List<Index> indexes(Shape x, boolean transposeX, Shape y, boolean transposeY) {
     Shape result =
         Dimensions.broadcast(batch(x), batch(y)).concat(product(x, transposeX, y, transposeY));
     int rank = result.rank();

@@ -3,6 +3,7 @@ package dev.millrace.kernel.math;
 import dev.millrace.graph.Attributes;
 import dev.millrace.host.HostTensor;
 import dev.millrace.simd.FloatOp;
+import java.util.Collections;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
@@ -54,6 +55,11 @@ public final class FloatOps {
     return function == null || BiasAdd.isChannelsFirst(attrs) || Comparison.isLenient(attrs)
         ? null
         : function;
+  }
+
+  /** Returns the function of each op, whatever its attributes say of layouts and shapes. */
+  public static Map<String, FloatOp> byOp() {
+    return Collections.unmodifiableMap(BY_OP);
   }
 
   /** Tells whether an op of several inputs takes any whose shapes broadcast together. */

@@ -1,0 +1,191 @@
+package dev.millrace.accelerator.opencl;
+
+import dev.millrace.graph.Attributes;
+import dev.millrace.kernel.dense.EinsumEquation;
+import dev.millrace.kernel.dense.Fusion;
+import dev.millrace.kernel.dense.Index;
+import dev.millrace.spi.DeviceCall;
+import dev.millrace.spi.DeviceKernel;
+import dev.millrace.spi.DeviceTensor;
+import dev.millrace.types.DType;
+import dev.millrace.types.Shape;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import java.util.function.Function;
+import java.util.function.ToIntFunction;
+import java.util.stream.IntStream;
+
+/** Matrix products and einsums, as batches of matrices that are read and written where they lie. */
+final class Products {
+  static final Programs.Source SOURCE = Programs.Source.of("product.cl");
+
+  /** With fewer rows or columns than this, a tile would be nearly all padding. */
+  private static final int LEAST_TO_TILE = 4;
+
+  // The tensors of a walk.
+  private static final int A = 0;
+  private static final int B = 1;
+  private static final int C = 2;
+
+  private Products() {}
+
+  static void register(KernelTable table) {
+    add(table, "MatMul", attrs -> matrices(attrs, "transpose_a", "transpose_b"));
+    for (String op : List.of("BatchMatMul", "BatchMatMulV2", "BatchMatMulV3", Fusion.MAT_MUL)) {
+      add(table, op, attrs -> matrices(attrs, "adj_x", "adj_y"));
+    }
+    add(table, "Einsum", Products::einsum);
+    add(table, Fusion.EINSUM, Products::einsum);
+  }
+
+  /** A product may have operands of other dtypes than its result. */
+  private static void add(
+      KernelTable table, String op, Function<Attributes, DeviceKernel> factory) {
+    table.addForAnyType(
+        op,
+        (use, attrs) ->
+            use.outputTypes().getFirst() == DType.FLOAT32
+                    && use.inputTypes().stream().allMatch(DType.FLOAT32::equals)
+                ? factory.apply(attrs)
+                : null);
+  }
+
+  private static DeviceKernel matrices(Attributes attrs, String firstFlag, String secondFlag) {
+    boolean transposeX = attrs.getBoolean(firstFlag);
+    boolean transposeY = attrs.getBoolean(secondFlag);
+    return Epilogue.after(
+        attrs,
+        (call, output, epilogue) -> {
+          DeviceTensor x = call.input(0);
+          DeviceTensor y = call.input(1);
+          List<Index> indexes = Index.ofMatrices(x.shape(), transposeX, y.shape(), transposeY);
+          multiply(call, indexes, x, y, output, epilogue);
+        });
+  }
+
+  private static DeviceKernel einsum(Attributes attrs) {
+    EinsumEquation given = EinsumEquation.parse(attrs.getString("equation"));
+    boolean isUnary = given.inputs().size() == 1;
+    EinsumEquation equation =
+        isUnary
+            ? new EinsumEquation(List.of(given.inputs().getFirst(), ""), given.output())
+            : given;
+    boolean isDiagonal = given.output().chars().distinct().count() < given.output().length();
+    return Epilogue.after(
+        attrs,
+        (call, output, epilogue) -> {
+          DeviceTensor x = call.input(0);
+          DeviceTensor y = isUnary ? call.allocate(DType.FLOAT32, Shape.scalar()) : call.input(1);
+          if (isUnary) {
+            CommandQueue.of(call).fill(y, 1);
+          }
+          if (isDiagonal) {
+            CommandQueue.of(call).fill(output, 0);
+          }
+          multiply(call, Index.ofEinsum(equation, x.shape(), y.shape()), x, y, output, epilogue);
+        });
+  }
+
+  private static void multiply(
+      DeviceCall call,
+      List<Index> given,
+      DeviceTensor a,
+      DeviceTensor b,
+      DeviceTensor c,
+      List<Object> epilogue) {
+    List<Index> free = select(given, true, Index::result);
+    List<Index> summed = select(given, false, Index::left);
+    if (walk(summed).rank() > 1) {
+      // The kernels sum along one stride, so both operands get the summed indexes last.
+      List<Index> all = new ArrayList<>(free);
+      all.addAll(summed);
+      DeviceTensor left = pack(call, a, all);
+      all.replaceAll(Index::swapped);
+      DeviceTensor right = pack(call, b, all);
+      all.replaceAll(Index::swapped);
+      multiply(call, all, left, right, c, epilogue);
+    } else if (!free.isEmpty() && free.getLast().right() == 0 && free.getLast().left() != 0) {
+      // Neighbours in the result are to be columns, which come from the right operand.
+      multiply(call, given.stream().map(Index::swapped).toList(), b, a, c, epilogue);
+    } else {
+      launch(call, walk(free), walk(summed), List.of(a, b, c), epilogue);
+    }
+  }
+
+  /** Returns the indexes that the result has, or lacks, from the largest stride down. */
+  private static List<Index> select(List<Index> all, boolean free, ToIntFunction<Index> stride) {
+    return all.stream()
+        .filter(index -> index.size() > 1 && (index.result() != 0) == free)
+        .sorted(Comparator.comparingInt(stride).reversed())
+        .toList();
+  }
+
+  private static Walk walk(List<Index> indexes) {
+    return new Walk(
+        indexes.stream().mapToInt(Index::size).toArray(),
+        indexes.stream().mapToInt(Index::left).toArray(),
+        indexes.stream().mapToInt(Index::right).toArray(),
+        indexes.stream().mapToInt(Index::result).toArray());
+  }
+
+  /** Copies the left operand into the order of the indexes, and gives them its new strides. */
+  private static DeviceTensor pack(DeviceCall call, DeviceTensor left, List<Index> indexes) {
+    int[] sizes = new int[indexes.size()];
+    int[] strides = new int[sizes.length];
+    for (int i = sizes.length - 1, stride = 1; i >= 0; i--) {
+      Index index = indexes.get(i);
+      boolean isAbsent = index.left() == 0 && index.result() != 0;
+      sizes[i] = isAbsent ? 1 : index.size();
+      strides[i] = index.left();
+      indexes.set(i, new Index(index.size(), isAbsent ? 0 : stride, index.right(), index.result()));
+      stride *= sizes[i];
+    }
+    return new View(left, sizes, 0, strides).pack(call);
+  }
+
+  /** Returns the longest loop that an operand stands still in, or -1. */
+  private static int longestWithout(Walk free, int operand) {
+    return IntStream.range(0, free.rank())
+        .filter(loop -> free.stride(operand, loop) == 0)
+        .boxed()
+        .max(Comparator.comparingInt(free::size))
+        .orElse(-1);
+  }
+
+  private static void launch(
+      DeviceCall call, Walk free, Walk summed, List<DeviceTensor> tensors, List<Object> epilogue) {
+    int depth = summed.rank() - 1;
+    int rows = longestWithout(free, B);
+    int columns = longestWithout(free, A);
+    if (Math.min(free.size(rows), free.size(columns)) < LEAST_TO_TILE) {
+      free.run((count, sizes, steps) ->
+          CommandQueue.of(call)
+              .launch(SOURCE, "thin_product")
+              .with(count, summed.size(depth), sizes)
+              .with(tensors.get(A), steps[A], summed.stride(A, depth))
+              .with(tensors.get(B), steps[B], summed.stride(B, depth))
+              .with(tensors.get(C), steps[C], epilogue)
+              .runItems(count));
+      return;
+    }
+    int[] aStrides = {free.stride(A, rows), summed.stride(A, depth)};
+    int[] bStrides = {summed.stride(B, depth), free.stride(B, columns)};
+    int[] cStrides = {free.stride(C, rows), free.stride(C, columns)};
+    free.without(rows, columns)
+        .run((count, sizes, steps) -> {
+          var launch = CommandQueue.of(call).launch(SOURCE, "product");
+          launch
+              .with(free.size(rows), free.size(columns), summed.size(depth), sizes)
+              .with(tensors.get(A), steps[A], aStrides, tensors.get(B), steps[B], bStrides)
+              .with(tensors.get(C), steps[C], cStrides, epilogue)
+              .runGroups(count * tiles(launch, free.size(rows), free.size(columns)));
+        });
+  }
+
+  /** Returns how many work-groups cover one matrix of results. */
+  static long tiles(CommandQueue.Launch launch, int rows, int columns) {
+    long tile = 4L * launch.side();
+    return Math.ceilDiv(rows, tile) * Math.ceilDiv(columns, tile);
+  }
+}

@@ -1,0 +1,93 @@
+package dev.millrace.accelerator.opencl;
+
+import static dev.millrace.accelerator.opencl.KernelTable.onHost;
+import static dev.millrace.accelerator.opencl.Rearrangements.unlessEmpty;
+
+import dev.millrace.kernel.Dimensions;
+import dev.millrace.spi.DeviceCall;
+import dev.millrace.spi.DeviceTensor;
+import dev.millrace.types.DType;
+import dev.millrace.types.Shape;
+import java.util.Arrays;
+import java.util.stream.IntStream;
+
+/** Ops that reduce a tensor over a list of axes. */
+final class Reductions {
+  static final Programs.Source REDUCE = Programs.Source.of("reduce.cl");
+
+  /** Neighbouring columns that a work-group reads together, which is enough to be coalesced. */
+  private static final int COLUMNS = 32;
+
+  /** A long axis is cut into parts until there are about this many items, to fill a GPU. */
+  private static final int ENOUGH_ITEMS = 1 << 16;
+
+  private static final int LEAST_PER_ITEM_IN_A_PART = 32;
+
+  /** In the order of {@code reduce.cl}. */
+  enum Reducer {
+    SUM,
+    PRODUCT,
+    MAXIMUM,
+    MINIMUM
+  }
+
+  private Reductions() {}
+
+  static void register(KernelTable table) {
+    table.addPlain("Sum", unlessEmpty(call -> reduce(call, Reducer.SUM, false)));
+    table.addPlain("Mean", unlessEmpty(call -> reduce(call, Reducer.SUM, true)));
+    table.addPlain("Prod", unlessEmpty(call -> reduce(call, Reducer.PRODUCT, false)));
+    table.addPlain("Max", unlessEmpty(call -> reduce(call, Reducer.MAXIMUM, false)));
+    table.addPlain("Min", unlessEmpty(call -> reduce(call, Reducer.MINIMUM, false)));
+  }
+
+  private static void reduce(DeviceCall call, Reducer reducer, boolean averages) {
+    DeviceTensor x = call.input(0);
+    Shape shape = x.shape();
+    int[] reduced =
+        Arrays.stream(onHost(call, 1).toLongs())
+            .mapToInt(axis -> Dimensions.axis(axis, shape.rank()))
+            .filter(axis -> shape.size(axis) != 1)
+            .sorted()
+            .toArray();
+    DeviceTensor y = call.output(0);
+    int length = x.size() / y.size();
+    int inner = 1;
+    if (length > 1) {
+      int end = reduced[reduced.length - 1] + 1;
+      if (Dimensions.product(shape, reduced[0], end) == length) {
+        inner = Dimensions.product(shape, end, shape.rank());
+      } else {
+        // Kept axes lie between the reduced ones, which therefore move to the end first.
+        IntStream kept =
+            IntStream.range(0, shape.rank()).filter(axis -> Arrays.binarySearch(reduced, axis) < 0);
+        x = View.of(x).permute(IntStream.concat(kept, Arrays.stream(reduced)).toArray()).pack(call);
+      }
+    }
+    along(call, reducer, x, inner, averages ? length : 1, y);
+  }
+
+  /** Reduces the middle axis of {@code [outer, length, inner]}, and divides the results. */
+  static void along(
+      DeviceCall call, Reducer reducer, DeviceTensor x, int inner, float divisor, DeviceTensor y) {
+    var launch = CommandQueue.of(call).launch(REDUCE, "reduce");
+    int length = x.size() / y.size();
+    int lanes = lanes(length, launch.groupSize() / Math.min(inner, COLUMNS));
+    long items = (long) y.size() * lanes;
+    int parts = (int) Math.min(length / (lanes * LEAST_PER_ITEM_IN_A_PART), ENOUGH_ITEMS / items);
+    boolean isLast = parts <= 1;
+    DeviceTensor target = isLast ? y : call.allocate(DType.FLOAT32, Shape.of(parts, y.size()));
+    launch
+        .with(target.size(), length, inner, isLast ? 1 : parts, lanes)
+        .with(reducer.ordinal(), isLast ? divisor : 1f, x, target)
+        .runItems((long) target.size() * lanes);
+    if (!isLast) {
+      along(call, reducer, target, inner, divisor, y);
+    }
+  }
+
+  /** Returns how many items should share {@code length} values: a power of two, within a limit. */
+  static int lanes(int length, int limit) {
+    return Integer.highestOneBit(Math.max(1, Math.min(length / 4, limit)));
+  }
+}

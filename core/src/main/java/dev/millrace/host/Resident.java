@@ -1,0 +1,18 @@
+package dev.millrace.host;
+
+/**
+ * The elements of a tensor while they are in an accelerator's memory. That memory is on loan as an
+ * array is, and the host never writes to it.
+ */
+public abstract class Resident extends Loan {
+  /** Returns the full name of the device. */
+  public abstract String device();
+
+  /** Returns the elements as an array of the exact length. The first call waits for the device. */
+  protected abstract Object array();
+
+  @Override
+  public final boolean isWritable() {
+    return false;
+  }
+}

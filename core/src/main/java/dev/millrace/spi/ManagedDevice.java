@@ -1,0 +1,284 @@
+package dev.millrace.spi;
+
+import dev.millrace.graph.DeviceName;
+import dev.millrace.host.HostTensor;
+import dev.millrace.host.RawBytes;
+import dev.millrace.host.Storage;
+import dev.millrace.kernel.Kernel;
+import dev.millrace.kernel.KernelCall;
+import dev.millrace.kernel.KernelSetup;
+import dev.millrace.runtime.AttachedDevice;
+import dev.millrace.types.DType;
+import dev.millrace.types.Shape;
+import dev.millrace.types.StatusCode;
+import java.lang.foreign.MemorySegment;
+import java.lang.ref.Reference;
+import java.lang.ref.ReferenceQueue;
+import java.lang.ref.WeakReference;
+import java.nio.ByteBuffer;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import java.util.WeakHashMap;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * An {@link Accelerator} as the runtime uses it, with its stream, its memory and the weights that
+ * it has been sent. Its lock is held for every call to the accelerator, but not to wait for a
+ * result.
+ */
+final class ManagedDevice implements AttachedDevice {
+  /** The copy of an array's first bytes, which is good unless the stream has failed since. */
+  private record Upload(MemoryPool.Lease lease, long bytes, int failures) {}
+
+  private final DeviceName name;
+  private final String shortName;
+  private final Accelerator accelerator;
+  private final DeviceQueue queue;
+  private final MemoryPool pool;
+
+  /** By array, which compares by identity. */
+  private final Map<Object, Upload> uploads = new WeakHashMap<>();
+
+  /** By the step that runs each. */
+  private final Map<Reference<Kernel>, DeviceKernel> kernels = new HashMap<>();
+
+  private final ReferenceQueue<Kernel> unusedKernels = new ReferenceQueue<>();
+  private boolean closed;
+
+  ManagedDevice(DeviceName name, Accelerator accelerator) {
+    this.name = name;
+    this.shortName = name.type() + ":" + name.index();
+    this.accelerator = accelerator;
+    this.queue = new DeviceQueue(accelerator);
+    this.pool = new MemoryPool(shortName, accelerator, queue);
+  }
+
+  @Override
+  public DeviceName name() {
+    return name;
+  }
+
+  synchronized AcceleratorInfo info() {
+    return new AcceleratorInfo(shortName, accelerator.description(), pool.statistics());
+  }
+
+  @Override
+  public synchronized long memoryLimit() {
+    return pool.statistics().limit();
+  }
+
+  synchronized void limitMemory(long bytes) {
+    pool.setLimit(bytes);
+  }
+
+  @Override
+  public synchronized void limitMemoryTo(double fraction) {
+    long capacity = accelerator.memoryBytes();
+    if (capacity > 0) {
+      pool.setLimit((long) (capacity * fraction));
+    }
+  }
+
+  @Override
+  public synchronized Set<String> ops() {
+    return closed ? Set.of() : accelerator.ops();
+  }
+
+  @Override
+  public synchronized @Nullable Kernel prepare(KernelSetup setup, boolean isEager) {
+    String op = setup.signature().name();
+    List<DType> inputTypes = setup.signature().inputTypes(setup.attrs());
+    List<DType> outputTypes = setup.signature().outputTypes(setup.attrs());
+    if (!ops().contains(op) || !haveFixedSize(inputTypes) || !haveFixedSize(outputTypes)) {
+      return null;
+    }
+    closeUnusedKernels();
+    var attrs = new OpAttributes(setup.attrs());
+    DeviceKernel kernel =
+        accelerator.kernel(
+            new DeviceOp(
+                op, setup.nodeName(), attrs, List.copyOf(inputTypes), List.copyOf(outputTypes)));
+    if (kernel == null) {
+      return null;
+    }
+    boolean[] recurs = new boolean[inputTypes.size()];
+    for (int i = 0; i < recurs.length; i++) {
+      recurs[i] = isEager || setup.constant(i) != null;
+    }
+    Kernel step =
+        new Kernel() {
+          @Override
+          public void run(KernelCall call) {
+            for (int i = 0; i < call.inputCount(); i++) {
+              fetchIfElsewhere(call.input(i));
+            }
+            launch(kernel, new DeviceCall(ManagedDevice.this, call, outputTypes, recurs));
+            Reference.reachabilityFence(this);
+          }
+        };
+    kernels.put(new WeakReference<>(step, unusedKernels), kernel);
+    return step;
+  }
+
+  private static boolean haveFixedSize(List<DType> types) {
+    return types.stream().allMatch(type -> type.byteSize() > 0);
+  }
+
+  private void closeUnusedKernels() {
+    Reference<?> step = unusedKernels.poll();
+    if (step != null) {
+      queue.drain();
+    }
+    for (; step != null; step = unusedKernels.poll()) {
+      Objects.requireNonNull(kernels.remove(step)).close();
+    }
+  }
+
+  /** Doing this with the lock held could deadlock two devices that read from each other. */
+  private void fetchIfElsewhere(HostTensor value) {
+    if (value.resident() != null && !holds(value)) {
+      var _ = value.array();
+    }
+  }
+
+  private synchronized void launch(DeviceKernel kernel, DeviceCall call) {
+    checkOpen();
+    try {
+      kernel.run(call);
+    } finally {
+      call.end(queue);
+      // The call holds the owners of the inputs' blocks.
+      Reference.reachabilityFence(call);
+    }
+  }
+
+  @Override
+  public void synchronize() {
+    await(() -> queue.mark(DeviceStream::record));
+  }
+
+  private void await(Supplier<DeviceQueue.Wait> work) {
+    DeviceQueue.Wait wait;
+    synchronized (this) {
+      checkOpen();
+      wait = work.get();
+    }
+    wait.await();
+  }
+
+  @Override
+  public HostTensor copyIn(HostTensor value) {
+    fetchIfElsewhere(value);
+    synchronized (this) {
+      checkOpen();
+      return holds(value) || value.dtype().byteSize() == 0 ? value : upload(value).kept();
+    }
+  }
+
+  DeviceStream stream() {
+    return queue.stream();
+  }
+
+  /** Tells whether a value is in this device's memory, or throws why computing it failed. */
+  boolean holds(HostTensor value) {
+    if (value.resident() instanceof DeviceValue here && here.owner.equals(this)) {
+      here.origin.throwIfFailed();
+      return true;
+    }
+    return false;
+  }
+
+  /** Returns a tensor on loan, which nothing holds yet. */
+  HostTensor allocate(DType dtype, Shape shape) {
+    var value = new DeviceValue(this, queue, pool, dtype, Storage.sizeOf(shape));
+    return HostTensor.onDevice(dtype, shape, value);
+  }
+
+  /** Returns a copy on loan, which nothing holds yet. */
+  HostTensor upload(HostTensor value) {
+    HostTensor copy = allocate(value.dtype(), value.shape());
+    write(value, new DeviceTensor(copy).memory());
+    return copy;
+  }
+
+  /** Returns the one copy of a value that is kept for as long as the value itself is. */
+  HostTensor share(HostTensor value) {
+    Object array = value.fetched().array();
+    Upload known = uploads.get(array);
+    if (known == null || known.bytes < bytes(value) || known.failures != queue.failures()) {
+      known = new Upload(pool.take(bytes(value), array), bytes(value), queue.failures());
+      write(value, known.lease.memory());
+      uploads.put(array, known);
+    }
+    var copy = new DeviceValue(this, queue, known.lease, value.dtype(), value.size(), array);
+    return HostTensor.onDevice(value.dtype(), value.shape(), copy);
+  }
+
+  private void write(HostTensor value, DeviceMemory target) {
+    if (value.size() > 0) {
+      MemorySegment direct = segment(value);
+      stream()
+          .upload(direct != null ? direct : MemorySegment.ofArray(RawBytes.encode(value)), target);
+    }
+  }
+
+  Object download(DeviceValue value, DType dtype, int size) {
+    value.origin.throwIfFailed();
+    HostTensor copy = HostTensor.zeros(dtype, Shape.of(size));
+    if (size > 0) {
+      MemorySegment direct = segment(copy);
+      ByteBuffer encoded = ByteBuffer.allocate(direct != null ? 0 : Math.toIntExact(bytes(copy)));
+      MemorySegment target = direct != null ? direct : MemorySegment.ofBuffer(encoded);
+      await(() -> queue.mark(stream -> stream.download(value.memory(), target)));
+      value.origin.throwIfFailed();
+      if (direct == null) {
+        RawBytes.read(encoded, copy, 0, size);
+      }
+    }
+    return copy.array();
+  }
+
+  private static long bytes(HostTensor value) {
+    return (long) value.size() * value.dtype().byteSize();
+  }
+
+  /** Returns the elements where they lie, or null if their array is not made of their bytes. */
+  private static @Nullable MemorySegment segment(HostTensor value) {
+    MemorySegment whole =
+        switch (value.array()) {
+          case float[] array -> MemorySegment.ofArray(array);
+          case double[] array -> MemorySegment.ofArray(array);
+          case byte[] array -> MemorySegment.ofArray(array);
+          case short[] array -> MemorySegment.ofArray(array);
+          case int[] array -> MemorySegment.ofArray(array);
+          case long[] array -> MemorySegment.ofArray(array);
+          default -> null;
+        };
+    return whole == null ? null : whole.asSlice(0, bytes(value));
+  }
+
+  synchronized void release(MemoryPool.Lease lease) {
+    pool.release(lease);
+  }
+
+  private void checkOpen() {
+    if (closed) {
+      throw StatusCode.FAILED_PRECONDITION.error("%s has been shut down.", shortName);
+    }
+  }
+
+  synchronized void close() {
+    if (!closed) {
+      closed = true;
+      queue.drain();
+      kernels.values().forEach(DeviceKernel::close);
+      kernels.clear();
+      pool.close();
+      queue.close();
+    }
+  }
+}
