@@ -22,25 +22,40 @@ module dev.millrace {
   exports dev.millrace.types;
   exports dev.millrace.compiler to
       dev.millrace.cluster;
-  exports dev.millrace.format to dev.millrace.accelerator,
+  exports dev.millrace.format to
+      dev.millrace.accelerator,
       dev.millrace.cluster;
   exports dev.millrace.format.snapshot to
       dev.millrace.cluster;
-  exports dev.millrace.graph to dev.millrace.accelerator,
+  exports dev.millrace.graph to
+      dev.millrace.accelerator,
       dev.millrace.cluster;
-  exports dev.millrace.host to dev.millrace.accelerator,
+  exports dev.millrace.host to
+      dev.millrace.accelerator,
       dev.millrace.cluster;
-  exports dev.millrace.internal to dev.millrace.accelerator,
+  exports dev.millrace.internal to
+      dev.millrace.accelerator,
       dev.millrace.cluster;
-  exports dev.millrace.kernel to dev.millrace.accelerator,
+  exports dev.millrace.kernel to
+      dev.millrace.accelerator,
       dev.millrace.cluster;
   exports dev.millrace.kernel.data to
       dev.millrace.cluster;
-  exports dev.millrace.kernel.array to dev.millrace.accelerator; exports dev.millrace.kernel.dense to dev.millrace.accelerator; exports dev.millrace.kernel.math to dev.millrace.accelerator; exports dev.millrace.kernel.nn to dev.millrace.accelerator; exports dev.millrace.proto to dev.millrace.accelerator,
+  exports dev.millrace.kernel.array to
+      dev.millrace.accelerator;
+  exports dev.millrace.kernel.dense to
+      dev.millrace.accelerator;
+  exports dev.millrace.kernel.math to
+      dev.millrace.accelerator;
+  exports dev.millrace.kernel.nn to
+      dev.millrace.accelerator;
+  exports dev.millrace.proto to
+      dev.millrace.accelerator,
       dev.millrace.cluster;
   exports dev.millrace.runtime to
       dev.millrace.cluster;
-  exports dev.millrace.simd to dev.millrace.accelerator,
+  exports dev.millrace.simd to
+      dev.millrace.accelerator,
       dev.millrace.cluster;
 
   uses dev.millrace.fs.SchemeProvider;

@@ -9,6 +9,8 @@ import java.io.FileOutputStream;
 import java.io.OutputStreamWriter;
 import java.io.PrintWriter;
 import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Objects;
 import picocli.CommandLine;
@@ -30,6 +32,9 @@ public final class Main {
   private static final List<String> COMMANDS =
       List.of("inspect", "run", "bench", "profile", "ops", "worker", "data");
 
+  /** The options of commands that may also come before the command's name. Each has a value. */
+  private static final List<String> LEADING_OPTIONS = List.of("--device");
+
   private Main() {}
 
   public static void main(String[] arguments) {
@@ -43,7 +48,8 @@ public final class Main {
   }
 
   /** Runs one command, and returns its exit code. */
-  static int execute(PrintWriter out, PrintWriter err, String... arguments) {
+  static int execute(PrintWriter out, PrintWriter err, String... given) {
+    String[] arguments = commandFirst(given);
     var line = new CommandLine(new Main());
     // Picocli reflects over each command that it is given, so it gets only the one that is named.
     boolean named = arguments.length > 0 && COMMANDS.contains(arguments[0]);
@@ -74,6 +80,19 @@ public final class Main {
       case "data" -> DataCommand.withSubcommands(out);
       default -> new OpsCommand(out);
     };
+  }
+
+  private static String[] commandFirst(String[] arguments) {
+    int at = 0;
+    while (at < arguments.length && LEADING_OPTIONS.contains(arguments[at].split("=", 2)[0])) {
+      at += arguments[at].contains("=") ? 1 : 2;
+    }
+    if (at == 0 || at >= arguments.length) {
+      return arguments;
+    }
+    List<String> moved = new ArrayList<>(Arrays.asList(arguments));
+    moved.addFirst(moved.remove(at));
+    return moved.toArray(String[]::new);
   }
 
   private static int wrongUsage(CommandLine.ParameterException mistake, String[] arguments) {

@@ -1,5 +1,6 @@
 package dev.millrace.cli;
 
+import dev.millrace.Device;
 import dev.millrace.model.ModelLoader;
 import dev.millrace.model.SavedModel;
 import java.nio.file.Path;
@@ -18,8 +19,15 @@ final class ModelOptions {
       description = "The tags of the meta graph. Default: the only one, or else 'serve'.")
   @Nullable String tags;
 
+  @Option(
+      names = "--device",
+      paramLabel = "NAME",
+      description = "An accelerator, such as OPENCL:0, for the ops that it has kernels for.")
+  @Nullable String device;
+
   ModelLoader loader() {
-    ModelLoader loader = SavedModel.loader();
+    ModelLoader loader =
+        device == null ? SavedModel.loader() : SavedModel.loader().device(Device.of(device));
     return tags == null
         ? loader
         : loader.tags(tags.isBlank() ? new String[0] : tags.strip().split(" *, *"));

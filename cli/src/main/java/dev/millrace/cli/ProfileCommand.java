@@ -12,6 +12,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.TreeMap;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -58,6 +59,7 @@ final class ProfileCommand implements Runnable {
 
   private final Map<String, Total> byOp = new HashMap<>();
   private final Map<List<String>, Total> byStep = new HashMap<>();
+  private final Map<String, Total> byDevice = new TreeMap<>();
   private long calls;
   private long stepNanos;
 
@@ -91,6 +93,10 @@ final class ProfileCommand implements Runnable {
         steps.size(),
         stepNanos / 1e6 / calls,
         calls);
+    if (byDevice.keySet().stream().anyMatch(device -> !device.startsWith("CPU:"))) {
+      printDevices();
+      out.println();
+    }
     printOps();
     out.println();
     printSteps();
@@ -99,7 +105,25 @@ final class ProfileCommand implements Runnable {
   private void add(StepTiming step) {
     byOp.computeIfAbsent(step.op(), _ -> new Total(step)).add(step);
     byStep.computeIfAbsent(List.of(step.name(), step.op()), _ -> new Total(step)).add(step);
+    byDevice.computeIfAbsent(device(step), _ -> new Total(step)).add(step);
     stepNanos += step.selfNanos();
+  }
+
+  private static String device(StepTiming step) {
+    return step.device().substring(step.device().lastIndexOf('/') + 1).replace("device:", "");
+  }
+
+  private void printDevices() {
+    double flops = byDevice.values().stream().mapToDouble(total -> total.flops).sum();
+    var table = new Table("rrrrrl");
+    table.add("ms", "share", "GFLOP/s", "runs", "arithmetic", "device");
+    byDevice.forEach((device, total) ->
+        table.add(
+            row(
+                total,
+                flops == 0 ? "" : String.format(Locale.ROOT, "%.1f%%", 100 * total.flops / flops),
+                device)));
+    table.print(out, "");
   }
 
   private void printOps() {
@@ -120,9 +144,7 @@ final class ProfileCommand implements Runnable {
               .map(Shape::toString)
               .collect(Collectors.joining(" "))
               .replace(", ", ",");
-      String device =
-          step.device().substring(step.device().lastIndexOf('/') + 1).replace("device:", "");
-      table.add(row(total, step.op(), device, shapes, step.name()));
+      table.add(row(total, step.op(), device(step), shapes, step.name()));
     }
     table.print(out, "");
   }

@@ -8,16 +8,24 @@ import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.millrace.Context;
 import dev.millrace.Tensor;
+import dev.millrace.internal.Bridge;
+import dev.millrace.internal.DeviceChoice;
+import dev.millrace.runtime.Engine;
+import dev.millrace.runtime.EngineOptions;
+import dev.millrace.runtime.StepListener;
 import dev.millrace.types.MillraceException;
 import java.io.BufferedReader;
 import java.io.IOException;
 import java.io.InputStreamReader;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Reads cases, one a line, and answers each with one line. A case runs in a session or, with {@code
- * --eager}, one op at a time.
+ * --eager}, one op at a time. With {@code --device}, the op under test must run on that
+ * accelerator.
  */
 public final class Runner {
   private static final ObjectMapper JSON = new ObjectMapper();
@@ -25,25 +33,48 @@ public final class Runner {
   private Runner() {}
 
   public static void main(String[] args) throws IOException {
-    boolean eager = List.of(args).equals(List.of("--eager"));
-    if (!eager && args.length > 0) {
-      System.err.println("Usage: conformance/run [--eager] < cases.jsonl");
+    List<String> options = new ArrayList<>(List.of(args));
+    boolean eager = options.remove("--eager");
+    String device =
+        options.size() == 2 && options.getFirst().equals("--device") ? options.getLast() : null;
+    if (device == null && !options.isEmpty()) {
+      System.err.println("Usage: conformance/run [--eager] [--device NAME] < cases.jsonl");
       System.exit(2);
+    }
+    try {
+      newContext(device).close();
+    } catch (MillraceException e) {
+      System.err.println(e.getMessage());
+      System.exit(1);
     }
     var in = new BufferedReader(new InputStreamReader(System.in, UTF_8));
     for (String line = in.readLine(); line != null; line = in.readLine()) {
-      System.out.println(answer(JSON.readTree(line), eager));
+      System.out.println(answer(JSON.readTree(line), eager, device));
       System.out.flush();
     }
   }
 
-  static ObjectNode answer(JsonNode request, boolean eager) {
+  /** The passes would fold the op under test on the CPU, or fuse it out of sight. */
+  private static Context newContext(@Nullable String device) {
+    return device == null
+        ? Context.builder().build()
+        : Bridge.context(
+            new Engine(
+                DeviceChoice.prefer(device, EngineOptions.defaults()).withOptimization(false)));
+  }
+
+  static ObjectNode answer(JsonNode request, boolean eager, @Nullable String device) {
     ObjectNode answer = JSON.createObjectNode().put("id", request.required("id").asText());
-    try (Context context = Context.builder().build()) {
+    try (Context context = newContext(device)) {
+      DeviceWatch watch = device == null ? null : new DeviceWatch(request.required("op").asText());
+      Bridge.eager(context).engine().setListener(watch);
       ArrayNode tensors = JSON.createArrayNode();
       context
-          .run(() -> run(Case.parse(request), eager))
+          .run(() -> run(Case.parse(request), eager, watch))
           .forEach(result -> TensorJson.encode(result, tensors.addObject()));
+      if (watch != null) {
+        watch.check();
+      }
       return answer.set("tensors", tensors);
     } catch (MillraceException e) {
       return answer.put("error", e.code().name()).put("message", e.getMessage());
@@ -53,10 +84,10 @@ public final class Runner {
     }
   }
 
-  private static List<Tensor> run(Case recorded, boolean eager) {
+  private static List<Tensor> run(Case recorded, boolean eager, @Nullable StepListener listener) {
     return eager && EagerRun.isPossible(recorded.graph())
         ? new EagerRun(recorded).results()
-        : SessionRun.results(recorded);
+        : SessionRun.results(recorded, listener);
   }
 
   private static List<StackTraceElement> ownFrames(Throwable failure) {

@@ -6,20 +6,24 @@ import dev.millrace.Session;
 import dev.millrace.Tensor;
 import dev.millrace.autodiff.Gradients;
 import dev.millrace.autodiff.GraphGradients;
+import dev.millrace.internal.Bridge;
+import dev.millrace.runtime.StepListener;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
+import org.jspecify.annotations.Nullable;
 
 /** Answers a case in a session. Gradients are nodes that are added to its graph. */
 final class SessionRun {
   private SessionRun() {}
 
-  static List<Tensor> results(Case recorded) {
+  static List<Tensor> results(Case recorded, @Nullable StepListener listener) {
     List<Tensor> fetches =
         recorded.asksForGradients() ? addGradients(recorded) : recorded.fetches();
     try (var session = new Session(recorded.graph())) {
+      Bridge.core(session).engine().setListener(listener);
       recorded.setup().forEach(node -> fed(session, recorded).target(node).run());
       return fed(session, recorded).fetchAll(fetches.toArray(Tensor[]::new));
     }

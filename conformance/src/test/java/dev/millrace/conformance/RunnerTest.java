@@ -34,7 +34,10 @@ class RunnerTest {
   private void assertAnswers(Float... expected) {
     for (boolean eager : List.of(false, true)) {
       Stream<Tensor> tensors =
-          Runner.answer(request, eager).required("tensors").valueStream().map(TensorJson::decode);
+          Runner.answer(request, eager, null)
+              .required("tensors")
+              .valueStream()
+              .map(TensorJson::decode);
       assertThat(tensors.map(Tensor::toFloat)).containsExactly(expected);
     }
   }
@@ -56,7 +59,7 @@ class RunnerTest {
   void answersWithTheCodeOfAnError() {
     request.putObject("feeds");
     for (boolean eager : List.of(false, true)) {
-      assertThat(Runner.answer(request, eager).required("error").asText())
+      assertThat(Runner.answer(request, eager, null).required("error").asText())
           .isEqualTo("INVALID_ARGUMENT");
     }
   }

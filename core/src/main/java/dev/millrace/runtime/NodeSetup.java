@@ -95,11 +95,10 @@ record NodeSetup(Scope scope, Node node, Site site) implements KernelSetup {
   public Callee function(FunctionRef function, List<@Nullable HostTensor> constants) {
     Computation body = scope.library().body(function);
     NodeStates states = scope.states().inside(node.name(), function.name());
-    // An input pipeline works on one element at a time, beside the accelerator.
-    Site inner = node.op().contains("Dataset") ? site.host() : site;
+
     return new FunctionCallee(
         body,
-        new Program(new Scope(scope.engine(), scope.library(), states, inner), body, constants));
+        new Program(new Scope(scope.engine(), scope.library(), states, site), body, constants));
   }
 
   @Override
@@ -110,6 +109,7 @@ record NodeSetup(Scope scope, Node node, Site site) implements KernelSetup {
   @Override
   public Callee detachedFunction(FunctionLibrary library, FunctionRef function) {
     Computation body = library.body(function);
+    // An input pipeline works on one element at a time, beside any accelerator.
     var detached = new Scope(scope.engine(), library, new NodeStates(), site.host());
     return new FunctionCallee(
         body, new Program(detached, body, Collections.nCopies(body.arguments().size(), null)));

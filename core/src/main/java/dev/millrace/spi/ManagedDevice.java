@@ -116,8 +116,11 @@ final class ManagedDevice implements AttachedDevice {
             for (int i = 0; i < call.inputCount(); i++) {
               fetchIfElsewhere(call.input(i));
             }
-            launch(kernel, new DeviceCall(ManagedDevice.this, call, outputTypes, recurs));
-            Reference.reachabilityFence(this);
+            try {
+              launch(kernel, new DeviceCall(ManagedDevice.this, call, outputTypes, recurs));
+            } finally {
+              Reference.reachabilityFence(this);
+            }
           }
         };
     kernels.put(new WeakReference<>(step, unusedKernels), kernel);

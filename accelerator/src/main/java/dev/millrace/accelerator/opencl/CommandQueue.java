@@ -68,6 +68,7 @@ final class CommandQueue implements DeviceStream {
   }
 
   @Override
+  @SuppressWarnings("MustBeClosedChecker") // The event closes the arena.
   public DeviceEvent download(DeviceMemory source, MemorySegment target) {
     Arena arena = Arena.ofConfined();
     long bytes = target.byteSize();

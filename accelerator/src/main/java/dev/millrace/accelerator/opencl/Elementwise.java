@@ -118,7 +118,7 @@ final class Elementwise {
   /** Fills {@code output}, which may be one of the operands. */
   static void apply(
       DeviceCall call, FloatOp function, List<DeviceTensor> operands, DeviceTensor output) {
-    apply(call, function.ordinal(), operands, 0, output);
+    apply(call, Functions.number(function.name()), operands, 0, output);
   }
 
   /** The operands beyond those that are given are the parameter. */

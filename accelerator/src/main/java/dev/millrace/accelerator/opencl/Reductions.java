@@ -23,12 +23,17 @@ final class Reductions {
 
   private static final int LEAST_PER_ITEM_IN_A_PART = 32;
 
-  /** In the order of {@code reduce.cl}. */
+  /** Numbered as in {@code reduce.cl}. */
   enum Reducer {
-    SUM,
-    PRODUCT,
-    MAXIMUM,
-    MINIMUM
+    SUM(0),
+    PRODUCT(1),
+    MAXIMUM(2),
+    MINIMUM(3);
+    private final int number;
+
+    Reducer(int number) {
+      this.number = number;
+    }
   }
 
   private Reductions() {}
@@ -79,7 +84,7 @@ final class Reductions {
     DeviceTensor target = isLast ? y : call.allocate(DType.FLOAT32, Shape.of(parts, y.size()));
     launch
         .with(target.size(), length, inner, isLast ? 1 : parts, lanes)
-        .with(reducer.ordinal(), isLast ? divisor : 1f, x, target)
+        .with(reducer.number, isLast ? divisor : 1f, x, target)
         .runItems((long) target.size() * lanes);
     if (!isLast) {
       along(call, reducer, target, inner, divisor, y);

@@ -1,0 +1,47 @@
+#!/usr/bin/env python3
+"""Selects the float32 cases of the ops that the OpenCL device runs.
+
+    conformance/device_cases.py CASES OUT
+
+CASES and OUT are folders of `*.jsonl.gz`. The ops are those in the table of docs/accelerators.md.
+"""
+
+import gzip
+import json
+import re
+import sys
+from pathlib import Path
+from typing import Any
+
+MANUAL = Path(__file__).parent.parent / "docs" / "accelerators.md"
+BESIDE_FLOATS = {"bool", "int16", "int32", "int64"}  # Masks, indices and axes.
+INTEGERS = BESIDE_FLOATS - {"bool"}
+
+
+def device_ops() -> set[str]:
+    section = MANUAL.read_text().split("### Its ops")[1].split("\n#")[0]
+    return {op for row in re.findall(r"^\|.*", section, re.M) for op in re.findall(r"`(\w+)`", row)}
+
+
+def is_float32(case: dict[str, Any]) -> bool:
+    feeds = {tensor["dtype"] for tensor in case["feeds"].values()}
+    results = {tensor["dtype"] for tensor in case["expect"].get("tensors", [])}
+    return "float32" in feeds | results and feeds | results <= BESIDE_FLOATS | {"float32"} and not results & INTEGERS
+
+
+def main() -> None:
+    if len(sys.argv) != 3:
+        sys.exit(__doc__)
+    source, target = map(Path, sys.argv[1:])
+    target.mkdir(parents=True, exist_ok=True)
+    ops = device_ops()
+    for path in sorted(source.glob("*.jsonl.gz")):
+        with gzip.open(path, "rt") as lines:
+            chosen = [line for line in lines if (case := json.loads(line))["op"] in ops and is_float32(case)]
+        if chosen:
+            with gzip.open(target / path.name, "wt") as out:
+                out.writelines(chosen)
+
+
+if __name__ == "__main__":
+    main()
