@@ -216,11 +216,19 @@
         <module>benchmarks</module>
       </modules>
     </profile>
+    <!-- Apart from the other modules, since it downloads Jazzer. See fuzz/run. -->
+    <profile>
+      <id>fuzz</id>
+      <modules>
+        <module>fuzz</module>
+      </modules>
+    </profile>
     <!-- ./test -Plint: the format check, Error Prone and NullAway, all as errors. -->
     <profile>
       <id>lint</id>
       <modules>
         <module>examples</module>
+        <module>fuzz</module>
       </modules>
       <build>
         <plugins>

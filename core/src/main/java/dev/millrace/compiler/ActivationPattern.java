@@ -39,7 +39,7 @@ record ActivationPattern(String name, Output result) {
         return matcher.isClosedBy(node) ? new ActivationPattern(name, node.output(0)) : null;
       }
       node.output(0).consumers().stream()
-          .filter(next -> !reached.contains(next))
+          .filter(next -> reached.size() < MOST_NODES && !reached.contains(next))
           .forEach(reached::add);
     }
     return null;

@@ -1,17 +1,31 @@
 package dev.millrace.compiler;
 
+import dev.millrace.graph.Attributes;
 import dev.millrace.graph.Computation;
+import dev.millrace.graph.FunctionDefinition;
 import dev.millrace.graph.FunctionLibrary;
 import dev.millrace.graph.FunctionRef;
 import dev.millrace.graph.Node;
 import dev.millrace.graph.Output;
 import dev.millrace.types.Shape;
 import java.util.List;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /** Infers the output shapes of calls, conditionals and loops from the bodies of their functions. */
-record CallShapes(Inference inference, FunctionLibrary library) {
+record CallShapes(Inference inference, FunctionLibrary library, Memory memory) {
+  /** Recent answers. Without them, k calls at each of three levels would infer k^3 bodies. */
+  static final class Memory {
+    private static final int MAX_ENTRIES = 4096;
+
+    private final Map<Question, List<Known>> answers = new ConcurrentHashMap<>();
+  }
+
+  private record Question(
+      FunctionDefinition function, Attributes attrs, List<Known> arguments, int depth) {}
+
   private record Known(Shape shape, Shape content) {
     static Known of(Output tensor) {
       return new Known(tensor.shape(), tensor.contentShape());
@@ -67,8 +81,14 @@ record CallShapes(Inference inference, FunctionLibrary library) {
 
   private @Nullable List<Known> results(FunctionRef function, List<Known> arguments) {
     Inference nested = inference.nested();
-    if (nested == null || library.definitionOf(function) == null) {
+    FunctionDefinition definition = library.definitionOf(function);
+    if (nested == null || definition == null) {
       return null;
+    }
+    var question = new Question(definition, function.attrs(), arguments, nested.depth());
+    List<Known> known = memory.answers.get(question);
+    if (known != null) {
+      return known;
     }
     Computation body = library.body(function).copy();
     if (body.arguments().size() != arguments.size()) {
@@ -79,6 +99,11 @@ record CallShapes(Inference inference, FunctionLibrary library) {
       body.arguments().get(i).setContentShape(arguments.get(i).content);
     }
     body.sorted().forEach(nested::inferQuietly);
-    return body.results().stream().map(Known::of).toList();
+    List<Known> results = body.results().stream().map(Known::of).toList();
+    if (memory.answers.size() >= Memory.MAX_ENTRIES) {
+      memory.answers.clear();
+    }
+    memory.answers.put(question, results);
+    return results;
   }
 }

@@ -4,8 +4,13 @@ import dev.millrace.graph.FlowOp;
 import dev.millrace.graph.Node;
 import dev.millrace.graph.Output;
 import dev.millrace.host.HostTensor;
+import dev.millrace.host.Limits;
+import dev.millrace.host.Storage;
+import dev.millrace.types.DType;
 import dev.millrace.types.MillraceException;
 import java.util.Arrays;
+import java.util.Collections;
+import java.util.IdentityHashMap;
 import java.util.LinkedHashSet;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
@@ -18,8 +23,15 @@ final class FoldConstants implements Pass {
   /** A result may have this many elements more than its inputs; larger ones are cheaper to redo. */
   private static final long MAX_GROWTH = 1 << 16;
 
+  /**
+   * One pass may add this many bytes to a graph's constants, and as many again as they have. What
+   * is left is computed in each run.
+   */
+  private static final long MAX_ADDED_BYTES = Math.min(64 << 20, Limits.HEAP_BYTES / 16);
+
   @Override
   public void apply(Rewriter graph) {
+    long room = MAX_ADDED_BYTES + constantBytes(graph);
     for (Node node : graph.nodes()) {
       graph.inference().inferQuietly(node);
       if (node.is("Const") || !isFoldable(node) || node.outputs().isEmpty()) {
@@ -28,7 +40,11 @@ final class FoldConstants implements Pass {
       boolean allConstant = node.inputs().stream().allMatch(input -> input.constant() != null);
       // A value that follows from a shape alone would be live where its input is dead.
       HostTensor[] values = allConstant || !graph.hasDeadValues() ? inferred(node) : null;
-      values = values == null && allConstant ? evaluate(graph, node) : values;
+      if (values == null && allConstant) {
+        long available = room + freedBytes(node);
+        values = evaluate(graph, node, available);
+        room = values == null ? room : available - bytes(values);
+      }
       if (values != null) {
         replace(graph, node, values);
       }
@@ -58,14 +74,57 @@ final class FoldConstants implements Pass {
     return values;
   }
 
-  private static HostTensor @Nullable [] evaluate(Rewriter graph, Node node) {
+  /** Returns the size of the constants, of which some may share an array. */
+  private static long constantBytes(Rewriter graph) {
+    Set<Object> arrays = Collections.newSetFromMap(new IdentityHashMap<>());
+    long total = 0;
+    for (Node node : graph.computation().graph().nodes()) {
+      HostTensor value = node.is("Const") ? node.output(0).constant() : null;
+      total += value != null && arrays.add(value.array()) ? bytes(value) : 0;
+    }
+    return total;
+  }
+
+  /** Returns the size of the constants that only this node needs. */
+  private static long freedBytes(Node node) {
+    return bytes(
+        node.inputs().stream()
+            .distinct()
+            .filter(input -> input.soleConsumer() != null)
+            .map(Output::constant)
+            .toArray(HostTensor[]::new));
+  }
+
+  /** Returns the memory that some tensors take, with the contents of their strings. */
+  static long bytes(HostTensor... tensors) {
+    long bytes = 0;
+    for (HostTensor tensor : tensors) {
+      bytes += (long) tensor.size() * Storage.bytesPerElement(tensor.dtype());
+      for (int i = 0; tensor.dtype() == DType.STRING && i < tensor.size(); i++) {
+        bytes += tensor.strings()[i].length;
+      }
+    }
+    return bytes;
+  }
+
+  private static HostTensor @Nullable [] evaluate(Rewriter graph, Node node, long maxBytes) {
     HostTensor[] inputs = node.inputs().stream().map(Output::constant).toArray(HostTensor[]::new);
-    long budget = MAX_GROWTH + Arrays.stream(inputs).mapToLong(HostTensor::size).sum();
-    if (node.outputs().stream().anyMatch(output -> output.shape().elementCount() > budget)) {
+    long maxElements = MAX_GROWTH + Arrays.stream(inputs).mapToLong(HostTensor::size).sum();
+
+    long expectedBytes = 0;
+    for (Output output : node.outputs()) {
+      long elements = output.shape().elementCount();
+      if (elements > maxElements) {
+        return null;
+      }
+      expectedBytes += Math.max(0, elements) * Storage.bytesPerElement(output.dtype());
+    }
+    if (expectedBytes > maxBytes) {
       return null;
     }
     try {
-      return graph.target().evaluate(node, inputs);
+      HostTensor[] values = graph.target().evaluate(node, inputs);
+      return bytes(values) <= maxBytes ? values : null;
     } catch (MillraceException e) {
       return null;
     }

@@ -66,17 +66,18 @@ final class FoldTransposes implements Pass {
    * Returns the tensor before an operand's transposes, and reorders the operand's labels to suit.
    */
   private static Output absorb(Output operand, List<String> terms, int index) {
-    String term = terms.get(index);
-    int[] order = permutation(operand.node(), term.length());
-    if (order == null) {
-      return operand;
+    for (Output source = operand; ; source = source.node().input(0)) {
+      String term = terms.get(index);
+      int[] order = permutation(source.node(), term.length());
+      if (order == null) {
+        return source;
+      }
+      char[] labels = new char[order.length];
+      for (int i = 0; i < order.length; i++) {
+        labels[order[i]] = term.charAt(i);
+      }
+      terms.set(index, new String(labels));
     }
-    char[] labels = new char[order.length];
-    for (int i = 0; i < order.length; i++) {
-      labels[order[i]] = term.charAt(i);
-    }
-    terms.set(index, new String(labels));
-    return absorb(operand.node().input(0), terms, index);
   }
 
   /**

@@ -16,11 +16,7 @@ final class ForwardHandles implements Pass {
         Output handle = node.input(0);
         for (Node consumer : node.output(0).consumers()) {
           node.controls().forEach(consumer::addControl);
-          for (int i = 0; i < consumer.inputs().size(); i++) {
-            if (consumer.input(i).equals(node.output(0))) {
-              consumer.setInput(i, handle);
-            }
-          }
+          consumer.replaceInput(node.output(0), handle);
         }
         graph.removeIfUnused(node);
       }

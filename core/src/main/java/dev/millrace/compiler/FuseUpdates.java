@@ -34,8 +34,8 @@ final class FuseUpdates implements Pass {
       }
       if (node.is("ReadVariableOp")) {
         fresh.add(node);
-      } else if (hasEffect) {
-        fresh.clear();
+      } else if (hasEffect && !fresh.isEmpty()) {
+        fresh = new HashSet<>(); // Clearing takes as long as the set ever was large.
       }
     }
   }

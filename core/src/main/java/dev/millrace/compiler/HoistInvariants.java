@@ -7,8 +7,8 @@ import dev.millrace.graph.FunctionDefinition;
 import dev.millrace.graph.FunctionRef;
 import dev.millrace.graph.Node;
 import dev.millrace.graph.Output;
-import dev.millrace.graph.Traversal;
 import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -62,17 +62,19 @@ final class HoistInvariants implements Pass {
     if (graph.hasDeadValues()) {
       return;
     }
+    Set<Node> constant = new HashSet<>();
     for (Node loop : graph.nodes()) {
+      noteIfConstant(loop, constant);
       // A new node would start the random ops in its body afresh.
       if ((loop.is("While") || loop.is("StatelessWhile"))
           && graph.library().nodesCalledBy(List.of(loop)).stream()
               .noneMatch(node -> node.attrs().has("seed") || FlowOp.of(node) != FlowOp.NONE)) {
-        hoist(graph, loop);
+        hoist(graph, loop, constant);
       }
     }
   }
 
-  private static void hoist(Rewriter graph, Node loop) {
+  private static void hoist(Rewriter graph, Node loop, Set<Node> constant) {
     Computation body =
         InlineCalls.copyOf(graph.library().body(loop.attrs().getFunction("body")), graph.library());
     if (body.arguments().size() != loop.inputs().size()
@@ -86,12 +88,13 @@ final class HoistInvariants implements Pass {
       }
     }
     Set<Node> moved = copyInvariants(graph, loop, body, outside);
+    outside.values().forEach(copy -> noteIfConstant(copy.node(), constant));
     List<Output> hoisted =
         moved.stream()
             .map(node -> node.output(0))
             .filter(output ->
                 !output.node().is("Identity")
-                    && !dependsOnConstantsAlone(Objects.requireNonNull(outside.get(output))))
+                    && !constant.contains(Objects.requireNonNull(outside.get(output)).node()))
             .filter(output ->
                 output.consumers().stream()
                     .anyMatch(user -> !moved.contains(user) || user.is("Identity")))
@@ -130,9 +133,12 @@ final class HoistInvariants implements Pass {
     return moved;
   }
 
-  private static boolean dependsOnConstantsAlone(Output tensor) {
-    return Traversal.ancestors(List.of(tensor.node()), Set.of()).stream()
-        .allMatch(node -> node.is("Const") || INFALLIBLE.contains(node.op()));
+  /** Collects the nodes that depend on constants alone. Each must come after its inputs. */
+  private static void noteIfConstant(Node node, Set<Node> constant) {
+    if ((node.is("Const") || INFALLIBLE.contains(node.op()))
+        && constant.containsAll(node.predecessors())) {
+      constant.add(node);
+    }
   }
 
   private static void replaceLoop(

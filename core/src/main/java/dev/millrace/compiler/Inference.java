@@ -18,8 +18,15 @@ public final class Inference {
   private final FunctionLibrary library;
   private final boolean trustsDeclarations;
   private final int depth;
+  private final CallShapes.Memory memory;
 
-  private Inference(Target target, FunctionLibrary library, boolean trustsDeclarations, int depth) {
+  private Inference(
+      Target target,
+      FunctionLibrary library,
+      boolean trustsDeclarations,
+      int depth,
+      CallShapes.Memory memory) {
+    this.memory = memory;
     this.target = target;
     this.library = library;
     this.trustsDeclarations = trustsDeclarations;
@@ -28,12 +35,12 @@ public final class Inference {
 
   /** Returns the inference for graphs being built, which takes declared shapes at their word. */
   public static Inference forBuilding(Target target, FunctionLibrary library) {
-    return new Inference(target, library, true, 0);
+    return new Inference(target, library, true, 0, new CallShapes.Memory());
   }
 
   /** Returns the inference for plans, which relies only on what holds in every run. */
   static Inference forCompiling(Target target, FunctionLibrary library) {
-    return new Inference(target, library, false, 0);
+    return new Inference(target, library, false, 0, new CallShapes.Memory());
   }
 
   /** Returns a tensor's value if it is a constant, or small and wholly inferred; otherwise null. */
@@ -52,7 +59,7 @@ public final class Inference {
     }
     forget(node);
     if (!library.calledBy(node).isEmpty()) {
-      new CallShapes(this, library).infer(node);
+      new CallShapes(this, library, memory).infer(node);
       return;
     }
     OpKernel kernel = target.kernels().find(node.op());
@@ -94,7 +101,11 @@ public final class Inference {
 
   /** Returns the inference for the body of a called function, or null where calls nest too deep. */
   @Nullable Inference nested() {
-    return depth < 3 ? new Inference(target, library, trustsDeclarations, depth + 1) : null;
+    return depth < 3 ? new Inference(target, library, trustsDeclarations, depth + 1, memory) : null;
+  }
+
+  int depth() {
+    return depth;
   }
 
   /** A node of a graph, as its shape rule sees it. */

@@ -15,10 +15,10 @@ import dev.millrace.graph.Output;
 import dev.millrace.graph.StandardOps;
 import dev.millrace.types.DType;
 import dev.millrace.types.StatusCode;
-import java.util.ArrayDeque;
 import java.util.ArrayList;
-import java.util.Deque;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -28,19 +28,22 @@ import org.jspecify.annotations.Nullable;
 public final class InlineCalls {
   private static final int MAX_DEPTH = 64;
 
-  /** Bounds the growth when functions call each other several times at each of many levels. */
-  private static final int MAX_NODES = 1_000_000;
+  /** A name repeats those of all the calls around it, so only its end is kept. */
+  private static final int MAX_NAME_LENGTH = 1024;
 
   private final Dataflow graph = new Dataflow();
   private final FunctionLibrary library;
-  private final Deque<String> callStack = new ArrayDeque<>();
+  private final CallTree tree;
+  private final Map<FunctionRef, Computation> bodies = new HashMap<>();
+  private int depth;
 
-  private InlineCalls(FunctionLibrary library) {
+  private InlineCalls(Computation source, FunctionLibrary library) {
     this.library = library;
+    this.tree = new CallTree(source, library);
   }
 
   public static Computation copyOf(Computation source, FunctionLibrary library) {
-    var inliner = new InlineCalls(library);
+    var inliner = new InlineCalls(source, library);
     List<Output> arguments = new ArrayList<>();
     for (Output argument : source.arguments()) {
       arguments.add(
@@ -57,6 +60,11 @@ public final class InlineCalls {
 
   /** Where a body goes: under a name, on a default device, and after a node if there is one. */
   private record Site(String prefix, String device, @Nullable Node start) {
+    String nameOf(Node node) {
+      String name = prefix + node.name();
+      return prefix.isEmpty() ? name : name.substring(Math.max(0, name.length() - MAX_NAME_LENGTH));
+    }
+
     String deviceOf(Node node) {
       return node.device().isEmpty() ? device : node.device();
     }
@@ -99,7 +107,7 @@ public final class InlineCalls {
 
   /** A function that is used as an op becomes an ordinary call. */
   private Node copyNode(Node node, @Nullable FunctionRef callee, Site site) {
-    String name = graph.uniqueName(site.prefix + node.name());
+    String name = graph.uniqueName(site.nameOf(node));
     if (callee == null || !node.is(callee.name())) {
       return graph.addCopy(node, name, site.deviceOf(node));
     }
@@ -112,16 +120,20 @@ public final class InlineCalls {
   }
 
   private boolean isInlinable(FunctionRef callee) {
-    return callStack.size() < MAX_DEPTH
-        && graph.nodes().size() < MAX_NODES
-        && !callStack.contains(callee.name())
-        && !FlowOp.isAmong(library.body(callee).graph().nodes());
+    return depth < MAX_DEPTH
+        && !tree.isRecursive(callee)
+        && !FlowOp.isAmong(body(callee).graph().nodes());
+  }
+
+  /** The library reads a body again each time if some of its nodes cannot run. */
+  private Computation body(FunctionRef callee) {
+    return bodies.computeIfAbsent(callee, library::body);
   }
 
   private void inline(Node call, FunctionRef callee, GraphCopy outer, Site site) {
-    Computation body = library.body(callee);
+    Computation body = body(callee);
     checkTypes(call, body);
-    String name = site.prefix + call.name();
+    String name = site.nameOf(call);
     List<Node> before = new ArrayList<>(call.controls().stream().map(outer::node).toList());
     if (site.start != null) {
       before.add(site.start);
@@ -133,10 +145,10 @@ public final class InlineCalls {
           start == null && !input.isRef() ? input : after(name + "/argument", input, start));
     }
     List<Node> effects = new ArrayList<>(before);
-    callStack.push(callee.name());
+    depth++;
     GraphCopy inner =
         expand(body, arguments, new Site(name + "/", site.deviceOf(call), start), effects);
-    callStack.pop();
+    depth--;
     Node done = join(name, effects);
     outer.map(call, done);
     for (int i = 0; i < body.results().size(); i++) {

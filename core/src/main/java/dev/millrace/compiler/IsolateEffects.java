@@ -2,7 +2,6 @@ package dev.millrace.compiler;
 
 import dev.millrace.graph.Attributes;
 import dev.millrace.graph.Node;
-import dev.millrace.graph.Output;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.LinkedHashSet;
@@ -25,6 +24,7 @@ final class IsolateEffects implements Pass {
     // For each node, one that has run only when every effect up to and including it has happened.
     Map<Node, Node> effectsThrough = new HashMap<>();
     Set<Node> mustRun = new LinkedHashSet<>();
+    Set<Node> followed = new HashSet<>();
     for (Node node : graph.computation().sorted()) {
       Set<Node> before = new LinkedHashSet<>();
       for (Node predecessor : node.predecessors()) {
@@ -34,7 +34,7 @@ final class IsolateEffects implements Pass {
         }
       }
       for (Node control : node.controls()) {
-        keepComputing(control, mustRun);
+        keepComputing(control, followed, mustRun);
       }
       boolean isEffect =
           KernelCatalog.touchesState(node) && (targets.contains(node) || !isIdleRead(graph, node));
@@ -51,14 +51,16 @@ final class IsolateEffects implements Pass {
   }
 
   private static boolean isIdleRead(Rewriter graph, Node node) {
-    return !graph.target().kernels().hasEffect(node)
-        && node.outputs().stream().noneMatch(Output::isUsed);
+    return !graph.target().kernels().hasEffect(node) && !node.hasUsedOutput();
   }
 
   /** A computation that something waited for still runs, since it may be there to fail. */
-  private static void keepComputing(Node control, Set<Node> mustRun) {
+  private static void keepComputing(Node control, Set<Node> followed, Set<Node> mustRun) {
     Node source = control;
     while (source.is("Identity")) {
+      if (!followed.add(source)) {
+        return;
+      }
       source = source.input(0).node();
     }
     if (!KernelCatalog.touchesState(source)

@@ -54,12 +54,18 @@ public final class KernelCatalog implements OpCatalog {
   public @Nullable OpSignature signature(String op) {
     OpKernel kernel = added.get(op);
     OpSignature signature = kernel != null ? kernel.signature() : StandardOps.find(op);
+    return signature != null ? signature : privateSignature(op);
+  }
+
+  @Override
+  public boolean isPrivate(String op) {
+    return StandardOps.find(op) == null && privateSignature(op) != null;
+  }
+
+  private static @Nullable OpSignature privateSignature(String op) {
     // Internal ops, and no others, start with one underscore; functions often start with two.
-    if (signature == null && op.startsWith("_") && !op.startsWith("__")) {
-      kernel = BuiltinKernels.find(op);
-      return kernel == null ? null : kernel.signature();
-    }
-    return signature;
+    OpKernel kernel = op.startsWith("_") && !op.startsWith("__") ? BuiltinKernels.find(op) : null;
+    return kernel == null ? null : kernel.signature();
   }
 
   /** Tells whether running a node can change anything, apart from the functions that it calls. */

@@ -7,6 +7,7 @@ import dev.millrace.graph.FlowOp;
 import dev.millrace.graph.Node;
 import dev.millrace.graph.Output;
 import dev.millrace.graph.Traversal;
+import dev.millrace.host.Limits;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashMap;
@@ -23,7 +24,6 @@ import org.jspecify.annotations.Nullable;
  * name, since importing a graph twice gives two loops one name.
  */
 final class LoopFrames {
-  private static final int MAX_NESTING = 100;
 
   /** A set of nodes known to be in one frame, in a union-find forest. */
   private static final class Frame {
@@ -116,9 +116,10 @@ final class LoopFrames {
     Frame frame = start;
     for (int depth = 0; !frame.equals(root.find()); depth++) {
       Frame parent = frame.parent;
-      if (parent == null || depth == MAX_NESTING) {
+      if (parent == null || depth == Limits.LOOP_NESTING) {
         throw invalid(
-            "%s is in a loop that is malformed, or nested more than %d deep.", node, MAX_NESTING);
+            "%s is in a loop that is malformed, or nested more than %d deep.",
+            node, Limits.LOOP_NESTING);
       }
       parent.find().children.add(frame);
       frame = parent.find();

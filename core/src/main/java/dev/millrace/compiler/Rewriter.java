@@ -96,13 +96,11 @@ public final class Rewriter {
    */
   public void replace(Output old, Output replacement) {
     for (Node consumer : old.consumers()) {
-      for (int i = 0; i < consumer.inputs().size() && !consumer.equals(replacement.node()); i++) {
-        if (consumer.input(i).equals(old)) {
-          consumer.setInput(i, replacement);
-        }
+      if (!consumer.equals(replacement.node())) {
+        consumer.replaceInput(old, replacement);
       }
     }
-    if (old.node().outputs().stream().noneMatch(Output::isUsed)) {
+    if (!old.node().hasUsedOutput()) {
       moveControlled(old.node(), replacement.node());
     }
     removeIfUnused(old.node());

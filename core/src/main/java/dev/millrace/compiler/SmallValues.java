@@ -18,6 +18,9 @@ import org.jspecify.annotations.Nullable;
 final class SmallValues {
   private static final int MAX_ELEMENTS = 64;
 
+  /** A string is one element, however often it has been joined to itself. */
+  private static final int MAX_STRING_BYTES = 4096;
+
   private SmallValues() {}
 
   /** Returns a tensor's value if all of it is known. */
@@ -98,7 +101,10 @@ final class SmallValues {
     for (int i = 0; i < inputs.length; i++) {
       HostTensor value = known(node.input(i));
       value = value == null && isMoved(node, i) ? withMarkers(node.input(i)) : value;
-      if (value == null || value.size() > MAX_ELEMENTS || value.dtype() == DType.RESOURCE) {
+      if (value == null
+          || value.size() > MAX_ELEMENTS
+          || value.dtype() == DType.RESOURCE
+          || (value.dtype() == DType.STRING && FoldConstants.bytes(value) > MAX_STRING_BYTES)) {
         return;
       }
       inputs[i] = value;

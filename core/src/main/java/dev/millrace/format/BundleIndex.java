@@ -6,6 +6,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.google.protobuf.ByteString;
 import com.google.protobuf.InvalidProtocolBufferException;
+import dev.millrace.host.Limits;
 import dev.millrace.proto.BundleEntryProto;
 import dev.millrace.proto.BundleHeaderProto;
 import dev.millrace.proto.VersionDef;
@@ -78,6 +79,8 @@ record BundleIndex(int shards, NavigableMap<String, BundleEntryProto> entries) {
       return new BundleIndex(header.getNumShards(), entries);
     } catch (InvalidProtocolBufferException _) {
       throw FileErrors.damaged(file, "is damaged: an entry cannot be parsed");
+    } catch (OutOfMemoryError e) {
+      throw Limits.outOfHeap(file, e);
     }
   }
 

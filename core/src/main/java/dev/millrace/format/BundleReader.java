@@ -3,6 +3,7 @@ package dev.millrace.format;
 import static dev.millrace.host.Arguments.require;
 
 import dev.millrace.host.HostTensor;
+import dev.millrace.host.Limits;
 import dev.millrace.host.RawBytes;
 import dev.millrace.host.Storage;
 import dev.millrace.proto.BundleEntryProto;
@@ -200,6 +201,8 @@ public final class BundleReader implements AutoCloseable {
       return tensor;
     } catch (IOException e) {
       throw FileErrors.reading(dataFile(entry), e);
+    } catch (OutOfMemoryError e) {
+      throw Limits.outOfHeap("'" + name + "' in checkpoint " + prefix, e);
     }
   }
 

@@ -8,6 +8,7 @@ import dev.millrace.types.MillraceException;
 import dev.millrace.types.StatusCode;
 import java.io.IOException;
 import java.nio.file.Files;
+import java.nio.file.InvalidPathException;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.HashSet;
@@ -53,10 +54,15 @@ public final class CheckpointFolder {
     String named = GraphFiles.readCheckpointState(state).getModelCheckpointPath();
     // The path may be that of the machine that wrote it.
     String name = named.substring(Math.max(named.lastIndexOf('/'), named.lastIndexOf('\\')) + 1);
-    if (name.isEmpty() || name.indexOf(0) >= 0) {
-      throw FileErrors.damaged(state, "is damaged: it names no checkpoint");
+    try {
+      Path prefix = folder.resolve(name);
+      if (!name.isEmpty() && name.equals(name(prefix))) {
+        return Optional.of(prefix);
+      }
+    } catch (InvalidPathException _) {
+      // No file can have that name here.
     }
-    return Optional.of(folder.resolve(name));
+    throw FileErrors.damaged(state, "is damaged: it names no checkpoint");
   }
 
   /** Writes the next checkpoint, deletes all but the last {@code keep}, and returns its prefix. */

@@ -1,6 +1,7 @@
 package dev.millrace.format;
 
 import dev.millrace.fs.internal.IoFailures;
+import dev.millrace.host.Limits;
 import dev.millrace.host.Storage;
 import dev.millrace.types.MillraceException;
 import dev.millrace.types.StatusCode;
@@ -74,10 +75,14 @@ public final class FileErrors {
   /** Returns all the bytes of a file. */
   public static byte[] readAllBytes(Path path) {
     try {
-      if (Files.size(path) > Storage.MAX_ELEMENTS) {
+      long size = Files.size(path);
+      if (size > Storage.MAX_ELEMENTS) {
         throw StatusCode.RESOURCE_EXHAUSTED.error("%s is above the limit of 2 GiB.", path);
       }
+      Limits.requireHeap(path, size);
       return Files.readAllBytes(path);
+    } catch (OutOfMemoryError e) {
+      throw Limits.outOfHeap(path, e);
     } catch (IOException e) {
       throw reading(path, e);
     }

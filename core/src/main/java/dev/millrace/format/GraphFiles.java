@@ -7,6 +7,7 @@ import com.google.protobuf.CodedInputStream;
 import com.google.protobuf.Message;
 import com.google.protobuf.TextFormat;
 import com.google.protobuf.UnsafeByteOperations;
+import dev.millrace.host.Limits;
 import dev.millrace.proto.CheckpointState;
 import dev.millrace.proto.GraphDef;
 import dev.millrace.proto.MetaGraphDef;
@@ -107,12 +108,14 @@ public final class GraphFiles {
       if (isText(bytes)) {
         TextFormat.Parser.newBuilder()
             .setAllowUnknownFields(true)
+            .setRecursionLimit(Limits.MESSAGE_NESTING)
             .build()
             .merge(new String(bytes, UTF_8), message);
       } else {
         // Large constants then point into the file's bytes, instead of being copied.
         CodedInputStream in = UnsafeByteOperations.unsafeWrap(bytes).newCodedInput();
         in.enableAliasing(true);
+        in.setRecursionLimit(Limits.MESSAGE_NESTING);
         message.mergeFrom(in);
         in.checkLastTagWas(0);
       }
@@ -123,6 +126,9 @@ public final class GraphFiles {
     } catch (IOException _) {
       throw FileErrors.damaged(
           file, "is cut short or damaged: its " + bytes.length + " bytes are not a whole graph");
+    } catch (OutOfMemoryError e) {
+      message.clear();
+      throw Limits.outOfHeap(file, e);
     }
   }
 }

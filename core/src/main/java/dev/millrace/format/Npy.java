@@ -6,6 +6,7 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.millrace.host.HostTensor;
+import dev.millrace.host.Limits;
 import dev.millrace.types.DType;
 import dev.millrace.types.Shape;
 import dev.millrace.types.StatusCode;
@@ -31,7 +32,6 @@ import org.jspecify.annotations.Nullable;
 public final class Npy {
   private static final byte[] MAGIC = "\223NUMPY".getBytes(ISO_8859_1);
   private static final int ALIGNMENT = 64;
-  private static final int MAX_HEADER_BYTES = 1 << 20;
 
   private static final Pattern DESCR = Pattern.compile("'descr': *'([<>|=])([a-zA-Z])(\\d{0,8})");
   private static final Pattern FORTRAN = Pattern.compile("'fortran_order': *True");
@@ -61,12 +61,14 @@ public final class Npy {
           version == 1
               ? Short.reverseBytes(in.readShort()) & 0xffff
               : Integer.reverseBytes(in.readInt());
-      require(length >= 0 && length <= MAX_HEADER_BYTES, "%s has a damaged header.", name);
+      require(length >= 0 && length <= Limits.HEADER_BYTES, "%s has a damaged header.", name);
       byte[] header = new byte[length];
       in.readFully(header);
       return readBody(in, new String(header, ISO_8859_1), size - length, name);
     } catch (EOFException e) {
       throw StatusCode.DATA_LOSS.error(e, "%s is cut short. Copy or save it again.", name);
+    } catch (OutOfMemoryError e) {
+      throw Limits.outOfHeap(name, e);
     }
   }
 

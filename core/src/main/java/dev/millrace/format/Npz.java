@@ -2,6 +2,7 @@ package dev.millrace.format;
 
 import static dev.millrace.host.Arguments.require;
 
+import dev.millrace.host.Expansion;
 import dev.millrace.host.HostTensor;
 import dev.millrace.types.StatusCode;
 import java.io.BufferedInputStream;
@@ -15,6 +16,7 @@ import java.nio.file.Path;
 import java.time.LocalDateTime;
 import java.util.Collections;
 import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.zip.CRC32;
 import java.util.zip.CheckedInputStream;
@@ -27,9 +29,6 @@ import java.util.zip.ZipOutputStream;
 /** NumPy's {@code .npz} format: a zip file of named {@link Npy} arrays. */
 public final class Npz {
   private static final String SUFFIX = ".npy";
-
-  /** Deflate cannot do better, so an entry that claims more is damaged. */
-  private static final int MAX_COMPRESSION = 1032;
 
   private Npz() {}
 
@@ -56,7 +55,10 @@ public final class Npz {
   private static Map<String, HostTensor> read(Path local, Path shown) throws IOException {
     var arrays = new LinkedHashMap<String, HostTensor>();
     try (var zip = new ZipFile(local.toFile())) {
-      for (ZipEntry entry : Collections.list(zip.entries())) {
+      List<? extends ZipEntry> entries = Collections.list(zip.entries());
+      var expansion = new Expansion(shown, Files.size(local));
+      entries.forEach(entry -> expansion.add(entry.getSize()));
+      for (ZipEntry entry : entries) {
         String name = entry.getName();
         require(
             name.endsWith(SUFFIX),
@@ -64,19 +66,17 @@ public final class Npz {
             shown,
             name);
         name = name.substring(0, name.length() - SUFFIX.length());
-        long size = Math.min(entry.getSize(), Files.size(local) * MAX_COMPRESSION);
-        try (var in = new CheckedInputStream(zip.getInputStream(entry), new CRC32())) {
-          arrays.put(
-              name, Npy.read(new BufferedInputStream(in), size, "'" + name + "' in " + shown));
-          in.transferTo(OutputStream.nullOutputStream());
-          if (in.getChecksum().getValue() != entry.getCrc()) {
+        try (var checked = new CheckedInputStream(zip.getInputStream(entry), new CRC32())) {
+          var in = new BufferedInputStream(checked);
+          arrays.put(name, Npy.read(in, entry.getSize(), "'" + name + "' in " + shown));
+          if (in.read() >= 0 || checked.getChecksum().getValue() != entry.getCrc()) {
             throw StatusCode.DATA_LOSS.error(
                 "%s is damaged: the checksum of '%s' does not match. Copy or save it again.",
                 shown, name);
           }
         }
       }
-    } catch (ZipException | EOFException e) {
+    } catch (ZipException | EOFException | IllegalArgumentException e) {
       FileErrors.requireContent(local);
       throw StatusCode.DATA_LOSS.error(
           e,

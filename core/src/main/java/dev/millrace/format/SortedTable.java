@@ -5,6 +5,8 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
 import com.google.protobuf.ByteString;
 import com.google.protobuf.UnsafeByteOperations;
+import dev.millrace.host.Expansion;
+import dev.millrace.host.Limits;
 import java.io.ByteArrayOutputStream;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
@@ -29,15 +31,16 @@ final class SortedTable {
   private static final byte SNAPPY = 1;
   private static final int BLOCK_BYTES = 1 << 18;
 
-  /** Keys share prefixes, so a small file could otherwise unfold into a huge table. */
-  private static final int MAX_KEY_BYTES = 1 << 16;
-
   private final Path path;
   private final byte[] file;
+
+  /** Keys share prefixes and handles may repeat, so a small file could unfold into a huge table. */
+  private final Expansion expansion;
 
   private SortedTable(Path path) {
     this.path = path;
     this.file = FileErrors.readAllBytes(path);
+    this.expansion = new Expansion(path, file.length);
   }
 
   static NavigableMap<String, ByteString> read(Path path) {
@@ -80,6 +83,7 @@ final class SortedTable {
 
   private void readBlock(ByteBuffer handle, NavigableMap<String, ByteString> entries) {
     byte[] bytes = blockAt(handle);
+    expansion.add(bytes.length);
     ByteBuffer block = ByteBuffer.wrap(bytes).order(ByteOrder.LITTLE_ENDIAN);
     long restartBytes = 4 * (Integer.toUnsignedLong(block.getInt(bytes.length - 4)) + 1);
     check(restartBytes <= bytes.length);
@@ -87,9 +91,10 @@ final class SortedTable {
     String key = "";
     while (block.hasRemaining()) {
       int shared = count(block, key.length());
-      int added = count(block, MAX_KEY_BYTES - shared);
+      int added = count(block, Limits.NAME_BYTES - shared);
       int size = count(block, block.remaining());
       check((long) added + size <= block.remaining());
+      expansion.add((long) shared + added);
       int at = block.position();
       key = key.substring(0, shared).concat(new String(bytes, at, added, ISO_8859_1));
       check(entries.isEmpty() || entries.lastKey().compareTo(key) < 0);
@@ -137,7 +142,7 @@ final class SortedTable {
     private final List<Integer> restarts = new ArrayList<>(List.of(0));
 
     void add(String key, byte[] value) {
-      require(key.length() <= MAX_KEY_BYTES, "A name of %d bytes is too long.", key.length());
+      require(key.length() <= Limits.NAME_BYTES, "A name of %d bytes is too long.", key.length());
       if (bytes.size() > 0) {
         restarts.add(bytes.size());
       }

@@ -10,7 +10,9 @@ import dev.millrace.host.HostTensor;
 import dev.millrace.host.RawBytes;
 import dev.millrace.host.Storage;
 import dev.millrace.proto.TensorProto;
+import dev.millrace.proto.TensorShapeProto;
 import dev.millrace.types.DType;
+import dev.millrace.types.MillraceException;
 import dev.millrace.types.Shape;
 import dev.millrace.types.StatusCode;
 import java.io.IOException;
@@ -19,6 +21,20 @@ import java.util.function.IntConsumer;
 /** Tensors as {@code TensorProto} messages. */
 public final class TensorProtos {
   private TensorProtos() {}
+
+  /** Returns the least memory that {@link #decode} needs, which a short message can make huge. */
+  public static long decodedBytes(TensorProto proto) {
+    double bytes;
+    try {
+      bytes = Storage.bytesPerElement(ShapeProtos.dtype(proto.getDtypeValue()));
+    } catch (MillraceException _) {
+      return 0; // Decoding refuses it before it takes any.
+    }
+    for (TensorShapeProto.Dim dim : proto.getTensorShape().getDimList()) {
+      bytes *= Math.max(0, dim.getSize());
+    }
+    return (long) bytes;
+  }
 
   /** Decodes a message. Where it lists too few values, the last one repeats. */
   public static HostTensor decode(TensorProto proto) {

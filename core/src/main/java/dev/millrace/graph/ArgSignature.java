@@ -2,6 +2,7 @@ package dev.millrace.graph;
 
 import static dev.millrace.host.Arguments.invalid;
 
+import dev.millrace.host.Limits;
 import dev.millrace.types.DType;
 import java.util.Collections;
 import java.util.List;
@@ -32,13 +33,13 @@ public record ArgSignature(
   /** Returns how many tensors this argument stands for. */
   public int count(Attributes attrs) {
     if (isTypeList) {
-      return attrs.getTypes(typeAttr).size();
+      return attrs.getLength(typeAttr);
     }
     int count = countAttr.isEmpty() ? 1 : attrs.getInt(countAttr);
-    if (count < 0 || count > OpSignature.MAX_LIST_LENGTH) {
+    if (count < 0 || count > Limits.LIST_LENGTH) {
       throw invalid(
           "Attribute '%s' is %d, but a list has 0 to %d tensors.",
-          countAttr, count, OpSignature.MAX_LIST_LENGTH);
+          countAttr, count, Limits.LIST_LENGTH);
     }
     return count;
   }

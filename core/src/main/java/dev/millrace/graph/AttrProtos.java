@@ -6,12 +6,14 @@ import com.google.protobuf.ByteString;
 import dev.millrace.format.ShapeProtos;
 import dev.millrace.format.TensorProtos;
 import dev.millrace.host.HostTensor;
+import dev.millrace.host.Limits;
 import dev.millrace.proto.AttrValue;
 import dev.millrace.proto.NameAttrList;
 import dev.millrace.proto.TensorProto;
 import dev.millrace.proto.TensorShapeProto;
 import dev.millrace.types.DType;
 import dev.millrace.types.Shape;
+import dev.millrace.types.StatusCode;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
@@ -52,7 +54,18 @@ public final class AttrProtos {
   }
 
   private static FunctionRef function(NameAttrList proto, Attributes bindings) {
-    return new FunctionRef(proto.getName(), decode(proto.getAttrMap(), bindings));
+    var function = new FunctionRef(proto.getName(), decode(proto.getAttrMap(), bindings));
+    // Through placeholders, a function can call itself with ever larger attributes.
+    List<FunctionRef> named = new ArrayList<>(List.of(function));
+    for (int i = 0; i < named.size(); i++) {
+      named.addAll(named.get(i).attrs().functions());
+      if (named.size() > Limits.NESTED_FUNCTIONS) {
+        throw StatusCode.RESOURCE_EXHAUSTED.error(
+            "The attributes of function '%s' name more than %d other functions.",
+            function.name(), Limits.NESTED_FUNCTIONS);
+      }
+    }
+    return function;
   }
 
   private static List<Object> list(AttrValue.ListValue proto, Attributes bindings) {

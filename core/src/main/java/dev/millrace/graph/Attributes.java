@@ -170,6 +170,11 @@ public final class Attributes {
     return getList(name, Shape.class);
   }
 
+  /** Returns the number of items in a list. */
+  public int getLength(String name) {
+    return as(List.class, name, get(name)).size();
+  }
+
   public <T> List<T> getList(String name, Class<T> kind) {
     List<T> items = new ArrayList<>();
     for (Object item : as(List.class, name, get(name))) {

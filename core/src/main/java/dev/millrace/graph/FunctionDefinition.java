@@ -3,6 +3,7 @@ package dev.millrace.graph;
 import dev.millrace.proto.FunctionDef;
 import dev.millrace.types.MillraceException;
 import dev.millrace.types.StatusCode;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -65,14 +66,21 @@ public final class FunctionDefinition {
     return known;
   }
 
+  /** Returns those of a call's attributes that can make a difference to the body. */
+  Attributes declared(Attributes given) {
+    Map<String, Object> declared = new HashMap<>();
+    for (AttrSignature attr : signature.attrs()) {
+      if (given.has(attr.name())) {
+        declared.put(attr.name(), given.get(attr.name()));
+      }
+    }
+    return declared.isEmpty() ? Attributes.NONE : Attributes.of(declared);
+  }
+
   /** Returns the body for a call with these attributes. It is shared, so copy it to change it. */
   public Computation body(Attributes given, OpCatalog ops) {
     try {
-      Attributes complete = signature.complete(given, StatusCode.INVALID_ARGUMENT);
-      Attributes declared = Attributes.NONE;
-      for (AttrSignature attr : signature.attrs()) {
-        declared = declared.with(attr.name(), complete.get(attr.name()));
-      }
+      Attributes declared = declared(signature.complete(given, StatusCode.INVALID_ARGUMENT));
       Computation body = bodies.get(declared);
       if (body == null) {
         body = GraphImport.function(proto(), signature, declared, ops);

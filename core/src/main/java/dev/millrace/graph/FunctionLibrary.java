@@ -2,13 +2,18 @@ package dev.millrace.graph;
 
 import static dev.millrace.host.Arguments.require;
 
+import dev.millrace.host.Limits;
 import dev.millrace.proto.AttrValue;
 import dev.millrace.proto.FunctionDefLibrary;
 import dev.millrace.proto.GradientDef;
 import dev.millrace.proto.NodeDef;
+import dev.millrace.types.MillraceException;
 import dev.millrace.types.StatusCode;
+import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Collection;
+import java.util.Deque;
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
@@ -34,6 +39,11 @@ public final class FunctionLibrary implements OpCatalog {
     return function != null ? function.signature() : ops.signature(op);
   }
 
+  @Override
+  public boolean isPrivate(String op) {
+    return ops.isPrivate(op);
+  }
+
   public @Nullable FunctionDefinition find(String name) {
     return functions.get(name);
   }
@@ -46,9 +56,13 @@ public final class FunctionLibrary implements OpCatalog {
   public Computation body(FunctionRef function) {
     FunctionDefinition definition = definitionOf(function);
     if (definition == null) {
-      throw StatusCode.NOT_FOUND.error("There is no function named '%s'.", function.name());
+      throw unknown(function);
     }
     return definition.body(function.attrs(), this);
+  }
+
+  private static MillraceException unknown(FunctionRef function) {
+    return StatusCode.NOT_FOUND.error("There is no function named '%s'.", function.name());
   }
 
   /** Returns the function that a node does nothing but call, or null if it is another op. */
@@ -84,9 +98,20 @@ public final class FunctionLibrary implements OpCatalog {
   public List<Node> nodesCalledBy(Collection<Node> callers) {
     List<Node> found = new ArrayList<>(callers);
     Set<FunctionRef> seen = new HashSet<>();
+    Map<String, Integer> variants = new HashMap<>();
     for (int i = 0; i < found.size(); i++) {
       for (FunctionRef function : calledBy(found.get(i))) {
-        if (seen.add(function)) {
+        FunctionDefinition definition = definitionOf(function);
+        if (definition == null) {
+          throw unknown(function);
+        }
+        var variant =
+            new FunctionRef(
+                function.name(), definition.declared(function.attrs()), function.rewritten());
+        if (seen.add(variant)) {
+          if (!variant.attrs().equals(Attributes.NONE)) {
+            requireFewVariants(variant, variants);
+          }
           found.addAll(body(function).graph().nodes());
         }
       }
@@ -97,21 +122,29 @@ public final class FunctionLibrary implements OpCatalog {
   /** Returns a new library of the same ops, with these functions and all that they name. */
   public FunctionLibrary reachableFrom(List<FunctionRef> roots) {
     var part = new FunctionLibrary(ops);
-    roots.forEach(root -> copyTo(part, root.name()));
+    Deque<String> pending = new ArrayDeque<>(roots.stream().map(FunctionRef::name).toList());
+    while (!pending.isEmpty()) {
+      FunctionDefinition function = functions.get(pending.remove());
+      if (function != null && part.functions.putIfAbsent(function.name(), function) == null) {
+        function.proto().getNodeDefList().forEach(node -> addNames(node, pending));
+      }
+    }
     return part;
   }
 
-  private void copyTo(FunctionLibrary part, String name) {
-    FunctionDefinition function = functions.get(name);
-    if (function == null || part.functions.putIfAbsent(name, function) != null) {
-      return;
+  private static void addNames(NodeDef node, Collection<String> names) {
+    names.add(node.getOp());
+    for (AttrValue value : node.getAttrMap().values()) {
+      names.add(value.getFunc().getName());
+      value.getList().getFuncList().forEach(listed -> names.add(listed.getName()));
     }
-    for (NodeDef node : function.proto().getNodeDefList()) {
-      copyTo(part, node.getOp());
-      for (AttrValue value : node.getAttrMap().values()) {
-        copyTo(part, value.getFunc().getName());
-        value.getList().getFuncList().forEach(listed -> copyTo(part, listed.getName()));
-      }
+  }
+
+  private static void requireFewVariants(FunctionRef function, Map<String, Integer> counts) {
+    if (counts.merge(function.name(), 1, Integer::sum) > Limits.FUNCTION_VARIANTS) {
+      throw StatusCode.RESOURCE_EXHAUSTED.error(
+          "Function '%s' is called with more than %d different sets of attributes.",
+          function.name(), Limits.FUNCTION_VARIANTS);
     }
   }
 

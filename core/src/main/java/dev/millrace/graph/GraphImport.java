@@ -3,6 +3,9 @@ package dev.millrace.graph;
 import static dev.millrace.host.Arguments.invalid;
 import static dev.millrace.host.Arguments.require;
 
+import dev.millrace.format.TensorProtos;
+import dev.millrace.host.Expansion;
+import dev.millrace.host.Limits;
 import dev.millrace.proto.FunctionDef;
 import dev.millrace.proto.GraphDef;
 import dev.millrace.proto.NodeDef;
@@ -23,9 +26,12 @@ public final class GraphImport {
   /** The graph version of the TensorFlow release that defines our behaviour. */
   public static final int VERSION = 2129;
 
+  private static final int BYTES_PER_EDGE = 40;
+
   private final Dataflow graph;
   private final OpCatalog ops;
   private final Attributes bindings;
+  private final Expansion expansion = new Expansion("The graph");
 
   private GraphImport(Dataflow graph, OpCatalog ops, Attributes bindings) {
     this.graph = graph;
@@ -80,6 +86,8 @@ public final class GraphImport {
   static Computation function(
       FunctionDef proto, OpSignature signature, Attributes attrs, OpCatalog ops) {
     var reader = new GraphImport(new Dataflow(), ops, attrs);
+    reader.expansion.add(
+        (signature.inputCount(attrs) + signature.outputCount(attrs)) * Limits.BYTES_PER_NODE);
     Map<String, List<Output>> named = new HashMap<>();
     List<Output> arguments = new ArrayList<>();
     for (ArgSignature arg : signature.inputs()) {
@@ -100,6 +108,7 @@ public final class GraphImport {
     }
     var body = Computation.of(reader.graph, arguments, results, reader.effects(proto));
     body.prune();
+    var _ = body.sorted(); // Refuses cycles, which would trap whatever follows a chain of nodes.
     List<DType> declared = signature.outputTypes(attrs);
     require(
         hasProblemAmong(results) || declared.equals(body.sink().inputTypes()),
@@ -133,6 +142,11 @@ public final class GraphImport {
   }
 
   private void addNodes(List<NodeDef> protos, Function<String, List<Output>> resolve) {
+    for (NodeDef proto : protos) {
+      if (proto.getOp().equals("Const") && proto.containsAttr("value")) {
+        expansion.add(TensorProtos.decodedBytes(proto.getAttrOrThrow("value").getTensor()));
+      }
+    }
     List<Node> nodes = new ArrayList<>(protos.size());
     for (NodeDef proto : protos) {
       nodes.add(addNode(proto));
@@ -141,7 +155,9 @@ public final class GraphImport {
       try {
         connect(nodes.get(i), protos.get(i), resolve);
       } catch (MillraceException e) {
-        throw StatusCode.INVALID_ARGUMENT.error("%s: %s", nodes.get(i), e.getMessage());
+        throw e.code() == StatusCode.RESOURCE_EXHAUSTED
+            ? e
+            : StatusCode.INVALID_ARGUMENT.error("%s: %s", nodes.get(i), e.getMessage());
       }
     }
     nodes.forEach(GraphImport::checkTypes);
@@ -152,7 +168,7 @@ public final class GraphImport {
     require(graph.find(name) == null, "There is already a node named '%s'.", name);
     try {
       OpSignature signature = ops.signature(proto.getOp());
-      if (signature == null) {
+      if (signature == null || ops.isPrivate(proto.getOp())) {
         throw StatusCode.NOT_FOUND.error("There is no op or function named '%s'.", proto.getOp());
       }
       Attributes attrs =
@@ -166,8 +182,12 @@ public final class GraphImport {
             held,
             attrs.getType("dtype"));
       }
+      expansion.add(signature.outputCount(attrs) * Limits.BYTES_PER_NODE);
       return graph.add(name, signature, attrs, proto.getDevice());
     } catch (MillraceException e) {
+      if (e.code() == StatusCode.RESOURCE_EXHAUSTED) {
+        throw e.at("Node '" + name + "'");
+      }
       var blank = new OpSignature(proto.getOp(), List.of(), List.of(), List.of(), false);
       Node node = graph.add(name, blank, Attributes.NONE, proto.getDevice());
       node.setProblem(e.at(node.toString()));
@@ -181,15 +201,21 @@ public final class GraphImport {
         node.addControl(graph.node(input.substring(1)));
       } else {
         require(node.controls().isEmpty(), "Data input '%s' follows a control input.", input);
-        resolve.apply(input).forEach(node::addInput);
+        List<Output> tensors = resolve.apply(input);
+        expansion.add((long) tensors.size() * BYTES_PER_EDGE);
+        tensors.forEach(node::addInput);
       }
     }
   }
 
   private static void checkTypes(Node node) {
-    if (node.problem() == null && !hasProblemAmong(node.inputs())) {
+    if (node.problem() == null) {
       try {
-        node.checkInputs();
+        if (hasProblemAmong(node.inputs())) {
+          node.signature().checkInputCount(node.attrs(), node.inputs().size());
+        } else {
+          node.checkInputs();
+        }
       } catch (MillraceException e) {
         node.setProblem(e.at(node.toString()));
       }
@@ -206,7 +232,14 @@ public final class GraphImport {
   }
 
   private List<Output> graphTensor(String name) {
-    return List.of(graph.output(name));
+    int colon = name.lastIndexOf(':');
+    Node node = graph.node(colon < 0 ? name : name.substring(0, colon));
+    int index = colon < 0 ? 0 : Dataflow.parseIndex(name, colon + 1);
+    if (node.problem() != null && index < Limits.LIST_LENGTH) {
+      // Such a node gains the outputs that are asked of it.
+      expansion.add(Math.max(0L, (long) index - node.outputs().size()) * Limits.BYTES_PER_NODE);
+    }
+    return List.of(node.output(index));
   }
 
   /** Resolves {@code arg}, {@code arg:0}, {@code node:output} or {@code node:output:0}. */

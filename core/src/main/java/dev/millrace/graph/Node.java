@@ -2,18 +2,23 @@ package dev.millrace.graph;
 
 import static dev.millrace.host.Arguments.invalid;
 
+import dev.millrace.host.Limits;
 import dev.millrace.types.DType;
 import dev.millrace.types.MillraceException;
 import dev.millrace.types.StatusCode;
 import java.util.ArrayList;
 import java.util.Collections;
+import java.util.HashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** One op in a {@link Dataflow}. Only its edges can change. */
 public final class Node {
+  private static final int MOST_INPUTS_SCANNED = 32;
+
   private final String name;
   private final OpSignature signature;
   private final Attributes attrs;
@@ -25,6 +30,10 @@ public final class Node {
   private final Set<Node> controlled = new LinkedHashSet<>(0);
   private @Nullable MillraceException problem;
   private boolean removed;
+  private int usedOutputs;
+
+  /** Where each input is or once was. Only a node with many inputs builds it, when first needed. */
+  private @Nullable Map<Output, List<Integer>> positions;
 
   Node(String name, OpSignature signature, Attributes attrs, String device, int order) {
     this.name = name;
@@ -91,7 +100,7 @@ public final class Node {
 
   public Output output(int index) {
     // Nothing says how many outputs a node with a problem has, so it has as many as are asked for.
-    while (problem != null && outputs.size() <= index && index < OpSignature.MAX_LIST_LENGTH) {
+    while (problem != null && outputs.size() <= index && index < Limits.LIST_LENGTH) {
       outputs.add(new Output(this, outputs.size(), DType.VARIANT, false));
     }
     if (index < 0 || index >= outputs.size()) {
@@ -127,12 +136,16 @@ public final class Node {
 
   /** Tells whether any node depends on this one. */
   public boolean isUsed() {
-    for (Output output : outputs) {
-      if (output.isUsed()) {
-        return true;
-      }
-    }
-    return hasControlled();
+    return hasUsedOutput() || hasControlled();
+  }
+
+  /** Tells whether any node reads one of its outputs. */
+  public boolean hasUsedOutput() {
+    return usedOutputs > 0;
+  }
+
+  void countUsedOutputs(int change) {
+    usedOutputs += change;
   }
 
   /** Returns the functions that its attributes name. */
@@ -159,11 +172,45 @@ public final class Node {
   public void addInput(Output input) {
     inputs.add(input);
     input.addUse(this);
+    notePosition(inputs.size() - 1);
   }
 
   public void setInput(int index, Output input) {
     inputs.set(index, input).removeUse(this);
     input.addUse(this);
+    notePosition(index);
+  }
+
+  /** Reads {@code replacement} wherever it reads {@code old}, at a cost that is not its width. */
+  public void replaceInput(Output old, Output replacement) {
+    if (inputs.size() <= MOST_INPUTS_SCANNED) {
+      for (int i = 0; i < inputs.size(); i++) {
+        replaceAt(i, old, replacement);
+      }
+      return;
+    }
+    if (positions == null) {
+      positions = new HashMap<>();
+      for (int i = 0; i < inputs.size(); i++) {
+        notePosition(i);
+      }
+    }
+    List<Integer> found = positions.remove(old);
+    if (found != null) {
+      found.forEach(index -> replaceAt(index, old, replacement));
+    }
+  }
+
+  private void replaceAt(int index, Output old, Output replacement) {
+    if (inputs.get(index).equals(old)) {
+      setInput(index, replacement);
+    }
+  }
+
+  private void notePosition(int index) {
+    if (positions != null) {
+      positions.computeIfAbsent(inputs.get(index), _ -> new ArrayList<>(1)).add(index);
+    }
   }
 
   public void addControl(Node control) {

@@ -6,4 +6,9 @@ import org.jspecify.annotations.Nullable;
 @FunctionalInterface
 public interface OpCatalog {
   @Nullable OpSignature signature(String op);
+
+  /** Tells whether only the compiler may use an op, which trusts its attributes. */
+  default boolean isPrivate(String op) {
+    return false;
+  }
 }

@@ -18,9 +18,6 @@ public record OpSignature(
     List<AttrSignature> attrs,
     boolean isStateful) {
 
-  /** The most tensors that one list argument may have. */
-  public static final int MAX_LIST_LENGTH = 1 << 20;
-
   public Optional<AttrSignature> attr(String attrName) {
     return attrs.stream().filter(attr -> attr.name().equals(attrName)).findFirst();
   }
@@ -31,6 +28,24 @@ public record OpSignature(
 
   public List<DType> outputTypes(Attributes values) {
     return types(outputs, values);
+  }
+
+  /** Returns how many tensors the op takes. */
+  public long inputCount(Attributes values) {
+    return count(inputs, values);
+  }
+
+  /** Returns how many tensors the op gives. */
+  public long outputCount(Attributes values) {
+    return count(outputs, values);
+  }
+
+  private static long count(List<ArgSignature> args, Attributes values) {
+    long count = 0;
+    for (ArgSignature arg : args) {
+      count += arg.count(values);
+    }
+    return count;
   }
 
   private static List<DType> types(List<ArgSignature> args, Attributes values) {
@@ -145,8 +160,17 @@ public record OpSignature(
     return arg.isList() && !given.has(arg.isTypeList() ? arg.typeAttr() : arg.countAttr());
   }
 
+  /** Throws INVALID_ARGUMENT unless this many tensors fit the completed attributes. */
+  public void checkInputCount(Attributes values, int given) {
+    long expected = inputCount(values);
+    if (expected != given) {
+      throw invalid("%s expects %d inputs, but got %d.", name, expected, given);
+    }
+  }
+
   /** Throws INVALID_ARGUMENT unless tensors of these types fit the completed attributes. */
   public void checkInputs(Attributes values, List<DType> types) {
+    checkInputCount(values, types.size());
     List<DType> expected = inputTypes(values);
     if (!expected.equals(types)) {
       throw invalid("%s expects inputs of types %s, but got %s.", name, expected, types);

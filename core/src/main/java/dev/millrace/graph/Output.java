@@ -93,6 +93,9 @@ public final class Output {
   }
 
   void addUse(Node consumer) {
+    if (uses.isEmpty()) {
+      node.countUsedOutputs(1);
+    }
     uses.put(consumer, uses.getOrDefault(consumer, 0) + 1);
   }
 
@@ -100,8 +103,8 @@ public final class Output {
     int left = uses.getOrDefault(consumer, 0) - 1;
     if (left > 0) {
       uses.put(consumer, left);
-    } else {
-      uses.remove(consumer);
+    } else if (uses.remove(consumer) != null && uses.isEmpty()) {
+      node.countUsedOutputs(-1);
     }
   }
 

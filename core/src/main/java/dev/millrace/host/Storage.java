@@ -30,6 +30,7 @@ public enum Storage {
   /** The longest array that every JVM can allocate. */
   public static final int MAX_ELEMENTS = Integer.MAX_VALUE - 8;
 
+  private static final int WIDEST_ELEMENT = Long.BYTES;
   private static final byte[] EMPTY_STRING = new byte[0];
 
   public static Storage of(DType dtype) {
@@ -60,6 +61,26 @@ public enum Storage {
 
   /** Returns an array of zeros or empty strings; of nulls for resources and variants. */
   public static Object allocate(DType dtype, int length) {
+    if (length > Limits.HEAP_BYTES / WIDEST_ELEMENT) {
+      Limits.requireHeap(describe(dtype, length), (long) length * bytesPerElement(dtype));
+    }
+    try {
+      return newArray(dtype, length);
+    } catch (OutOfMemoryError e) {
+      throw Limits.outOfHeap(describe(dtype, length), e);
+    }
+  }
+
+  /** Returns the least that an element takes in its array. */
+  public static int bytesPerElement(DType dtype) {
+    return of(dtype) == OBJECT ? Integer.BYTES : dtype.byteSize();
+  }
+
+  private static String describe(DType dtype, int length) {
+    return "A tensor of " + length + " " + dtype + " elements";
+  }
+
+  private static Object newArray(DType dtype, int length) {
     return switch (of(dtype)) {
       case FLOAT -> new float[length];
       case DOUBLE -> new double[length];

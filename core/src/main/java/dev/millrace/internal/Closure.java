@@ -231,11 +231,7 @@ public final class Closure {
 
   private static void replace(Output old, Output replacement) {
     for (Node consumer : old.consumers()) {
-      for (int i = 0; i < consumer.inputs().size(); i++) {
-        if (consumer.input(i).equals(old)) {
-          consumer.setInput(i, replacement);
-        }
-      }
+      consumer.replaceInput(old, replacement);
     }
   }
 }

@@ -143,10 +143,8 @@ public final class Draft {
 
   static void redirect(Output old, Output replacement, Set<Node> spared) {
     for (Node consumer : old.consumers()) {
-      for (int i = 0; i < consumer.inputs().size() && !spared.contains(consumer); i++) {
-        if (consumer.input(i).equals(old)) {
-          consumer.setInput(i, replacement);
-        }
+      if (!spared.contains(consumer)) {
+        consumer.replaceInput(old, replacement);
       }
     }
   }

@@ -8,6 +8,8 @@ import dev.millrace.graph.Node;
 import dev.millrace.proto.AttrValue;
 import dev.millrace.proto.FunctionDef;
 import dev.millrace.proto.NodeDef;
+import java.util.ArrayDeque;
+import java.util.Deque;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -44,12 +46,15 @@ public final class FunctionImport {
     }
   }
 
-  private void collect(FunctionRef use) {
-    use.attrs().functions().forEach(this::collect);
-    FunctionDefinition function = source.find(use.name());
-    if (function != null && needed.putIfAbsent(use.name(), function) == null) {
-      for (Node node : source.body(use).graph().nodes()) {
-        collect(new FunctionRef(node.op(), node.attrs()));
+  private void collect(FunctionRef root) {
+    for (Deque<FunctionRef> pending = new ArrayDeque<>(List.of(root)); !pending.isEmpty(); ) {
+      FunctionRef use = pending.remove();
+      pending.addAll(use.attrs().functions());
+      FunctionDefinition function = source.find(use.name());
+      if (function != null && needed.putIfAbsent(use.name(), function) == null) {
+        for (Node node : source.body(use).graph().nodes()) {
+          pending.add(new FunctionRef(node.op(), node.attrs()));
+        }
       }
     }
   }

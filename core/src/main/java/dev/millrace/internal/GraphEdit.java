@@ -15,6 +15,7 @@ import dev.millrace.graph.GraphImport;
 import dev.millrace.graph.Node;
 import dev.millrace.graph.OpSignature;
 import dev.millrace.graph.Output;
+import dev.millrace.host.Limits;
 import dev.millrace.proto.FunctionDefLibrary;
 import dev.millrace.proto.GraphDef;
 import dev.millrace.types.Shape;
@@ -53,6 +54,9 @@ public final class GraphEdit {
       } catch (RuntimeException e) {
         edit.undo();
         throw e;
+      } catch (OutOfMemoryError e) {
+        edit.undo();
+        throw Limits.outOfHeap("The graph", e);
       }
       edit.imported.forEach(edit::inferImported);
       return result;
@@ -96,6 +100,8 @@ public final class GraphEdit {
       return GraphDef.parseFrom(graphDef);
     } catch (InvalidProtocolBufferException e) {
       throw StatusCode.INVALID_ARGUMENT.error(e, "The bytes are not a GraphDef.");
+    } catch (OutOfMemoryError e) {
+      throw Limits.outOfHeap("The graph", e);
     }
   }
 
@@ -168,7 +174,7 @@ public final class GraphEdit {
             op ->
                 incoming.find(op) != null
                     ? incoming.signature(op)
-                    : builder.library().signature(op));
+                    : incoming.isPrivate(op) ? null : builder.library().signature(op));
     return imported;
   }
 

@@ -28,6 +28,7 @@ public final class ImportRenaming {
   private final Map<String, NodeDef> originals = new HashMap<>();
   private final Map<String, String> names = new HashMap<>();
   private final Map<String, String> frames = new HashMap<>();
+  private final Set<String> takenFrames = new HashSet<>();
 
   /** By {@code node:index} or {@code ^node}, the input that takes its place. */
   private final Map<String, String> mapped = new LinkedHashMap<>();
@@ -183,9 +184,10 @@ public final class ImportRenaming {
     if (frame != null && frame.hasS() && node.getOp().endsWith("Enter")) {
       String original = frame.getS().toStringUtf8();
       if (!frames.containsKey(original)) {
-        Set<String> taken = DataflowLoop.frameNames(graph);
-        taken.addAll(frames.values());
-        frames.put(original, firstFree(scope + original, taken::add));
+        if (frames.isEmpty()) {
+          takenFrames.addAll(DataflowLoop.frameNames(graph));
+        }
+        frames.put(original, firstFree(scope + original, takenFrames::add));
       }
       node.putAttr(
           "frame_name",

@@ -10,6 +10,7 @@ import dev.millrace.graph.FunctionLibrary;
 import dev.millrace.graph.FunctionRef;
 import dev.millrace.graph.Node;
 import dev.millrace.graph.Output;
+import dev.millrace.host.Limits;
 import dev.millrace.types.DType;
 import dev.millrace.types.MillraceException;
 import java.util.Collection;
@@ -27,6 +28,8 @@ import org.jspecify.annotations.Nullable;
  * this way, so that it sees every op and each value that a gradient needs is computed only once.
  */
 public final class Replay {
+  private static final ScopedValue<Integer> CALL_DEPTH = ScopedValue.newInstance();
+
   private final FunctionLibrary library;
 
   public Replay(FunctionLibrary library) {
@@ -59,6 +62,12 @@ public final class Replay {
   }
 
   private List<Tensor> run(Computation body, List<Node> nodes, List<Tensor> arguments) {
+    int depth = CALL_DEPTH.orElse(0);
+    Limits.requireCallable(depth);
+    return ScopedValue.where(CALL_DEPTH, depth + 1).call(() -> dispatchAll(body, nodes, arguments));
+  }
+
+  private List<Tensor> dispatchAll(Computation body, List<Node> nodes, List<Tensor> arguments) {
     List<DType> takes = body.arguments().stream().map(Output::dtype).toList();
     List<DType> given = arguments.stream().map(Tensor::dtype).toList();
     require(takes.equals(given), "The function takes %s, but got %s.", takes, given);

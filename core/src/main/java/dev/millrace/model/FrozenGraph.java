@@ -11,6 +11,7 @@ import java.util.ArrayList;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
+import java.util.stream.Collectors;
 
 /**
  * A {@code GraphDef} whose weights are constants. Devices named in it are ignored, and its lookup
@@ -77,10 +78,9 @@ public final class FrozenGraph {
       }
     }
     Set<Node> needed = new Wiring(feeds, fetches, targets).ancestors();
+    Set<Node> fed = feeds.stream().map(feed -> feed.tensor().node()).collect(Collectors.toSet());
     for (Node node : graph.nodes().nodes()) {
-      if (needed.contains(node)
-          && ModelGraph.isPlaceholder(node)
-          && feeds.stream().noneMatch(feed -> feed.tensor().node().equals(node))) {
+      if (needed.contains(node) && ModelGraph.isPlaceholder(node) && !fed.contains(node)) {
         feeds.add(port(node.name(), "input"));
       }
     }

@@ -5,6 +5,7 @@ import static dev.millrace.host.Arguments.require;
 import dev.millrace.Device;
 import dev.millrace.format.GraphFiles;
 import dev.millrace.format.ModelPath;
+import dev.millrace.host.Limits;
 import dev.millrace.internal.Bridge;
 import dev.millrace.internal.DeviceChoice;
 import dev.millrace.proto.GraphDef;
@@ -12,7 +13,6 @@ import dev.millrace.runtime.Engine;
 import dev.millrace.runtime.EngineOptions;
 import dev.millrace.spi.CustomOp;
 import dev.millrace.types.MillraceException;
-import dev.millrace.types.StatusCode;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Set;
@@ -131,7 +131,7 @@ public final class ModelLoader {
       }
       return model;
     } catch (OutOfMemoryError e) {
-      throw tooLarge(path, e);
+      throw Limits.outOfHeap("The model " + path, e);
     }
   }
 
@@ -147,7 +147,7 @@ public final class ModelLoader {
       GraphDef graph = GraphFiles.readGraphDef(found.require(ModelPath.Kind.GRAPH));
       return new FrozenGraph(new ModelGraph(graph, engine(found.folder())));
     } catch (OutOfMemoryError e) {
-      throw tooLarge(file, e);
+      throw Limits.outOfHeap("The model " + file, e);
     }
   }
 
@@ -156,7 +156,14 @@ public final class ModelLoader {
    * its weights. It works for a model that has unsupported ops.
    */
   public ModelSummary inspect(Path path) {
-    ModelPath found = ModelPath.of(path);
+    try {
+      return summary(ModelPath.of(path));
+    } catch (OutOfMemoryError e) {
+      throw Limits.outOfHeap("The model " + path, e);
+    }
+  }
+
+  private ModelSummary summary(ModelPath found) {
     return switch (found.kind()) {
       case SAVED_MODEL -> {
         var stored = MetaGraph.read(found, tags);
@@ -180,13 +187,5 @@ public final class ModelLoader {
       op.register(Bridge.context(engine));
     }
     return engine;
-  }
-
-  private static MillraceException tooLarge(Path path, OutOfMemoryError cause) {
-    return StatusCode.RESOURCE_EXHAUSTED.error(
-        cause,
-        "The model %s does not fit in the Java heap, which is limited to %d MiB. Raise the limit with -Xmx.",
-        path,
-        Runtime.getRuntime().maxMemory() >> 20);
   }
 }

@@ -36,7 +36,8 @@ final class UpdatedWeights {
     this.graph = graph;
     this.old = old;
     if (!restoreOp.isEmpty()) {
-      Traversal.ancestors(graph.named(List.of(restoreOp)), Set.of()).forEach(this::addIfRestored);
+      Traversal.sorted(Traversal.ancestors(graph.named(List.of(restoreOp)), Set.of()))
+          .forEach(this::addIfRestored);
     }
     Set<Node> restored = new HashSet<>();
     pieces.values().forEach(parts -> parts.forEach(piece -> restored.add(piece.variable)));
@@ -63,6 +64,7 @@ final class UpdatedWeights {
     }
     Node variable = assign.input(0).node();
     if (value.node().is("RestoreV2")
+        && value.node().problem() == null
         && ModelGraph.isVariable(variable)
         && graph.variable(variable).isInitialized()) {
       HostTensor names = value.node().input(1).constant();

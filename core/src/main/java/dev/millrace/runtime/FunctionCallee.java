@@ -50,6 +50,7 @@ record FunctionCallee(Computation body, Program program) implements Callee {
     HostTensor[] values = held(initial);
     while (true) {
       run.cancellation().throwIfCancelled();
+      Run.throwIfInterrupted();
       HostTensor verdict = condition.execute(run, values)[0];
       boolean again = holds.test(verdict);
       Frame.drop(verdict);

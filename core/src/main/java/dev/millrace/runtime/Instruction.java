@@ -44,6 +44,7 @@ sealed interface Instruction permits Step, Instruction.Sequence, Instruction.Loo
       LoopPosition outer = frame.position();
       frame.setPosition(outer.enter(nameHash));
       for (boolean again = true; again; frame.setPosition(frame.position().next())) {
+        Run.throwIfInterrupted();
         body.run(frame);
         again = false;
         for (int i = 0; i < next.length; i++) {

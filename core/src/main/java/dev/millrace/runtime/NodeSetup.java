@@ -8,6 +8,7 @@ import dev.millrace.graph.Node;
 import dev.millrace.graph.OpSignature;
 import dev.millrace.graph.Output;
 import dev.millrace.host.HostTensor;
+import dev.millrace.host.Limits;
 import dev.millrace.host.ResourceStore;
 import dev.millrace.kernel.Callee;
 import dev.millrace.kernel.Collectives;
@@ -60,7 +61,12 @@ record NodeSetup(Scope scope, Node node, Site site) implements KernelSetup {
   @Override
   public @Nullable HostTensor constant(int index) {
     Output source = node.input(index);
-    while (source.node().is("Enter") || source.node().is("Identity")) {
+    // Each loop around the node adds an Enter and an Identity; a longer chain is not worth
+    // following.
+    for (int hops = 0;
+        hops < 2 * Limits.LOOP_NESTING
+            && (source.node().is("Enter") || source.node().is("Identity"));
+        hops++) {
       source = source.node().input(0);
     }
     return source.constant();

@@ -110,7 +110,11 @@ public final class Program {
 
   /** Does the compiling that needs no shapes, and returns its result, which must not be changed. */
   public Computation compile() {
-    return currentPlans().general();
+    try {
+      return currentPlans().general();
+    } catch (OutOfMemoryError e) {
+      throw Run.outOfMemory(e);
+    }
   }
 
   private void checkTypes(HostTensor[] arguments) {

@@ -1,5 +1,6 @@
 package dev.millrace.runtime;
 
+import dev.millrace.host.Limits;
 import dev.millrace.kernel.Rendezvous;
 import dev.millrace.types.Cancellation;
 import dev.millrace.types.MillraceException;
@@ -21,14 +22,17 @@ record Run(
     int depth) {
   static final Cancellation NEVER_CANCELLED = new Cancellation();
 
-  private static final int MAX_DEPTH = 256;
-
   Run nested() {
-    if (depth == MAX_DEPTH) {
-      throw StatusCode.RESOURCE_EXHAUSTED.error(
-          "Function calls nest more than %d deep.", MAX_DEPTH);
-    }
+    Limits.requireCallable(depth);
+    throwIfInterrupted();
     return new Run(engine, arena, cancellation, rendezvous, listener, depth + 1);
+  }
+
+  /** Loops and calls are what can make a run endless, so they end if its thread is interrupted. */
+  static void throwIfInterrupted() {
+    if (Thread.currentThread().isInterrupted()) {
+      throw StatusCode.CANCELLED.error("The calling thread was interrupted.");
+    }
   }
 
   Run with(@Nullable Arena buffers, Cancellation scope) {

@@ -12,6 +12,9 @@ public final class Shape {
   /** Stands for a dimension or a rank that is not known. */
   public static final int UNKNOWN = -1;
 
+  /** The most dimensions that a shape can have, as in TensorFlow. */
+  public static final int MAX_RANK = 254;
+
   private static final Shape SCALAR = new Shape(new long[0], true);
   private static final Shape ANY = new Shape(new long[0], false);
 
@@ -20,6 +23,7 @@ public final class Shape {
   private final long elementCount;
 
   private Shape(long[] dims, boolean hasRank) {
+    checkRank(dims.length);
     this.dims = dims;
     this.hasRank = hasRank;
     this.elementCount = hasRank ? product(dims) : UNKNOWN;
@@ -54,9 +58,17 @@ public final class Shape {
     if (rank < 0) {
       return ANY;
     }
+    checkRank(rank);
     long[] dims = new long[rank];
     Arrays.fill(dims, UNKNOWN);
     return new Shape(dims, true);
+  }
+
+  private static void checkRank(int rank) {
+    if (rank > MAX_RANK) {
+      throw StatusCode.INVALID_ARGUMENT.error(
+          "A shape has %d dimensions; the limit is %d.", rank, MAX_RANK);
+    }
   }
 
   private static long product(long[] dims) {

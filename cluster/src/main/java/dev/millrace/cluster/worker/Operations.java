@@ -12,6 +12,7 @@ import dev.millrace.graph.FunctionLibrary;
 import dev.millrace.graph.OpSignature;
 import dev.millrace.graph.StandardOps;
 import dev.millrace.host.HostTensor;
+import dev.millrace.host.Limits;
 import dev.millrace.kernel.OpKernel;
 import dev.millrace.kernel.Rendezvous;
 import dev.millrace.proto.AttrValue;
@@ -250,7 +251,7 @@ final class Operations {
     RegisteredFunctions.addMentioned(operation.getAttrsMap(), mentioned);
     FunctionLibrary library = context.functions().link(mentioned);
     OpSignature signature = library.signature(name);
-    if (signature == null) {
+    if (signature == null || library.isPrivate(name)) {
       throw StatusCode.NOT_FOUND.error(
           "%s knows no op or function named '%s'.", context.task().name(), name);
     }
@@ -258,6 +259,8 @@ final class Operations {
         signature.complete(
             AttrProtos.decode(operation.getAttrsMap(), Attributes.NONE),
             StatusCode.INVALID_ARGUMENT);
+    signature.checkInputCount(attrs, operation.getOpInputsCount());
+    Limits.requireHeap(name, signature.outputCount(attrs) * Limits.BYTES_PER_NODE);
     if (library.all().isEmpty()) {
       List<DType> types = signature.inputTypes(attrs);
       OpKernel kernel = engine.kernels().find(name);

@@ -10,6 +10,7 @@ import com.google.protobuf.Parser;
 import dev.millrace.format.ShapeProtos;
 import dev.millrace.format.TensorProtos;
 import dev.millrace.host.HostTensor;
+import dev.millrace.host.Limits;
 import dev.millrace.host.Variant;
 import dev.millrace.kernel.list.OptionalValue;
 import dev.millrace.kernel.list.TensorList;
@@ -25,6 +26,7 @@ import java.io.UncheckedIOException;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Optional;
 import java.util.Set;
 import java.util.function.Function;
 import java.util.stream.Stream;
@@ -39,6 +41,7 @@ public final class VariantProtos {
   private static final String OPTIONAL = "tensorflow::data::Optional";
   private static final String RAGGED = "RaggedTensorVariant";
   private static final String TENSOR = "tensorflow::Tensor";
+  private static final ScopedValue<Integer> DEPTH = ScopedValue.newInstance();
 
   /** A variant of any other kind, which stays its message. */
   public record Opaque(VariantTensorDataProto proto) implements Variant {}
@@ -69,6 +72,17 @@ public final class VariantProtos {
   }
 
   public static @Nullable Variant decode(
+      VariantTensorDataProto proto, Function<TensorProto, HostTensor> tensors) {
+    // Each level may be a tensor's content, which protobuf parses without counting the others.
+    int depth = DEPTH.orElse(0);
+    require(
+        depth < Limits.MESSAGE_NESTING, "Variants nest more than %d deep.", Limits.MESSAGE_NESTING);
+    return ScopedValue.where(DEPTH, depth + 1)
+        .call(() -> Optional.ofNullable(decodeByType(proto, tensors)))
+        .orElse(null);
+  }
+
+  private static @Nullable Variant decodeByType(
       VariantTensorDataProto proto, Function<TensorProto, HostTensor> tensors) {
     return switch (proto.getTypeName()) {
       case "" -> null;
@@ -160,7 +174,9 @@ public final class VariantProtos {
         while (unset.contains(index)) {
           index++;
         }
-        list = list.with(index++, tensors.apply(element));
+        HostTensor value = tensors.apply(element);
+        require(value.dtype() == dtype, "A list of %s tensors holds a %s.", dtype, value);
+        list = list.with(index++, value);
       }
       return list;
     } catch (IOException e) {

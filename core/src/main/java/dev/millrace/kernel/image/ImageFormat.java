@@ -4,6 +4,7 @@ import static dev.millrace.host.Arguments.invalid;
 import static dev.millrace.host.Arguments.require;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
+import dev.millrace.host.Limits;
 import dev.millrace.types.StatusCode;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
@@ -17,9 +18,6 @@ enum ImageFormat {
   JPEG("\377\330\377"),
   GIF("GIF8"),
   BMP("BM");
-
-  /** TensorFlow's limit on the pixels of a decoded image. */
-  private static final long MAX_PIXELS = 1L << 29;
 
   private final String magic;
 
@@ -54,7 +52,7 @@ enum ImageFormat {
    */
   void checkSize(long width, long height, long possiblePixels) {
     require(
-        width > 0 && height > 0 && width < MAX_PIXELS / height,
+        width > 0 && height > 0 && width < Limits.IMAGE_PIXELS / height,
         "The %s image is %d by %d, but must have at least 1 and fewer than 2^29 pixels.",
         this,
         width,
