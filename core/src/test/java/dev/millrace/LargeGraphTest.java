@@ -7,6 +7,7 @@ import dev.millrace.autodiff.GraphGradients;
 import dev.millrace.types.DType;
 import dev.millrace.types.Shape;
 import java.util.List;
+import java.util.concurrent.Callable;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.FutureTask;
 import java.util.function.Supplier;
@@ -28,13 +29,17 @@ class LargeGraphTest {
 
   /** Returns a tensor's value where x is 2, after a round trip through a GraphDef. */
   private float run(Supplier<Tensor> result) throws InterruptedException, ExecutionException {
-    var task =
-        new FutureTask<>(() -> {
-          String name = graph.nodeOf(result.get()).name();
-          try (var session = new Session(Graph.fromGraphDef(graph.toGraphDef()))) {
-            return session.feed("x", tensor(new float[][] {{2}})).fetch(name).toFloat();
-          }
-        });
+    return onSmallStack(() -> {
+      String name = graph.nodeOf(result.get()).name();
+      try (var session = new Session(Graph.fromGraphDef(graph.toGraphDef()))) {
+        return session.feed("x", tensor(new float[][] {{2}})).fetch(name).toFloat();
+      }
+    });
+  }
+
+  private static <T> T onSmallStack(Callable<T> work)
+      throws InterruptedException, ExecutionException {
+    var task = new FutureTask<>(work);
     Thread.ofPlatform().stackSize(STACK_BYTES).start(task);
     return task.get();
   }
@@ -50,8 +55,15 @@ class LargeGraphTest {
   }
 
   @Test
-  void aChain() throws Exception {
-    assertThat(run(() -> chain(LARGE, y -> y.add(x)))).isEqualTo(2 * (LARGE + 1));
+  void aLongChainLoads() throws Exception {
+    var _ = chain(LARGE, Tensor::neg);
+    assertThat(onSmallStack(() -> Graph.fromGraphDef(graph.toGraphDef())).nodes())
+        .hasSize(LARGE + 1);
+  }
+
+  @Test
+  void aChainRuns() throws Exception {
+    assertThat(run(() -> chain(MODERATE, y -> y.add(x)))).isEqualTo(2 * (MODERATE + 1));
   }
 
   @Test

@@ -22,6 +22,8 @@ public final class Driver {
           case "model" -> new ModelTarget(samples, scratch);
           case "checkpoint" -> new CheckpointTarget(samples, scratch);
           case "numpy" -> new NumpyTarget(samples, scratch);
+          case "records" -> new RecordTarget(scratch);
+          case "snapshot" -> new SnapshotTarget(scratch);
           case "worker" -> new WorkerTarget(samples, scratch);
           default -> throw new IllegalArgumentException("There is no target " + args[0] + ".");
         };

@@ -26,6 +26,11 @@ public final class ElementReader implements AutoCloseable {
   /** Takes over the records of a file whose elements have components of these types. */
   public ElementReader(Path file, RecordReader records, List<DType> types, TensorCodec codec) {
     this.file = file;
+    if (types.isEmpty()) {
+      records.close();
+      throw StatusCode.INVALID_ARGUMENT.error(
+          "The elements of %s are said to have no components.", file);
+    }
     this.records = records;
     this.types = types;
     this.codec = codec;
