@@ -15,6 +15,7 @@ import java.util.List;
 import java.util.Objects;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
 import picocli.CommandLine.ScopeType;
 
 /** The {@code millrace} command. Results go to stdout, and everything else to stderr. */
@@ -30,10 +31,12 @@ public final class Main {
   private static final int FAILURE = 1;
   private static final int WRONG_USAGE = 2;
   private static final List<String> COMMANDS =
-      List.of("inspect", "run", "bench", "profile", "ops", "worker", "data");
+      List.of("inspect", "run", "bench", "profile", "ops", "worker", "data", "devices");
 
   /** The options of commands that may also come before the command's name. Each has a value. */
-  private static final List<String> LEADING_OPTIONS = List.of("--device");
+  private static final List<String> LEADING_OPTIONS = List.of("--device", PluginOptions.NAME);
+
+  @Mixin PluginOptions plugins = new PluginOptions();
 
   private Main() {}
 
@@ -44,7 +47,9 @@ public final class Main {
     var out =
         new PrintWriter(new OutputStreamWriter(new FileOutputStream(FileDescriptor.out), UTF_8));
     var err = new PrintWriter(new OutputStreamWriter(System.err, UTF_8));
-    System.exit(execute(out, err, arguments));
+    int code = execute(out, err, arguments);
+    PluginOptions.shutDown();
+    System.exit(code);
   }
 
   /** Runs one command, and returns its exit code. */
@@ -60,8 +65,12 @@ public final class Main {
     line.setOut(out).setErr(err).setExpandAtFiles(false);
     line.setParameterExceptionHandler(Main::wrongUsage).setExecutionExceptionHandler(Main::failed);
     try {
+      PluginOptions.load(arguments);
       int code = line.execute(arguments);
       return out.checkError() ? FAILURE : code;
+    } catch (MillraceException e) {
+      err.println(e.getMessage());
+      return FAILURE;
     } catch (OutOfMemoryError e) {
       err.println(outOfMemory());
       return FAILURE;
@@ -78,6 +87,7 @@ public final class Main {
       case "profile" -> new ProfileCommand(out);
       case "worker" -> new WorkerCommand(out);
       case "data" -> DataCommand.withSubcommands(out);
+      case "devices" -> new DevicesCommand(out);
       default -> new OpsCommand(out);
     };
   }

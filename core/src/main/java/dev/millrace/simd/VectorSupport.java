@@ -3,17 +3,34 @@ package dev.millrace.simd;
 import com.sun.management.HotSpotDiagnosticMXBean;
 import java.lang.management.ManagementFactory;
 import java.util.Objects;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /** Decides, once, whether kernels run on the Vector API or as plain Java. */
 public final class VectorSupport {
-  private static final boolean ENABLED = detect();
+  private static final @Nullable String REMEDY = detect();
 
   private VectorSupport() {}
 
   /** Tells whether vector loops may be loaded and are worth using. */
   public static boolean enabled() {
-    return ENABLED;
+    return REMEDY == null;
+  }
+
+  /** Says what would enable the vector loops, unless they are. */
+  public static Optional<String> remedy() {
+    return Optional.ofNullable(REMEDY);
+  }
+
+  /** Returns the width of the vectors that this JVM can use, or 0 if it does not tell. */
+  public static int vectorBits() {
+    try {
+      return ManagementFactory.getPlatformMXBean(HotSpotDiagnosticMXBean.class) == null
+          ? 0
+          : floatLanes() * Float.SIZE;
+    } catch (IllegalArgumentException noSuchOption) {
+      return 0;
+    }
   }
 
   /** Returns how many floats fit a vector, without the cost of loading the Vector API. */
@@ -23,10 +40,10 @@ public final class VectorSupport {
     return Math.clamp(Integer.highestOneBit(bytes) / Float.BYTES, 2, 16);
   }
 
-  private static boolean detect() {
+  private static @Nullable String detect() {
     String choice = Objects.requireNonNullElse(System.getenv("MILLRACE_KERNELS"), "");
     if (choice.equals("plain")) {
-      return false;
+      return "unset MILLRACE_KERNELS";
     }
     if (!choice.isEmpty() && !choice.equals("auto")) {
       warn("Ignoring MILLRACE_KERNELS=" + choice + ": it must be 'plain' or 'auto'.");
@@ -37,9 +54,8 @@ public final class VectorSupport {
             : "start the JVM with --add-modules " + VectorModule.NAME;
     if (remedy != null) {
       warn("Millrace is using its slower plain-Java kernels; for the fast ones, " + remedy + ".");
-      return false;
     }
-    return true;
+    return remedy;
   }
 
   /** Without C2 the Vector API is hundreds of times slower than plain loops. */

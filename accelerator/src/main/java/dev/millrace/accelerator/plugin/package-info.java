@@ -1,0 +1,8 @@
+/**
+ * Loads native libraries written for TensorFlow's plugin interfaces: devices, their kernels, and
+ * filesystems. {@link dev.millrace.accelerator.plugin.Plugin} is the way in.
+ */
+@NullMarked
+package dev.millrace.accelerator.plugin;
+
+import org.jspecify.annotations.NullMarked;
