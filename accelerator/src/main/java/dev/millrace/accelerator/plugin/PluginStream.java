@@ -53,6 +53,7 @@ final class PluginStream implements DeviceStream {
 
   private List<Runnable> releases = new ArrayList<>();
   private long heldBytes;
+  private boolean uploading;
 
   PluginStream(Executor executor) {
     this.executor = executor;
@@ -69,6 +70,7 @@ final class PluginStream implements DeviceStream {
     MemorySegment buffer = stage(source.byteSize()).copyFrom(source);
     executor.check(
         MEMCPY_HTOD, handle, ((Block) target).address(), buffer.address(), buffer.byteSize());
+    uploading = true;
   }
 
   @Override
@@ -108,6 +110,16 @@ final class PluginStream implements DeviceStream {
   /** Waits if much host memory is held, so that a program that never reads a result frees it. */
   void limitHeldMemory() {
     if (heldBytes > MAX_HELD_BYTES) {
+      finish();
+    }
+  }
+
+  /**
+   * TensorFlow starts a kernel only when its inputs have arrived, so a kernel may read them without
+   * going through the stream.
+   */
+  void finishUploads() {
+    if (uploading) {
       finish();
     }
   }
