@@ -53,5 +53,5 @@ static inline bool fails(const char *name, Ptr status) {
   return option(name);
 }
 
-// Returns the host memory behind a device address, once the stream has done its work.
+// Returns the host memory behind a device address.
 void *probe_memory(Ptr address);

@@ -19,7 +19,7 @@ static void drain(void) {
 static char *behind(Ptr address) { return blocks[(uintptr_t)address / 64].bytes; }
 
 void *probe_memory(Ptr address) {
-  drain();
+  if (queued) note("WRONG: a kernel runs before its inputs have arrived");
   return behind(address);
 }
 

@@ -53,6 +53,7 @@ final class KernelRun {
                     ? PluginTensor.copyOf(Bridge.host(call.hostInput(i)))
                     : PluginTensor.of(call.input(i))));
       }
+      stream.finishUploads();
       long handle = RUNNING.add(this);
       try {
         HostFunctions.watching(this::fail, () -> compute.accept(handle));

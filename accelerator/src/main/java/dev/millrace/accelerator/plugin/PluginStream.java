@@ -127,6 +127,7 @@ final class PluginStream implements DeviceStream {
   /** Waits for all that is queued. */
   void finish() {
     await(record());
+    uploading = false;
   }
 
   /** Waits for an event that the runtime does not know of. */
