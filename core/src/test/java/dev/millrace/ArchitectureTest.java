@@ -36,7 +36,8 @@ class ArchitectureTest {
           List.of("parallel"),
           List.of("data"),
           List.of("model"),
-          List.of("nn"));
+          List.of("nn"),
+          List.of("rows"));
 
   private static final Set<String> API =
       Set.of("types", "fs", "", "spi", "autodiff", "parallel", "data", "model", "nn");

@@ -37,7 +37,11 @@ final class CallOptions {
       description = "An output of a frozen graph. Repeatable.")
   List<String> fetches = new ArrayList<>();
 
-  @Option(names = "--inputs", paramLabel = "IN.npz", description = "Inputs, each under its name.")
+  @Option(
+      names = "--inputs",
+      paramLabel = "FILE",
+      description =
+          "Inputs in an .npz file, each under its name; for `run`, also rows in a .csv, .tsv, .jsonl or .tfrecord file.")
   @Nullable Path archive;
 
   @Option(
@@ -67,6 +71,12 @@ final class CallOptions {
 
   /** Reads what can be read before the model is known. */
   Inputs readInputs() {
+    Map<String, String> texts = readAssignments();
+    return new Inputs(archive == null ? Map.of() : Npz.read(archive), texts);
+  }
+
+  /** Returns the values of {@code --input}. */
+  Map<String, String> readAssignments() {
     requireUsage(
         signature == null || fetches.isEmpty(),
         "Give --signature for a SavedModel or --fetch for a frozen graph, not both.");
@@ -74,13 +84,13 @@ final class CallOptions {
     var texts = new LinkedHashMap<String, String>();
     for (String assignment : assignments) {
       int equals = assignment.indexOf('=');
-      requireUsage(equals > 0, "--input takes NAME=VALUE, and --inputs an .npz file.");
+      requireUsage(equals > 0, "--input takes NAME=VALUE, and --inputs a file.");
       String name = assignment.substring(0, equals);
       requireUsage(
           texts.put(name, assignment.substring(equals + 1)) == null,
           "--input names an input twice.");
     }
-    return new Inputs(archive == null ? Map.of() : Npz.read(archive), texts);
+    return texts;
   }
 
   ModelFunction load(Inputs inputs) {

@@ -1,6 +1,8 @@
 package dev.millrace.cli;
 
 import dev.millrace.Tensor;
+import dev.millrace.cli.scoring.Scoring;
+import dev.millrace.cli.scoring.ScoringOptions;
 import dev.millrace.format.Npz;
 import dev.millrace.host.HostTensor;
 import dev.millrace.internal.Bridge;
@@ -9,12 +11,13 @@ import java.io.PrintWriter;
 import java.nio.file.Path;
 import java.util.LinkedHashMap;
 import java.util.Map;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 
-@Command(description = "Calls a model once.")
+@Command(description = "Calls a model once, or scores a file of rows.")
 final class RunCommand implements Runnable {
   private final PrintWriter out;
 
@@ -22,9 +25,12 @@ final class RunCommand implements Runnable {
 
   @Option(
       names = "--output",
-      paramLabel = "OUT.npz",
-      description = "Writes the outputs here, instead of printing them.")
+      paramLabel = "FILE",
+      description =
+          "Writes the outputs here, instead of printing them: arrays to .npz, rows to .csv, .tsv, .jsonl or .tfrecord.")
   @Nullable Path output;
+
+  @Mixin ScoringOptions rows = new ScoringOptions();
 
   RunCommand(PrintWriter out) {
     this.out = out;
@@ -32,6 +38,27 @@ final class RunCommand implements Runnable {
 
   @Override
   public void run() {
+    if (rows.appliesTo(call.archive, output)) {
+      score(Objects.requireNonNull(call.archive));
+    } else {
+      callOnce();
+    }
+  }
+
+  private void score(Path file) {
+    PrintWriter err = Objects.requireNonNull(call.command).commandLine().getErr();
+    var scoring = new Scoring(rows, file, output, out, err);
+    var constants = new Inputs(Map.of(), call.readAssignments());
+    ModelFunction function = call.load(constants);
+    scoring.run(new Scoring.Model(function, constants.tensorsFor(function), this::parsesExamples));
+  }
+
+  private boolean parsesExamples() {
+    return call.model.loader().inspect(call.model.path).ops().keySet().stream()
+        .anyMatch(op -> op.matches("Parse.*Example.*|DecodeProtoV2"));
+  }
+
+  private void callOnce() {
     Inputs inputs = call.readInputs();
     ModelFunction function = call.load(inputs);
     Map<String, Tensor> results = function.call(inputs.tensorsFor(function));

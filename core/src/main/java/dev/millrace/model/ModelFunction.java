@@ -59,6 +59,12 @@ public final class ModelFunction {
     return Wiring.specs(wiring.inputs());
   }
 
+  /** Tells whether the model has a default for an input, so that a call may leave it out. */
+  public boolean hasDefault(String input) {
+    return Arrays.stream(inputs)
+        .anyMatch(port -> port.name().equals(input) && port.fallback() != null);
+  }
+
   /** Returns the name and dtype of each output, and its shape as far as the model states it. */
   public List<TensorSpec> outputs() {
     return Wiring.specs(wiring.outputs());

@@ -1,0 +1,230 @@
+package dev.millrace.cli.scoring;
+
+import static dev.millrace.cli.scoring.ColumnNames.quoted;
+import static dev.millrace.host.Arguments.invalid;
+import static dev.millrace.host.Arguments.require;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.millrace.cli.scoring.CsvLines.Line;
+import dev.millrace.types.MillraceException;
+import dev.millrace.types.StatusCode;
+import java.io.BufferedInputStream;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Objects;
+import java.util.function.Consumer;
+import java.util.function.Predicate;
+import java.util.regex.Pattern;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+
+/** Reads a CSV file, after working out its dialect from its first rows. */
+final class CsvRows {
+  /** Commas come last, as the cells of the other dialects may well have one each. */
+  private static final List<Character> SEPARATORS = List.of('\t', ';', '|', ',');
+
+  private static final Pattern TOTAL = Pattern.compile("(?i)\\s*(grand )?(totals?|sum):?\\s*");
+
+  private final Path file;
+  private final BufferedInputStream in;
+  private final ScoringOptions options;
+  private final Consumer<String> notes;
+  private char separator;
+  private @Nullable Line last;
+
+  CsvRows(Path file, BufferedInputStream in, ScoringOptions options, Consumer<String> notes) {
+    this.notes = notes;
+    this.file = file;
+    this.in = in;
+    this.options = options;
+  }
+
+  RowReader open(RowFormat format, Predicate<String> wanted) throws IOException {
+    in.mark(Integer.MAX_VALUE);
+    Character given = options.separator();
+    separator = given != null ? given : findSeparator(format);
+    List<Line> sample = sample(separator);
+    CsvHeader header = header(sample, wanted);
+    if (header == null) {
+      var lines = lines(separator, false);
+      for (Line line; (line = lines.next()) != null; ) {
+        require(line.width() == 0, "%s: Name the header with --header-row.", place(line));
+      }
+      throw invalid("%s is empty: it has neither a header nor rows.", file);
+    }
+    in.mark(0);
+    Line top = header.line();
+    CsvLines lines = lines(separator, isPadded(sample, top));
+    Line names = top;
+    for (long row = header.named() ? 0 : 1; row < top.number(); row++) {
+      names = Objects.requireNonNull(lines.next());
+    }
+    if (options.headerRow == null && !options.noHeader) {
+      explain(sample, header);
+    }
+    List<String> columns =
+        header.named()
+            ? names.cells()
+            : IntStream.rangeClosed(1, top.width()).mapToObj(String::valueOf).toList();
+    return new RowReader(
+        columns,
+        RowReader.readAhead(() -> next(lines, columns), CsvRows::length),
+        () -> next(lines, columns),
+        new Numerals(options.decimal, separator == ','));
+  }
+
+  private CsvLines lines(char separator, boolean padded) {
+    return new CsvLines(
+        file, in, Objects.requireNonNullElse(options.encoding(), UTF_8), separator, padded);
+  }
+
+  /** Returns the first rows, as far as this separator can read them, and rewinds. */
+  private List<Line> sample(char separator) throws IOException {
+    CsvLines lines = lines(separator, false);
+    List<Line> first = RowReader.readAhead(() -> nextOrNull(lines), Line::length);
+    in.reset();
+    return first;
+  }
+
+  private static @Nullable Line nextOrNull(CsvLines lines) {
+    try {
+      return lines.next();
+    } catch (MillraceException e) {
+      if (e.code() != StatusCode.INVALID_ARGUMENT) {
+        throw e;
+      }
+      return null; // If the separator is right all the same, reading the rows will fail here too.
+    }
+  }
+
+  /** Takes the separator that gives the most rows the same number of cells. */
+  private char findSeparator(RowFormat format) throws IOException {
+    char best = format == RowFormat.TSV ? '\t' : ',';
+    long most = 0;
+    for (char candidate : SEPARATORS) {
+      List<Line> lines = sample(candidate).stream().filter(line -> line.width() > 0).toList();
+      if (!lines.isEmpty() && isHint(lines.getFirst())) {
+        return String.join(String.valueOf(candidate), lines.getFirst().cells()).charAt(4);
+      }
+      List<Integer> sizes = lines.stream().map(line -> line.cells().size()).toList();
+      for (int size : sizes.stream().filter(size -> size > 1).distinct().toList()) {
+        long agreeing = sizes.stream().filter(other -> other == size).count();
+        if (agreeing > most && 2 * agreeing >= sizes.size()) {
+          best = candidate;
+          most = agreeing;
+        }
+      }
+    }
+    return best;
+  }
+
+  /** Tells whether this is the line by which Excel is told the separator, such as "sep=;". */
+  private static boolean isHint(Line line) {
+    return line.number() == 1 && String.join(",", line.cells()).matches("sep=[^\"]");
+  }
+
+  private @Nullable CsvHeader header(List<Line> sample, Predicate<String> wanted)
+      throws IOException {
+    require(
+        sample.stream().limit(1).flatMap(line -> line.cells().stream()).noneMatch(CsvRows::hasNul),
+        "%s is not text in UTF-8. Save a workbook as CSV first; for UTF-16 without a byte-order mark, give --encoding UTF-16LE.",
+        file);
+    if (options.headerRow != null) {
+      CsvLines lines = lines(separator, false);
+      Line line = lines.next();
+      while (line != null && line.number() < options.headerRow) {
+        line = lines.next();
+      }
+      in.reset();
+      if (line == null || line.width() == 0) {
+        throw invalid("%s has no header in row %d.", file, options.headerRow);
+      }
+      return new CsvHeader(line, true);
+    }
+    List<Line> rows =
+        sample.stream().map(line -> isHint(line) ? new Line(1, List.of()) : line).toList();
+    return options.noHeader
+        ? rows.stream()
+            .filter(line -> line.width() > 0)
+            .map(line -> new CsvHeader(line, false))
+            .findFirst()
+            .orElse(null)
+        : CsvHeader.find(file, rows, wanted);
+  }
+
+  private static boolean hasNul(String cell) {
+    return cell.indexOf(0) >= 0;
+  }
+
+  /** Tells whether the header and the row below it have a space at each separator. */
+  private static boolean isPadded(List<Line> sample, Line header) {
+    return header.width() > 1
+        && sample.stream()
+            .filter(line -> line.number() >= header.number() && line.width() > 0)
+            .limit(2)
+            .flatMap(line -> line.cells().stream().skip(1))
+            .allMatch(cell -> cell.isEmpty() || cell.startsWith(" "));
+  }
+
+  private void explain(List<Line> sample, CsvHeader header) {
+    long start = header.line().number();
+    if (!header.named()) {
+      notes.accept(file + " has no header: its first row of numbers is row " + start + ".");
+    } else if (sample.stream()
+        .anyMatch(line -> line.number() < start && line.width() > 0 && !isHint(line))) {
+      notes.accept(file + " has its header in row " + start + ". The rows above are skipped.");
+    }
+  }
+
+  private @Nullable Row next(CsvLines lines, List<String> columns) {
+    Line line = lines.next();
+    while (line != null && isLayout(line, columns)) {
+      line = lines.next();
+    }
+    if (line == null && last != null && TOTAL.matcher(last.cells().getFirst()).matches()) {
+      notes.accept(place(last) + " looks like a total, but is scored like any other row.");
+    }
+    last = line;
+    if (line == null) {
+      return null;
+    }
+    if (line.width() > columns.size()) {
+      throw invalid(
+          "%s, column %d: %s lies beyond the table's last column. Put a cell that contains '%c' in quotes, or name the right separator with --separator.",
+          place(line), line.width(), quoted(line.cells().get(line.width() - 1)), separator);
+    }
+    List<Cell> cells = new ArrayList<>(columns.size());
+    for (int i = 0; i < columns.size(); i++) {
+      if (i < line.cells().size()) {
+        cells.add(new Cell.Text(line.cells().get(i)));
+      } else if (columns.get(i).isBlank()) {
+        cells.add(Cell.MISSING);
+      } else {
+        // Any of its cells may be the one that was lost, so the others cannot be trusted.
+        throw invalid(
+            "%s, column %s: The row ends after %d of %d cells. Complete it or remove it.",
+            place(line), quoted(columns.get(i)), i, columns.size());
+      }
+    }
+    return new Row(line.number(), cells);
+  }
+
+  /** Tells whether a row is blank, or the header again. A lone "" is one column's empty value. */
+  private static boolean isLayout(Line line, List<String> columns) {
+    return columns.size() == 1
+        ? line.width() == 0 && !line.cells().equals(List.of(""))
+        : line.width() == 0 || (line.cells().equals(columns) && !columns.getFirst().equals("1"));
+  }
+
+  private static long length(Row row) {
+    return row.cells().stream()
+        .mapToLong(cell -> cell instanceof Cell.Text(String text) ? text.length() + 1 : 1)
+        .sum();
+  }
+
+  private String place(Line line) {
+    return RowFormat.CSV.place(file, line.number());
+  }
+}

@@ -1,0 +1,136 @@
+package dev.millrace.cli.scoring;
+
+import static dev.millrace.cli.scoring.ColumnNames.quoted;
+import static dev.millrace.host.Arguments.invalid;
+import static dev.millrace.host.Arguments.require;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import de.siegmar.fastcsv.writer.CsvWriter;
+import de.siegmar.fastcsv.writer.LineDelimiter;
+import de.siegmar.fastcsv.writer.QuoteStrategy;
+import dev.millrace.TensorSpec;
+import dev.millrace.host.HostTensor;
+import dev.millrace.types.Shape;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.io.Writer;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/** Writes CSV with a column for each element of each output. */
+final class CsvScores implements RowWriter {
+  private static final String FORMULA_STARTS = "=+-@";
+
+  /** A spreadsheet may split at any of these, and would then see a cell start after it. */
+  private static final QuoteStrategy OTHER_SEPARATORS =
+      new QuoteStrategy() {
+        @Override
+        public boolean quoteValue(int line, int field, String value) {
+          return value.indexOf(';') >= 0 || value.indexOf('\t') >= 0 || value.indexOf(',') >= 0;
+        }
+      };
+
+  private final CsvWriter csv;
+  private final List<String> keptNames;
+  private final List<TensorSpec> outputs;
+  private final boolean verbatim;
+
+  /** The shapes that the header was written for: those of the first row. */
+  private @Nullable List<Shape> shapes;
+
+  CsvScores(
+      Writer out,
+      char separator,
+      List<String> keptNames,
+      List<TensorSpec> outputs,
+      boolean verbatim) {
+    this.csv =
+        CsvWriter.builder()
+            .fieldSeparator(separator)
+            .lineDelimiter(LineDelimiter.LF)
+            .quoteStrategy(OTHER_SEPARATORS)
+            .build(out);
+    this.keptNames = keptNames;
+    this.outputs = outputs;
+    this.verbatim = verbatim;
+  }
+
+  @Override
+  public void write(List<Cell> kept, List<HostTensor> values) throws IOException {
+    if (shapes == null) {
+      shapes = values.stream().map(HostTensor::shape).toList();
+      writeHeader(shapes);
+    }
+    List<String> cells = new ArrayList<>();
+    for (Cell cell : kept) {
+      cells.add(cell instanceof Cell.Text(String text) ? guarded(text) : text(JsonCells.of(cell)));
+    }
+    for (int i = 0; i < values.size(); i++) {
+      if (!values.get(i).shape().equals(shapes.get(i))) {
+        throw invalid(
+            "Output '%s' has shape %s here and %s in the first row, so it does not fit CSV's columns. Write a .jsonl file.",
+            outputs.get(i).name(), values.get(i).shape(), shapes.get(i));
+      }
+      for (JsonNode element : JsonCells.elements(values.get(i))) {
+        cells.add(text(element));
+      }
+    }
+    writeRecord(cells);
+  }
+
+  @Override
+  public void finish() throws IOException {
+    if (shapes == null) {
+      writeHeader(outputs.stream().map(TensorSpec::shape).toList());
+    }
+    csv.flush();
+  }
+
+  private void writeHeader(List<Shape> sizes) throws IOException {
+    List<String> names = new ArrayList<>(keptNames);
+    for (int i = 0; i < sizes.size(); i++) {
+      long count = Math.abs(sizes.get(i).elementCount()); // An unknown size gets one column.
+      for (int element = 0; element < count; element++) {
+        names.add(outputs.get(i).name() + (count == 1 ? "" : "_" + element));
+      }
+    }
+    Set<String> seen = new HashSet<>();
+    for (String name : names) {
+      require(
+          seen.add(name),
+          "The output would have two columns named %s. Rename a kept one with --keep NEW=COLUMN, or write a .jsonl file.",
+          quoted(name));
+    }
+    writeRecord(names.stream().map(this::guarded).toList());
+  }
+
+  private void writeRecord(List<String> cells) throws IOException {
+    try {
+      csv.writeRecord(cells);
+    } catch (UncheckedIOException e) {
+      throw e.getCause();
+    }
+  }
+
+  private String text(JsonNode node) {
+    if (node.isTextual()) {
+      return guarded(node.textValue());
+    }
+    return node.isNull() ? "" : node.isContainerNode() ? node.toString() : node.asText();
+  }
+
+  /** Puts an apostrophe before text that a spreadsheet would run as a formula. */
+  private String guarded(String text) {
+    String start = text.stripLeading();
+    boolean formula =
+        text.startsWith("\t")
+            || text.startsWith("\r")
+            || (!start.isEmpty()
+                && FORMULA_STARTS.indexOf(start.charAt(0)) >= 0
+                && !(start.startsWith("-") && Numerals.isNumber(start)));
+    return formula && !verbatim ? "'" + text : text;
+  }
+}

@@ -1,0 +1,214 @@
+package dev.millrace.cli.scoring;
+
+import static dev.millrace.cli.scoring.ColumnNames.quoted;
+import static dev.millrace.host.Arguments.invalid;
+import static dev.millrace.host.Arguments.require;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import com.fasterxml.jackson.core.JsonProcessingException;
+import com.fasterxml.jackson.databind.DeserializationFeature;
+import com.fasterxml.jackson.databind.JsonNode;
+import dev.millrace.TensorSpec;
+import dev.millrace.host.HostTensor;
+import dev.millrace.rows.RowValue;
+import dev.millrace.types.DType;
+import dev.millrace.types.MillraceException;
+import dev.millrace.types.Shape;
+import java.math.BigDecimal;
+import java.util.List;
+import java.util.Locale;
+import java.util.function.Function;
+
+/** Turns some cells of each row into the value of one input. */
+final class Feed {
+  /** From here on, a spreadsheet shows and saves an integer as 1.23457E+11. */
+  private static final int SHORTENED_DIGITS = 12;
+
+  private final RowValue value;
+  private final DType dtype;
+  private final int[] columns;
+  private final Shape width;
+  private final RowReader reader;
+  private final Function<Row, String> place;
+  private final boolean checksEncoding;
+
+  /**
+   * @param input the input, with the shape of one row's value
+   * @param checksEncoding whether a replacement character in text is taken for a wrong encoding
+   */
+  Feed(
+      TensorSpec input,
+      List<Integer> columns,
+      RowReader reader,
+      Function<Row, String> place,
+      boolean checksEncoding) {
+    this.value = new RowValue(input);
+    this.dtype = input.dtype();
+    this.columns = columns.stream().mapToInt(Integer::intValue).toArray();
+    this.width = Shape.of(columns.size());
+    this.reader = reader;
+    this.place = place;
+    this.checksEncoding = checksEncoding;
+    for (Row row : dtype == DType.STRING ? List.<Row>of() : reader.preview()) {
+      for (int column : columns) {
+        if (row.cells().get(column) instanceof Cell.Text(String text)) {
+          reader.numerals().learn(text);
+        }
+      }
+    }
+  }
+
+  /** Throws if a cell has bytes that were not text in the file's encoding. */
+  static void requireDecoded(Cell cell) {
+    if (cell instanceof Cell.Text(String text) && text.indexOf('\uFFFD') >= 0) {
+      throw invalid(
+          "%s is not UTF-8. Name the file's encoding, as in --encoding windows-1252.",
+          quoted(text));
+    }
+  }
+
+  HostTensor read(Row row) {
+    value.clear();
+    int column = columns[0];
+    try {
+      if (columns.length == 1) {
+        return value.take(add(row.cells().get(column)));
+      }
+      for (int i = 0; i < columns.length; i++) {
+        column = columns[i];
+        Shape shape = add(row.cells().get(column));
+        if (shape.elementCount() != 1) {
+          throw invalid(
+              "It has %s, but as one of several columns for input '%s' it must have one. Choose the columns with --column.",
+              RowValue.describe(shape), value.spec().name());
+        }
+      }
+      return value.take(width);
+    } catch (MillraceException e) {
+      throw e.at(place.apply(row) + ", " + reader.label(column));
+    }
+  }
+
+  /** Adds a cell's elements, and returns their shape. */
+  private Shape add(Cell cell) {
+    if (checksEncoding) {
+      requireDecoded(cell);
+    }
+    return switch (cell) {
+      case Cell.Text(String text) -> isList(text) ? add(list(text)) : add(text);
+      case Cell.Json(JsonNode node) -> add(node);
+      case Cell.Values(HostTensor tensor) -> add(tensor);
+      case Cell.Missing _ -> throw missing();
+    };
+  }
+
+  private MillraceException missing() {
+    return invalid(
+        "The value for input '%s' is missing. Fill it in, or remove the row.", value.spec().name());
+  }
+
+  /** Text for an input that takes one string is that string, whatever it starts with. */
+  private boolean isList(String text) {
+    Shape shape = value.spec().shape();
+    return text.startsWith("[")
+        && (dtype != DType.STRING
+            || (columns.length == 1 && shape.hasRank() && shape.elementCount() != 1));
+  }
+
+  private static JsonNode list(String text) {
+    try {
+      return JsonRows.MAPPER.reader(DeserializationFeature.FAIL_ON_TRAILING_TOKENS).readTree(text);
+    } catch (JsonProcessingException _) {
+      throw invalid("%s is not a JSON list, such as [1, 2, 3].", quoted(text));
+    }
+  }
+
+  private Shape add(String text) {
+    if (dtype == DType.STRING) {
+      value.addString(text.getBytes(UTF_8));
+      return Shape.scalar();
+    }
+    String number = reader.numerals().respell(text);
+    if (number == null) {
+      addWord(text);
+    } else if (dtype.isFloating()) {
+      double real = Double.parseDouble(number);
+      if (Double.isInfinite(real)) {
+        throw value.cannotHold(quoted(text));
+      }
+      value.addReal(real);
+    } else {
+      value.addDecimal(exact(number));
+    }
+    return Shape.scalar();
+  }
+
+  private BigDecimal exact(String number) {
+    BigDecimal exact;
+    try {
+      exact = new BigDecimal(number);
+    } catch (NumberFormatException _) {
+      throw value.cannotHold(quoted(number));
+    }
+    if (exact.scale() < 0 && (long) exact.precision() - exact.scale() >= SHORTENED_DIGITS) {
+      throw invalid(
+          "%s may have lost its last digits in a spreadsheet. Write the integer in full.",
+          quoted(number));
+    }
+    return exact;
+  }
+
+  private void addWord(String text) {
+    switch (text.strip().toLowerCase(Locale.ROOT)) {
+      case "" -> throw missing();
+      case "true" -> value.addBoolean(true);
+      case "false" -> value.addBoolean(false);
+      case "nan", "-nan" -> value.addReal(Double.NaN);
+      case "inf", "+inf", "infinity", "+infinity" -> value.addReal(Double.POSITIVE_INFINITY);
+      case "-inf", "-infinity" -> value.addReal(Double.NEGATIVE_INFINITY);
+      default ->
+          throw invalid(
+              "%s is not %s, which input '%s' needs.",
+              quoted(text),
+              dtype == DType.BOOL ? "true or false" : "a number",
+              value.spec().name());
+    }
+  }
+
+  private Shape add(JsonNode node) {
+    if (node.isArray()) {
+      Shape first = Shape.scalar();
+      for (int i = 0; i < node.size(); i++) {
+        Shape next = add(node.get(i));
+        require(i == 0 || next.equals(first), "Its lists differ in shape: %s and %s.", first, next);
+        first = next;
+      }
+      return Shape.of(node.size()).concat(first);
+    }
+    if (node.isTextual() || (node.isIntegralNumber() && dtype == DType.STRING)) {
+      return add(node.asText());
+    } else if (node.isIntegralNumber()) {
+      value.addDecimal(node.decimalValue());
+    } else if (node.isNumber()) {
+      value.addReal(node.doubleValue());
+    } else if (node.isBoolean()) {
+      value.addBoolean(node.booleanValue());
+    } else if (JsonCells.isBase64(node)) {
+      value.addString(JsonCells.bytes(node));
+    } else {
+      throw node.isNull() ? missing() : value.cannotHold("an object");
+    }
+    return Shape.scalar();
+  }
+
+  private Shape add(HostTensor feature) {
+    for (int i = 0; i < feature.size(); i++) {
+      switch (feature.dtype()) {
+        case FLOAT32 -> value.addReal(feature.floats()[i]);
+        case INT64 -> value.addInteger(feature.longs()[i]);
+        default -> value.addString(feature.strings()[i]);
+      }
+    }
+    return feature.shape();
+  }
+}

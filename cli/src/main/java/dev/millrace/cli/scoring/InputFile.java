@@ -1,0 +1,72 @@
+package dev.millrace.cli.scoring;
+
+import dev.millrace.format.CompressedStreams;
+import dev.millrace.format.FileErrors;
+import dev.millrace.types.Compression;
+import dev.millrace.types.MillraceException;
+import java.io.BufferedInputStream;
+import java.io.EOFException;
+import java.io.IOException;
+import java.io.InputStream;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.zip.ZipException;
+
+/** The bytes of a file, or of stdin for "-", and how far they have been read. */
+final class InputFile extends InputStream {
+  private final InputStream in;
+  private final long size;
+  private long position;
+
+  InputFile(Path path) throws IOException {
+    boolean piped = isStdin(path);
+    this.size = !piped && Files.isRegularFile(path) ? Files.size(path) : 0;
+    this.in = piped ? System.in : Files.newInputStream(path);
+  }
+
+  static boolean isStdin(Path path) {
+    return path.toString().equals("-");
+  }
+
+  /** Translates a failure to read a file, or to unzip it. */
+  static MillraceException failure(Path path, IOException cause) {
+    return cause instanceof EOFException || cause instanceof ZipException
+        ? FileErrors.damaged(path, "is cut short or damaged, so it cannot be unzipped")
+        : FileErrors.reading(path, cause);
+  }
+
+  /** Returns the content of a text file, which may be gzipped. */
+  BufferedInputStream text() throws IOException {
+    var buffered = new BufferedInputStream(this);
+    buffered.mark(CompressedStreams.HEAD_BYTES);
+    byte[] head = buffered.readNBytes(CompressedStreams.HEAD_BYTES);
+    buffered.reset();
+    return CompressedStreams.isGzip(head)
+        ? new BufferedInputStream(CompressedStreams.decompress(buffered, Compression.GZIP))
+        : buffered;
+  }
+
+  /** Returns the share of the file that has been read, or NaN if its size is unknown. */
+  double share() {
+    return size == 0 ? Double.NaN : (double) position / size;
+  }
+
+  @Override
+  public int read() throws IOException {
+    int value = in.read();
+    position += value < 0 ? 0 : 1;
+    return value;
+  }
+
+  @Override
+  public int read(byte[] bytes, int offset, int length) throws IOException {
+    int count = in.read(bytes, offset, length);
+    position += Math.max(count, 0);
+    return count;
+  }
+
+  @Override
+  public void close() throws IOException {
+    in.close();
+  }
+}

@@ -1,0 +1,75 @@
+package dev.millrace.cli.scoring;
+
+import static dev.millrace.cli.scoring.ColumnNames.quoted;
+import static dev.millrace.host.Arguments.invalid;
+
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/** Puts rows whose cells carry their own names into the columns that the first rows have. */
+final class KeyedColumns {
+  /** A JSON object or a {@code tf.train.Example}, and roughly its size in the file. */
+  record Entry(long number, Map<String, Cell> cells, long bytes) {}
+
+  private final Path file;
+  private final RowFormat format;
+  private final List<String> columns = new ArrayList<>();
+  private final Map<String, Integer> byName = new HashMap<>();
+  private final Map<String, Integer> byKey = new HashMap<>();
+
+  private KeyedColumns(Path file, RowFormat format) {
+    this.file = file;
+    this.format = format;
+  }
+
+  static RowReader open(
+      Path file, RowFormat format, List<Entry> first, Supplier<@Nullable Entry> rest) {
+    var table = new KeyedColumns(file, format);
+    first.forEach(table::addColumns);
+    return new RowReader(
+        List.copyOf(table.columns),
+        first.stream().map(table::row).toList(),
+        () -> {
+          Entry entry = rest.get();
+          return entry == null ? null : table.row(entry);
+        },
+        new Numerals(null, true));
+  }
+
+  /** Two spellings of a name are one column, unless a row has both. */
+  private void addColumns(Entry entry) {
+    for (String name : entry.cells.keySet()) {
+      Integer known = find(name);
+      if (known == null
+          || (!byName.containsKey(name) && entry.cells.containsKey(columns.get(known)))) {
+        byName.put(name, columns.size());
+        byKey.putIfAbsent(ColumnNames.key(name), columns.size());
+        columns.add(name);
+      }
+    }
+  }
+
+  private @Nullable Integer find(String name) {
+    Integer column = byName.get(name);
+    return column != null ? column : byKey.get(ColumnNames.key(name));
+  }
+
+  private Row row(Entry entry) {
+    List<Cell> cells = new ArrayList<>(Collections.nCopies(columns.size(), Cell.MISSING));
+    entry.cells.forEach((name, cell) -> {
+      Integer column = find(name);
+      if (column != null && !(cells.set(column, cell) instanceof Cell.Missing)) {
+        throw invalid(
+            "%s, column %s: The row has this name in two spellings. Remove one.",
+            format.place(file, entry.number), quoted(name));
+      }
+    });
+    return new Row(entry.number, cells);
+  }
+}

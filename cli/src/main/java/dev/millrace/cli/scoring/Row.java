@@ -1,0 +1,10 @@
+package dev.millrace.cli.scoring;
+
+import java.util.List;
+
+/**
+ * One row of a file.
+ *
+ * @param number where people find it, counting from 1: a spreadsheet's row, a line or a record
+ */
+record Row(long number, List<Cell> cells) {}

@@ -1,0 +1,42 @@
+package dev.millrace.cli.scoring;
+
+import java.nio.file.Path;
+import java.util.Locale;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+
+/** The formats of files with rows. */
+enum RowFormat {
+  CSV("row", "csv"),
+  TSV("row", "tsv|tab"),
+  JSONL("line", "jsonl|ndjson|json"),
+  TFRECORD("record", "tfrecords?|tfrec|tfr");
+
+  private final String unit;
+  private final String extensions;
+
+  RowFormat(String unit, String extensions) {
+    this.unit = unit;
+    this.extensions = extensions;
+  }
+
+  /** Goes by the extension, which a shard's number and {@code .gz} may follow. */
+  static @Nullable RowFormat of(@Nullable Path file) {
+    String name = file == null ? "" : String.valueOf(file.getFileName()).toLowerCase(Locale.ROOT);
+    for (RowFormat format : values()) {
+      if (Pattern.matches("(?s).*\\.(" + format.extensions + ")(-\\d+-of-\\d+)?(\\.gz)?", name)) {
+        return format;
+      }
+    }
+    return null;
+  }
+
+  boolean isDelimited() {
+    return this == CSV || this == TSV;
+  }
+
+  /** Returns words such as "rows.csv, row 7". */
+  String place(Path file, long number) {
+    return file + ", " + unit + " " + number;
+  }
+}

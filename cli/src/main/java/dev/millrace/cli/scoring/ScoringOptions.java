@@ -1,0 +1,198 @@
+package dev.millrace.cli.scoring;
+
+import dev.millrace.rows.RowScorer;
+import java.nio.charset.Charset;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Model.CommandSpec;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.ParameterException;
+import picocli.CommandLine.Spec;
+
+/** The options of {@code millrace run} that apply to a file of rows. */
+public final class ScoringOptions {
+  private static final String EXTENSIONS = ".csv, .tsv, .jsonl or .tfrecord";
+
+  @Spec(Spec.Target.MIXEE)
+  @Nullable CommandSpec command;
+
+  @Option(
+      names = "--keep",
+      paramLabel = "COLUMN",
+      description = "Copies a column, such as an id, to the output; NEW=COLUMN renames it.")
+  List<String> keep = new ArrayList<>();
+
+  @Option(
+      names = "--column",
+      paramLabel = "INPUT=A,B",
+      description = "The columns that fill an input. Default: those named like it. Repeatable.")
+  List<String> columns = new ArrayList<>();
+
+  @Option(
+      names = "--batch-size",
+      paramLabel = "N",
+      description = "The most rows in one call. Default: " + RowScorer.DEFAULT_BATCH_SIZE + ".")
+  @Nullable Integer batchSize;
+
+  @Option(
+      names = "--input-format",
+      paramLabel = "FORMAT",
+      description = "csv, tsv, jsonl or tfrecord. Default: by the extension.")
+  @Nullable String inputFormat;
+
+  @Option(names = "--output-format", paramLabel = "FORMAT", description = "Likewise.")
+  @Nullable String outputFormat;
+
+  @Option(
+      names = "--separator",
+      paramLabel = "CHAR",
+      description = "What separates the cells of a CSV file, such as ';' or 'tab'.")
+  @Nullable String separator;
+
+  @Option(names = "--decimal", paramLabel = "CHAR", description = "Its decimal mark: '.' or ','.")
+  @Nullable Character decimal;
+
+  @Option(names = "--header-row", paramLabel = "N", description = "The row of its header, from 1.")
+  @Nullable Integer headerRow;
+
+  @Option(names = "--no-header", description = "It has no header; its columns are named 1, 2, ...")
+  boolean noHeader;
+
+  @Option(
+      names = "--encoding",
+      paramLabel = "NAME",
+      description = "Its encoding, such as windows-1252. Default: by its mark, or else UTF-8.")
+  @Nullable String encoding;
+
+  @Option(
+      names = "--verbatim",
+      description = "Writes text that looks like a formula to CSV with no apostrophe in front.")
+  boolean verbatim;
+
+  /** Tells whether the command line asks for rows to be scored, and refuses a mix of both uses. */
+  public boolean appliesTo(@Nullable Path input, @Nullable Path output) {
+    if (input != null && (inputFormat != null || RowFormat.of(input) != null)) {
+      return true;
+    }
+    boolean unused =
+        keep.isEmpty()
+            && columns.isEmpty()
+            && batchSize == null
+            && inputFormat == null
+            && outputFormat == null
+            && separator == null
+            && decimal == null
+            && headerRow == null
+            && encoding == null
+            && !noHeader
+            && !verbatim;
+    requireUsage(
+        unused && RowFormat.of(output) == null,
+        "Scoring rows needs --inputs with a " + EXTENSIONS + " file, or with --input-format.");
+    return false;
+  }
+
+  void check(RowFormat input) {
+    requireUsage(batchSize == null || batchSize >= 1, "--batch-size must be at least 1.");
+    requireUsage(headerRow == null || headerRow >= 1, "--header-row counts from 1.");
+    requireUsage(headerRow == null || !noHeader, "Give --header-row or --no-header, not both.");
+    requireUsage(decimal == null || decimal == '.' || decimal == ',', "--decimal is '.' or ','.");
+    requireUsage(
+        input.isDelimited()
+            || (separator == null && decimal == null && headerRow == null && !noHeader),
+        "--separator, --decimal, --header-row and --no-header are for CSV input only.");
+    var _ = separator();
+    var _ = encoding();
+    var _ = chosenColumns();
+  }
+
+  RowFormat inputFormat(Path input) {
+    return inputFormat != null ? format(inputFormat) : Objects.requireNonNull(RowFormat.of(input));
+  }
+
+  /** Rows that are printed have the input's format, or JSON's in place of a binary one. */
+  RowFormat outputFormat(@Nullable Path output, RowFormat input) {
+    RowFormat format = outputFormat != null ? format(outputFormat) : RowFormat.of(output);
+    if (output == null) {
+      requireUsage(format != RowFormat.TFRECORD, "A TFRecord file needs --output.");
+      return format != null ? format : input == RowFormat.TFRECORD ? RowFormat.JSONL : input;
+    }
+    if (format == null) {
+      throw usage("Rows need --output with a " + EXTENSIONS + " file, or with --output-format.");
+    }
+    return format;
+  }
+
+  private RowFormat format(String name) {
+    for (RowFormat format : RowFormat.values()) {
+      if (format.name().equalsIgnoreCase(name)) {
+        return format;
+      }
+    }
+    throw usage("There is no format '" + name + "'. Give csv, tsv, jsonl or tfrecord.");
+  }
+
+  @Nullable Character separator() {
+    if (separator == null) {
+      return null;
+    }
+    String text = separator.equals("tab") || separator.equals("\\t") ? "\t" : separator;
+    requireUsage(
+        text.matches("[^\"\\r\\n]") && text.length() == 1,
+        "--separator is one character, or 'tab'.");
+    return text.charAt(0);
+  }
+
+  @Nullable Charset encoding() {
+    try {
+      return encoding == null ? null : Charset.forName(encoding);
+    } catch (IllegalArgumentException _) {
+      throw usage("There is no encoding '" + encoding + "'. Try windows-1252 or UTF-16LE.");
+    }
+  }
+
+  /** Returns the kept columns, each under its name in the output. */
+  Map<String, String> keptColumns() {
+    Map<String, String> kept = new LinkedHashMap<>();
+    for (String list : keep) {
+      for (String item : list.split(",", -1)) {
+        int equals = item.indexOf('=');
+        String name = (equals < 0 ? item : item.substring(0, equals)).strip();
+        requireUsage(
+            !name.isEmpty() && kept.put(name, item.substring(equals + 1).strip()) == null,
+            "--keep takes COLUMN or NEW=COLUMN, each name once.");
+      }
+    }
+    return kept;
+  }
+
+  /** Returns the columns that the user has chosen, for each input that has some. */
+  Map<String, List<String>> chosenColumns() {
+    Map<String, List<String>> chosen = new LinkedHashMap<>();
+    for (String item : columns) {
+      int equals = item.indexOf('=');
+      requireUsage(
+          equals > 0
+              && chosen.put(
+                      item.substring(0, equals), List.of(item.substring(equals + 1).split(",", -1)))
+                  == null,
+          "--column takes INPUT=COLUMN or INPUT=A,B,C, each input once.");
+    }
+    return chosen;
+  }
+
+  void requireUsage(boolean condition, String message) {
+    if (!condition) {
+      throw usage(message);
+    }
+  }
+
+  private ParameterException usage(String message) {
+    return new ParameterException(Objects.requireNonNull(command).commandLine(), message);
+  }
+}

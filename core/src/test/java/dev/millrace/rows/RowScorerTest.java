@@ -1,0 +1,121 @@
+package dev.millrace.rows;
+
+import static dev.millrace.types.DType.INT32;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import dev.millrace.ConcreteFunction;
+import dev.millrace.Raw;
+import dev.millrace.Tensor;
+import dev.millrace.TensorSpec;
+import dev.millrace.Tf;
+import dev.millrace.host.HostTensor;
+import dev.millrace.model.ModelFunction;
+import dev.millrace.model.SavedModel;
+import dev.millrace.types.MillraceException;
+import dev.millrace.types.Shape;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Function;
+import java.util.function.UnaryOperator;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+class RowScorerTest {
+  @TempDir Path folder;
+
+  private final List<Integer> refused = new ArrayList<>();
+  private int models;
+
+  private static ConcreteFunction<Tensor> unary(UnaryOperator<Tensor> body, long... dims) {
+    return Tf.function(body).trace(TensorSpec.of("x", INT32, dims));
+  }
+
+  /** Returns the only output of rows 0 to count - 1, as text. */
+  private List<String> score(
+      ConcreteFunction<?> traced, int count, Function<Integer, List<HostTensor>> values) {
+    Path path = folder.resolve("model" + models++);
+    SavedModel.save(path, traced);
+    ModelFunction function = SavedModel.load(path).signature();
+    var layout = RowLayout.of(function.inputs(), function.outputs());
+    var source =
+        new RowScorer.Source<Integer>() {
+          @Override
+          public List<HostTensor> values(Integer row) {
+            return values.apply(row);
+          }
+
+          @Override
+          public void refused(Integer row, MillraceException reason) {
+            refused.add(row);
+          }
+        };
+    List<String> outputs = new ArrayList<>();
+    new RowScorer(function, layout, Map.of(), 4)
+        .score(IntStream.range(0, count).iterator(), source)
+        .forEachRemaining(scored -> {
+          assertThat(scored.row()).isEqualTo(outputs.size());
+          outputs.add(
+              scored.outputs() == null ? "-" : Arrays.toString(scored.outputs().get(0).toInts()));
+        });
+    return outputs;
+  }
+
+  private static List<HostTensor> scalar(int row) {
+    return List.of(HostTensor.scalar(row));
+  }
+
+  private static List<HostTensor> pair(int row) {
+    return List.of(HostTensor.vector(row, 10));
+  }
+
+  @Test
+  void rowsGoInBatches() {
+    assertThat(score(unary(x -> x.mul(0).add(Raw.size(x)), -1), 6, RowScorerTest::scalar))
+        .containsExactly("[4]", "[4]", "[4]", "[4]", "[2]", "[2]");
+  }
+
+  @Test
+  void aFixedBatchIsFilledUp() {
+    for (int size : new int[] {1, 2}) {
+      assertThat(score(unary(x -> x.reduceSum(1), size, 2), 3, RowScorerTest::pair))
+          .containsExactly("[10]", "[11]", "[12]");
+    }
+  }
+
+  @Test
+  void withoutABatchDimensionEachRowIsACall() {
+    assertThat(score(unary(x -> x.add(1), 2), 2, RowScorerTest::pair))
+        .containsExactly("[1, 11]", "[2, 11]");
+    assertThat(score(unary(x -> x.reduceSum(), -1, 2), 2, RowScorerTest::pair))
+        .containsExactly("[10]", "[11]");
+  }
+
+  @Test
+  void aScalarInputEndsTheBatchWhenItChanges() {
+    var scaled =
+        Tf.function((Tensor factor, Tensor x) -> x.mul(factor))
+            .trace(TensorSpec.of("factor", INT32), TensorSpec.of("x", INT32, -1));
+    assertThat(score(scaled, 4, row -> List.of(HostTensor.scalar(row / 2), HostTensor.scalar(row))))
+        .containsExactly("[0]", "[0]", "[2]", "[3]");
+  }
+
+  @Test
+  void onlyTheRowsToBlameGoWithoutOutputs() {
+    var lookup = unary(x -> Tf.tensor(10, 11, 12, 13).gather(x), -1);
+    assertThat(score(lookup, 4, row -> row == 0 ? null : scalar(row == 2 ? 9 : row)))
+        .containsExactly("-", "[11]", "-", "[13]");
+    assertThat(refused).containsExactly(2);
+  }
+
+  @Test
+  void anOutputOfAnotherLengthIsRefused() {
+    assertThatThrownBy(
+            () -> score(unary(x -> x.reshape(Shape.UNKNOWN), -1, 2), 3, RowScorerTest::pair))
+        .hasMessageContaining("shape [6] for a batch of 3");
+  }
+}
