@@ -49,6 +49,8 @@ module dev.millrace {
       dev.millrace.accelerator;
   exports dev.millrace.kernel.nn to
       dev.millrace.accelerator;
+  exports dev.millrace.kernel.snapshot to
+      dev.millrace.cluster;
   exports dev.millrace.proto to
       dev.millrace.accelerator,
       dev.millrace.cluster;

@@ -7,8 +7,8 @@ import dev.millrace.format.RecordReader;
 import dev.millrace.format.snapshot.DistributedSnapshot;
 import dev.millrace.format.snapshot.SnapshotReader;
 import dev.millrace.format.snapshot.StoredDataset;
-import dev.millrace.format.snapshot.TensorCodec;
 import dev.millrace.host.HostTensor;
+import dev.millrace.kernel.snapshot.Components;
 import dev.millrace.types.Cancellation;
 import dev.millrace.types.DType;
 import dev.millrace.types.MillraceException;
@@ -56,7 +56,7 @@ final class CatCommand implements Runnable {
     }
     StoredDataset dataset = StoredDataset.open(path);
     boolean isGrowing = dataset instanceof DistributedSnapshot snapshot && !snapshot.isDone();
-    try (var reader = new SnapshotReader(dataset, TensorCodec.PLAIN, new Cancellation())) {
+    try (var reader = new SnapshotReader(dataset, Components.CODEC, new Cancellation())) {
       print(reader::next, isGrowing ? 1 : FLUSH_INTERVAL);
     }
   }

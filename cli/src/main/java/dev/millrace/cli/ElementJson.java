@@ -9,6 +9,8 @@ import dev.millrace.Example;
 import dev.millrace.host.Complex;
 import dev.millrace.host.HostTensor;
 import dev.millrace.internal.Bridge;
+import dev.millrace.kernel.data.ElementProtos;
+import dev.millrace.proto.VariantTensorDataProto;
 import dev.millrace.types.DType;
 import java.io.IOException;
 import java.io.StringWriter;
@@ -75,6 +77,13 @@ final class ElementJson {
     if (dtype == DType.STRING) {
       for (int i = 0; i < tensor.size(); i++) {
         json.writeBinary(tensor.strings()[i]);
+      }
+    } else if (dtype == DType.VARIANT) {
+      // Each is the list of the tensors inside it, such as a ragged tensor's splits and values.
+      for (VariantTensorDataProto value : ElementProtos.encode(tensor).getVariantValList()) {
+        writeTensors(
+            json,
+            value.getTensorsList().stream().map(ElementProtos::decode).toArray(HostTensor[]::new));
       }
     } else if (dtype == DType.BOOL) {
       for (int i = 0; i < tensor.size(); i++) {

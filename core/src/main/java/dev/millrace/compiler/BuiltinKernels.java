@@ -16,8 +16,10 @@ import dev.millrace.kernel.nn.NnFamily;
 import dev.millrace.kernel.parsing.ParsingFamily;
 import dev.millrace.kernel.queue.QueueFamily;
 import dev.millrace.kernel.random.RandomFamily;
+import dev.millrace.kernel.records.RecordsFamily;
 import dev.millrace.kernel.reduction.ReductionFamily;
 import dev.millrace.kernel.signal.SignalFamily;
+import dev.millrace.kernel.snapshot.SnapshotFamily;
 import dev.millrace.kernel.sparse.SparseFamily;
 import dev.millrace.kernel.state.StateFamily;
 import dev.millrace.kernel.strings.StringFamily;
@@ -61,6 +63,8 @@ public final class BuiltinKernels {
     QUEUE,
     TRANSFER,
     DATA,
+    RECORDS,
+    SNAPSHOT,
     ;
 
     void register(Kernels kernels) {
@@ -85,6 +89,8 @@ public final class BuiltinKernels {
         case TRAINING -> TrainingFamily.register(kernels);
         case TRANSFER -> TransferFamily.register(kernels);
         case DATA -> DataFamily.register(kernels);
+        case RECORDS -> RecordsFamily.register(kernels);
+        case SNAPSHOT -> SnapshotFamily.register(kernels);
         case QUEUE -> QueueFamily.register(kernels);
       }
     }

@@ -8,8 +8,11 @@ import dev.millrace.internal.Bridge;
 import dev.millrace.internal.ElementForm;
 import dev.millrace.kernel.data.DatasetNode;
 import dev.millrace.kernel.data.HostDataset;
+import dev.millrace.types.Compression;
 import dev.millrace.types.DType;
+import dev.millrace.types.MillraceException;
 import dev.millrace.types.Shape;
+import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
@@ -294,6 +297,64 @@ public final class Dataset implements Iterable<Element> {
   /** Computes up to {@code count} elements ahead of the reader, on another thread. */
   public Dataset prefetch(int count) {
     return counted("PrefetchDataset", count);
+  }
+
+  /** Like {@link #snapshot(Path, Compression)}, with {@link Compression#SNAPPY}. */
+  public Dataset snapshot(Path folder) {
+    return snapshot(folder, Compression.SNAPPY);
+  }
+
+  /**
+   * Stores the elements of the first complete pass in a folder. Later passes, also in other
+   * processes, read them from there, for as long as the pipeline up to here stays the same. A
+   * change to the files that it reads goes unnoticed.
+   */
+  public Dataset snapshot(Path folder, Compression compression) {
+    return Storing.snapshot(this, folder, compression);
+  }
+
+  /** Like {@link #save(Path, Compression)}, without compression. */
+  public void save(Path folder) {
+    save(folder, Compression.NONE);
+  }
+
+  /**
+   * Writes all elements to a folder, which {@link #load(Path)} and Python's {@code Dataset.load}
+   * read. A save that fails or is killed leaves nothing that loads.
+   *
+   * @throws MillraceException with ALREADY_EXISTS if the folder holds a dataset
+   */
+  public void save(Path folder, Compression compression) {
+    Storing.save(this, folder, compression, null);
+  }
+
+  /**
+   * Like {@link #save(Path, Compression)}, into several shards. Loading takes one element from each
+   * in turn.
+   *
+   * @param shard returns the number of an element's shard, as an int64 scalar
+   */
+  public void save(Path folder, Compression compression, Function<Element, Tensor> shard) {
+    Storing.save(this, folder, compression, shard);
+  }
+
+  /**
+   * Returns a saved dataset or a distributed snapshot. The elements' types and the compression come
+   * from the files. A pass over a snapshot that is still being written reads each chunk once it is
+   * committed, and ends when the snapshot does: complete, or with the error of its writer.
+   *
+   * @throws MillraceException with NOT_FOUND if the folder holds neither
+   */
+  public static Dataset load(Path folder) {
+    return load(folder, false);
+  }
+
+  /**
+   * Like {@link #load(Path)}, and may wait for a snapshot to start or for a save to finish.
+   * Interrupting the thread, or cancelling its {@code Tf.cancellable} scope, ends the wait.
+   */
+  public static Dataset load(Path folder, boolean wait) {
+    return Storing.load(folder, wait);
   }
 
   /** Returns the name, the dtype and what is known of the shape of each component. */

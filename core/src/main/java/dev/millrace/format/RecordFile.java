@@ -5,9 +5,7 @@ import dev.millrace.types.MillraceException;
 import dev.millrace.types.StatusCode;
 import java.io.IOException;
 import java.io.OutputStream;
-import java.nio.file.Files;
 import java.nio.file.Path;
-import java.nio.file.attribute.BasicFileAttributes;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -16,8 +14,7 @@ import org.jspecify.annotations.Nullable;
  */
 public final class RecordFile implements AutoCloseable {
   private final Path path;
-  private final @Nullable AtomicFile file;
-  private final OutputStream target;
+  private final PendingFile file;
   private final OutputStream compressed;
   private final RecordWriter records;
   private boolean discarding;
@@ -25,13 +22,20 @@ public final class RecordFile implements AutoCloseable {
 
   /** Starts a file, and creates the folders that are to hold it. A pipe is written to directly. */
   public RecordFile(Path path, Compression compression) {
+    this(path, compression, false);
+  }
+
+  /**
+   * Starts a file.
+   *
+   * @param intermittent whether it is to be open only during writes, for a writer that may be
+   *     abandoned without being closed
+   */
+  public RecordFile(Path path, Compression compression, boolean intermittent) {
     this.path = path;
     AtomicFile.createParents(path);
     try {
-      boolean isPipe =
-          Files.exists(path) && Files.readAttributes(path, BasicFileAttributes.class).isOther();
-      file = isPipe ? null : new AtomicFile(path);
-      target = file == null ? Files.newOutputStream(path) : file.stream();
+      file = PendingFile.of(path, intermittent);
       compressed = CompressedStreams.compress(new Sink(), compression);
     } catch (IOException e) {
       throw FileErrors.writing(path, e);
@@ -54,9 +58,7 @@ public final class RecordFile implements AutoCloseable {
     requireOpen();
     try {
       compressed.close();
-      if (file != null) {
-        file.commit();
-      }
+      file.commit().run();
     } catch (IOException e) {
       throw fail(e);
     }
@@ -82,8 +84,7 @@ public final class RecordFile implements AutoCloseable {
   @Override
   public void close() {
     discarding = true;
-    try (file;
-        var _ = file == null ? target : null) {
+    try (var _ = file.cleanup()) {
       compressed.close(); // This frees a compressor's native memory.
     } catch (IOException _) {
       // The draft is hidden, and what made the writer give up matters more.
@@ -100,7 +101,7 @@ public final class RecordFile implements AutoCloseable {
     @Override
     public void write(byte[] bytes, int offset, int length) throws IOException {
       if (!discarding) {
-        target.write(bytes, offset, length);
+        file.stream().write(bytes, offset, length);
       }
     }
   }

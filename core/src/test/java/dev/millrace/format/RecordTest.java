@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import dev.millrace.host.Storage;
+import dev.millrace.testing.Failures;
 import dev.millrace.types.Compression;
 import dev.millrace.types.MillraceException;
 import dev.millrace.types.StatusCode;
@@ -103,9 +104,7 @@ class RecordTest {
   }
 
   private static void assertFails(StatusCode code, ThrowingCallable call, String... words) {
-    assertThatThrownBy(call)
-        .isInstanceOfSatisfying(MillraceException.class, e -> assertThat(e.code()).isEqualTo(code))
-        .hasMessageContainingAll(words);
+    Failures.assertFails(code, call).hasMessageContainingAll(words);
   }
 
   @ParameterizedTest

@@ -18,8 +18,12 @@ public final class ElementWriter implements AutoCloseable {
 
   /** Starts a file, and creates the folders that are to hold it. */
   public ElementWriter(Path path, Compression compression, TensorCodec codec) {
-    file = new RecordFile(path, compression);
-    encoder = new ComponentEncoder(codec);
+    this(new RecordFile(path, compression), codec);
+  }
+
+  ElementWriter(RecordFile file, TensorCodec codec) {
+    this.file = file;
+    this.encoder = new ComponentEncoder(codec);
   }
 
   /** Appends an element. A failure discards the file, which may end in half an element. */

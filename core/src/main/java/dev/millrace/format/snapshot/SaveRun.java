@@ -4,6 +4,7 @@ import static dev.millrace.host.Arguments.invalid;
 import static dev.millrace.host.Arguments.require;
 
 import dev.millrace.format.FileErrors;
+import dev.millrace.format.RecordFile;
 import dev.millrace.host.HostTensor;
 import dev.millrace.proto.SnapshotMetadataRecord;
 import dev.millrace.types.Compression;
@@ -61,7 +62,8 @@ public final class SaveRun implements AutoCloseable {
 
   private ElementWriter startPart(long shard) {
     Path file = folder.partFile(run, shard, parts.getOrDefault(shard, 0L));
-    return new ElementWriter(file, compression, codec);
+    // A pass that saves may be left without being closed, and may have many shards.
+    return new ElementWriter(new RecordFile(file, compression, true), codec);
   }
 
   /** Puts all elements so far on disk. The run's files now stay, even if it does not finish. */

@@ -50,6 +50,22 @@ public sealed interface StoredDataset permits DistributedSnapshot, SavedDataset 
     }
   }
 
+  /**
+   * Checks that a save may start in a folder. What an unfinished one has left does not count.
+   *
+   * @throws MillraceException with ALREADY_EXISTS if the folder holds a dataset
+   */
+  static void requireUnused(Path root) {
+    Path file = root.resolve(METADATA);
+    if (Files.isRegularFile(root)
+        || (Folders.has(file)
+            && (DistributedSnapshot.isText(FileErrors.readAllBytes(file))
+                || new SavedDataset(root).isComplete()))) {
+      throw StatusCode.ALREADY_EXISTS.error(
+          "%s exists already, and saving never overwrites. Give a new path.", root);
+    }
+  }
+
   private static @Nullable StoredDataset find(Path root) {
     if (Files.isRegularFile(root)) {
       throw StatusCode.INVALID_ARGUMENT.error(

@@ -14,7 +14,7 @@ import dev.millrace.types.StatusCode;
 import java.util.List;
 
 /** Ops that describe a dataset, or make something of all its elements. */
-final class WholeDatasetOps {
+public final class WholeDatasetOps {
   private WholeDatasetOps() {}
 
   static void register(Kernels kernels) {
@@ -36,7 +36,7 @@ final class WholeDatasetOps {
   }
 
   /** The rule of an op whose outputs are the components of an element. */
-  static void elementRule(ShapeContext shapes) {
+  public static void elementRule(ShapeContext shapes) {
     List<Shape> declared = shapes.attrs().getShapes("output_shapes");
     Dimensions.merge(declared.size(), shapes.outputCount(), "The numbers of shapes and types");
     for (int i = 0; i < declared.size(); i++) {
@@ -45,7 +45,7 @@ final class WholeDatasetOps {
   }
 
   /** Sets a call's outputs to an element, which must have the type that the op declares. */
-  static void setOutputs(KernelCall call, ElementType declared, HostTensor[] element) {
+  public static void setOutputs(KernelCall call, ElementType declared, HostTensor[] element) {
     declared.check(element);
     for (int i = 0; i < element.length; i++) {
       call.setOutput(i, element[i]);

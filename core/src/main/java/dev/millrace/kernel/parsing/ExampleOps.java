@@ -21,7 +21,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Parses {@code Example} and {@code SequenceExample} records straight from their bytes. */
 final class ExampleOps {
-  private static final int FEATURES_FIELD = 1;
+  static final int FEATURES_FIELD = 1;
   private static final int LISTS_FIELD = 2;
   private static final int OPTIONAL_LISTS_INPUT_V2 = 8;
 
@@ -74,7 +74,8 @@ final class ExampleOps {
         request.lists() == null ? _ -> {} : listParser(form, attrs, set, request.lists());
     return call -> {
       byte[][] keys = keySource.apply(call);
-      new FeatureBatch(set.features(), keys, form.records(call), call).parse(maps.apply(keys));
+      new FeatureBatch(set.features(), keys, form.records(call), new FeatureTarget.OfCall(call))
+          .parse(maps.apply(keys), call.workers());
       lists.run(call);
     };
   }

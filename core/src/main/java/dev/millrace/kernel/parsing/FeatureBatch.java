@@ -4,21 +4,20 @@ import static dev.millrace.host.Arguments.invalid;
 
 import dev.millrace.host.HostTensor;
 import dev.millrace.host.Storage;
-import dev.millrace.kernel.KernelCall;
 import dev.millrace.kernel.RowSplits;
 import dev.millrace.kernel.sparse.Rows;
+import dev.millrace.simd.Workers;
 import dev.millrace.types.MillraceException;
 import dev.millrace.types.Shape;
 import java.util.Arrays;
 import java.util.List;
-import java.util.stream.LongStream;
 
 /** Parses the features of examples, or the context of sequence examples, for one call. */
 final class FeatureBatch {
   private final List<FeatureSpec> features;
   private final byte[][] keys;
   private final Records records;
-  private final KernelCall call;
+  private final FeatureTarget target;
   private final Cells[] cells;
 
   /** For each feature, the array of its values and where each record's values start in it. */
@@ -26,19 +25,19 @@ final class FeatureBatch {
 
   private final long[][] offsets;
 
-  FeatureBatch(List<FeatureSpec> features, byte[][] keys, Records records, KernelCall call) {
+  FeatureBatch(List<FeatureSpec> features, byte[][] keys, Records records, FeatureTarget target) {
     this.features = features;
     this.keys = keys;
     this.records = records;
-    this.call = call;
+    this.target = target;
     cells = new Cells[keys.length];
     Arrays.setAll(cells, f -> new Cells(features.get(f).dtype(), records.count()));
     arrays = new Object[keys.length];
     offsets = new long[keys.length][records.count() + 1];
   }
 
-  void parse(FeatureMap map) {
-    call.workers().forRanges(records.count(), records.cost(), (from, to) -> scan(map, from, to));
+  void parse(FeatureMap map, Workers workers) {
+    workers.forRanges(records.count(), records.cost(), (from, to) -> scan(map, from, to));
     for (int f = 0; f < keys.length; f++) {
       FeatureSpec feature = features.get(f);
       HostTensor values =
@@ -49,7 +48,7 @@ final class FeatureBatch {
           };
       arrays[f] = values.array();
     }
-    call.workers().forRanges(records.count(), records.cost(), this::decode);
+    workers.forRanges(records.count(), records.cost(), this::decode);
   }
 
   private void scan(FeatureMap map, int from, int to) {
@@ -83,8 +82,8 @@ final class FeatureBatch {
 
   private HostTensor allocateFixed(int f) {
     FeatureSpec feature = features.get(f);
-    HostTensor fallback = call.input(feature.fallback());
-    HostTensor values = call.output(feature.output(0));
+    HostTensor fallback = target.fallback(feature.fallback());
+    HostTensor values = target.allocate(feature.output(0), records.shape().concat(feature.shape()));
     int width = Storage.sizeOf(feature.shape());
     for (int record = 0; record < records.count(); record++) {
       int count = cells[f].count(record);
@@ -115,8 +114,8 @@ final class FeatureBatch {
       offsets[f][record] = (long) record * longest;
     }
     Shape padded = feature.shape().with(0, longest / Math.max(width, 1));
-    HostTensor values = call.output(feature.output(0), records.shape().concat(padded));
-    Rows.fill(call.input(feature.fallback()), values);
+    HostTensor values = target.allocate(feature.output(0), records.shape().concat(padded));
+    Rows.fill(target.fallback(feature.fallback()), values);
     return values;
   }
 
@@ -129,23 +128,27 @@ final class FeatureBatch {
   private HostTensor allocateSparse(int f) {
     FeatureSpec feature = features.get(f);
     Shape values = packRows(f);
-    if (records.shape().rank() == 1) {
-      RowSplits.emitSparse(offsets[f], call, feature.output(0), feature.output(2));
-    } else {
-      long count = values.size(0);
-      call.output(feature.output(0), Shape.of(count, 1))
-          .store(LongStream.range(0, count).toArray());
-      call.setOutput(feature.output(2), HostTensor.vector(count));
+    long[] splits = offsets[f];
+    int rank = records.shape().rank() + 1;
+    long[] indices = target.allocate(feature.output(0), Shape.of(values.size(0), rank)).longs();
+    for (int record = 0, at = 0; record < records.count(); record++) {
+      for (long column = 0; column < splits[record + 1] - splits[record]; column++, at += rank) {
+        indices[at] = record;
+        indices[at + rank - 1] = column;
+      }
     }
-    return call.output(feature.output(1), values);
+    long[] denseShape = target.allocate(feature.output(2), Shape.of(rank)).longs();
+    denseShape[0] = records.count();
+    denseShape[rank - 1] = RowSplits.longestRow(splits);
+    return target.allocate(feature.output(1), values);
   }
 
   private HostTensor allocateRagged(int f) {
     FeatureSpec feature = features.get(f);
     Shape values = packRows(f);
-    boolean hasSplits = call.outputShape(feature.output(1)).size(0) > 0;
-    RowSplits.emit(hasSplits ? offsets[f] : new long[0], call, feature.output(1));
-    return call.output(feature.output(0), values);
+    long[] splits = target.omitsSplits(feature.output(1)) ? new long[0] : offsets[f];
+    target.allocate(feature.output(1), Shape.of(splits.length)).store(splits);
+    return target.allocate(feature.output(0), values);
   }
 
   /** Puts each record's values right after those of the one before, and returns their shape. */

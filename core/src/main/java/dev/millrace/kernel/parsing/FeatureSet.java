@@ -1,6 +1,5 @@
 package dev.millrace.kernel.parsing;
 
-import static dev.millrace.host.Arguments.invalid;
 import static dev.millrace.host.Arguments.require;
 
 import dev.millrace.graph.Attributes;
@@ -143,13 +142,7 @@ final class FeatureSet {
       }
       return;
     }
-    Shape fallback = shapes.input(feature.fallback());
-    long size = fallback.elementCount();
-    if (size >= 0
-        && (feature.isPadded() ? size != 1 : size > 0 && !fallback.equals(feature.shape()))) {
-      throw invalid(
-          "A default of shape %s does not suit a feature of shape %s.", fallback, feature.shape());
-    }
+    feature.checkFallback(shapes.input(feature.fallback()));
     shapes.setOutput(feature.output(0), batch.concat(feature.shape()));
   }
 }

@@ -1,5 +1,7 @@
 package dev.millrace.kernel.parsing;
 
+import static dev.millrace.host.Arguments.invalid;
+
 import dev.millrace.types.DType;
 import dev.millrace.types.Shape;
 import java.util.List;
@@ -21,6 +23,14 @@ record FeatureSpec(Layout layout, DType dtype, Shape shape, int fallback, List<I
   /** Tells whether this is a dense feature whose rows are padded to the most in the batch. */
   boolean isPadded() {
     return shape.rank() > 0 && shape.size(0) == Shape.UNKNOWN;
+  }
+
+  /** Throws unless a dense feature's default may have this shape. */
+  void checkFallback(Shape given) {
+    long size = given.elementCount();
+    if (size >= 0 && (isPadded() ? size != 1 : size > 0 && !given.equals(shape))) {
+      throw invalid("A default of shape %s does not suit a feature of shape %s.", given, shape);
+    }
   }
 
   int output(int part) {

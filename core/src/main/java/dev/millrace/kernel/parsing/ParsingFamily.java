@@ -1,6 +1,7 @@
 package dev.millrace.kernel.parsing;
 
 import dev.millrace.kernel.Kernels;
+import dev.millrace.kernel.data.DatasetOps;
 
 /** Registers the ops of this package. */
 public final class ParsingFamily {
@@ -10,5 +11,11 @@ public final class ParsingFamily {
     ByteDecoders.register(kernels);
     DecodeCsv.register(kernels);
     ExampleOps.register(kernels);
+    DatasetOps.add(
+        kernels,
+        ParseExampleDataset::new,
+        "ParseExampleDataset",
+        "ParseExampleDatasetV2",
+        "ExperimentalParseExampleDataset");
   }
 }

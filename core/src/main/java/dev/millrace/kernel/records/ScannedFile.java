@@ -1,0 +1,31 @@
+package dev.millrace.kernel.records;
+
+import dev.millrace.kernel.data.ElementIterator;
+import dev.millrace.kernel.data.StateReader;
+import dev.millrace.kernel.data.StateWriter;
+import dev.millrace.types.Compression;
+import java.nio.file.Path;
+
+/** A pass over one file, whose position is that of the first byte that no element has taken. */
+abstract class ScannedFile implements ElementIterator {
+  final ByteScanner bytes;
+
+  ScannedFile(Path file, Compression compression) {
+    bytes = new ByteScanner(file, compression);
+  }
+
+  @Override
+  public void save(StateWriter state) {
+    state.writeLong(bytes.offset() - bytes.gathered());
+  }
+
+  @Override
+  public void restore(StateReader state) {
+    bytes.skipTo(state.readLong(0, Long.MAX_VALUE));
+  }
+
+  @Override
+  public void close() {
+    bytes.close();
+  }
+}

@@ -1,0 +1,13 @@
+package dev.millrace.kernel.snapshot;
+
+import dev.millrace.format.snapshot.TensorCodec;
+import dev.millrace.kernel.data.ElementProtos;
+
+/** How the components of elements are stored. */
+public final class Components {
+  /** Knows variants too, such as sparse and ragged tensors. */
+  public static final TensorCodec CODEC =
+      new TensorCodec(ElementProtos::encode, ElementProtos::decode);
+
+  private Components() {}
+}

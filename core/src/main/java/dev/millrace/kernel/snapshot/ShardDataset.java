@@ -1,0 +1,80 @@
+package dev.millrace.kernel.snapshot;
+
+import static dev.millrace.host.Arguments.require;
+
+import dev.millrace.format.snapshot.SavedDataset;
+import dev.millrace.host.HostTensor;
+import dev.millrace.kernel.data.DatasetNode;
+import dev.millrace.kernel.data.ElementIterator;
+import dev.millrace.kernel.data.HostDataset;
+import dev.millrace.kernel.data.IterationContext;
+import dev.millrace.kernel.data.Stage;
+import dev.millrace.kernel.data.StateReader;
+import dev.millrace.kernel.data.StateWriter;
+import dev.millrace.kernel.records.FileSequence;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.function.LongConsumer;
+import org.jspecify.annotations.Nullable;
+
+/** The elements in one shard of a saved dataset. Each file's compression is detected. */
+final class ShardDataset extends HostDataset {
+  private final Path folder;
+  private final long start;
+  private final LongConsumer atEnd;
+
+  ShardDataset(DatasetNode node) {
+    this(node, _ -> {});
+  }
+
+  /** Each pass that reaches the end of the shard tells {@code atEnd} how many elements it met. */
+  ShardDataset(DatasetNode node, LongConsumer atEnd) {
+    super(node);
+    this.folder = node.files().forReading(node.scalar("shard_dir").asString());
+    this.start = node.scalar("start_index").asLong();
+    this.atEnd = atEnd;
+    require(start >= 0, "'start_index' must be 0 or more, but is %d.", start);
+    SavedDataset.requireVersion(node.attrs().getLong("version"), folder);
+  }
+
+  @Override
+  public ElementIterator iterator(IterationContext context) {
+    List<Path> parts = SavedDataset.parts(folder);
+    return new Pass(
+        new FileSequence(context, parts.size(), i -> new ElementFile(parts.get(i), null, type())));
+  }
+
+  private final class Pass extends Stage {
+    private long count;
+    private boolean hasEnded;
+
+    Pass(ElementIterator files) {
+      super(files);
+    }
+
+    @Override
+    public HostTensor @Nullable [] next() {
+      HostTensor[] element;
+      do {
+        element = source.next();
+      } while (element != null && count++ < start);
+      if (element == null && !hasEnded) {
+        hasEnded = true;
+        atEnd.accept(count);
+      }
+      return element;
+    }
+
+    @Override
+    public void save(StateWriter state) {
+      super.save(state);
+      state.writeLong(count);
+    }
+
+    @Override
+    public void restore(StateReader state) {
+      super.restore(state);
+      count = state.readLong(0, Long.MAX_VALUE);
+    }
+  }
+}
