@@ -2,9 +2,12 @@ package dev.millrace.model;
 
 import static dev.millrace.host.Arguments.require;
 
+import dev.millrace.format.ModelPath;
 import dev.millrace.fs.Schemes;
 import dev.millrace.kernel.FileAccess;
 import dev.millrace.types.StatusCode;
+import java.io.IOException;
+import java.nio.file.FileSystems;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -13,12 +16,13 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * The files that a model's ops may reach: its own folder for reading, and whatever the caller
- * added. Paths are compared as written, so the folder's entries may be links, as in model caches.
+ * added. A link in the model's folder came with the model, so it must lead to those same places, or
+ * to the folder where the graph's file really lies, as in model caches.
  */
-record ModelFiles(Path folder, List<Path> readable, List<Path> writable) implements FileAccess {
+record ModelFiles(ModelPath model, List<Path> readable, List<Path> writable) implements FileAccess {
   @Override
   public Path forReading(String name) {
-    List<Path> roots = new ArrayList<>(List.of(folder));
+    List<Path> roots = new ArrayList<>(List.of(model.folder()));
     roots.addAll(readable);
     roots.addAll(writable);
     Path path = inside(roots, name);
@@ -27,7 +31,16 @@ record ModelFiles(Path folder, List<Path> readable, List<Path> writable) impleme
           "The model may not read %s, which is outside its folder. Allow it with --allow-read, or in Java with allowReading.",
           name);
     }
+    if (mayBeLink(path)) {
+      roots.add(home());
+      new ModelLinks(roots).check(path);
+    }
     return path;
+  }
+
+  /** Throws unless the model may read a file, a folder or a checkpoint that belongs to it. */
+  void checkReadable(Path path) {
+    var _ = forReading(Schemes.name(path.toAbsolutePath()));
   }
 
   @Override
@@ -40,7 +53,26 @@ record ModelFiles(Path folder, List<Path> readable, List<Path> writable) impleme
     }
     // A checkpoint's files lie beside its prefix, so the allowed folder cannot be one.
     require(!Files.isDirectory(path), "%s is a folder, but the model wants to write a file.", name);
+    if (mayBeLink(path)) {
+      new ModelLinks(writable).check(path);
+    }
     return path;
+  }
+
+  /** Links elsewhere are the caller's own, and only the local file system has any. */
+  private boolean mayBeLink(Path path) {
+    return path.getFileSystem().equals(FileSystems.getDefault())
+        && model.path().getFileSystem().equals(path.getFileSystem())
+        && (path.startsWith(model.folder().toAbsolutePath().normalize())
+            || path.startsWith(home()));
+  }
+
+  private Path home() {
+    try {
+      return model.path().toRealPath().resolveSibling("");
+    } catch (IOException _) {
+      return model.folder(); // The graph's file has been deleted since it was loaded.
+    }
   }
 
   private static @Nullable Path inside(List<Path> roots, String name) {

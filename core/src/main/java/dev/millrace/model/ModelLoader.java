@@ -120,12 +120,12 @@ public final class ModelLoader {
   public SavedModel load(Path path) {
     try {
       ModelPath found = ModelPath.of(path);
-      var stored = MetaGraph.read(found, tags);
+      var stored = read(found);
       var model =
           new SavedModel(
               stored,
-              new ModelOrigin(found.path(), stored),
-              new ModelGraph(stored.graphDef(), engine(stored.folder())));
+              new ModelOrigin(found.path(), stored, files(found)),
+              new ModelGraph(stored.graphDef(), engine(found)));
       if (warmsUp) {
         model.signature().warmUpOnZeros();
       }
@@ -145,7 +145,7 @@ public final class ModelLoader {
     try {
       ModelPath found = ModelPath.of(file);
       GraphDef graph = GraphFiles.readGraphDef(found.require(ModelPath.Kind.GRAPH));
-      return new FrozenGraph(new ModelGraph(graph, engine(found.folder())));
+      return new FrozenGraph(new ModelGraph(graph, engine(found)));
     } catch (OutOfMemoryError e) {
       throw Limits.outOfHeap("The model " + file, e);
     }
@@ -166,21 +166,29 @@ public final class ModelLoader {
   private ModelSummary summary(ModelPath found) {
     return switch (found.kind()) {
       case SAVED_MODEL -> {
-        var stored = MetaGraph.read(found, tags);
-        yield Summaries.of(stored, new ModelGraph(stored.graphDef(), engine(stored.folder())));
+        var stored = read(found);
+        yield Summaries.of(stored, new ModelGraph(stored.graphDef(), engine(found)));
       }
       case GRAPH ->
-          Summaries.of(
-              new ModelGraph(GraphFiles.readGraphDef(found.path()), engine(found.folder())));
+          Summaries.of(new ModelGraph(GraphFiles.readGraphDef(found.path()), engine(found)));
       case CHECKPOINT -> Summaries.ofCheckpoint(found.path());
     };
   }
 
-  private Engine engine(Path folder) {
+  private MetaGraph read(ModelPath model) {
+    var stored = MetaGraph.read(model, tags);
+    stored.assets().values().forEach(files(model)::checkReadable);
+    files(model).checkReadable(stored.checkpoint());
+    return stored;
+  }
+
+  private ModelFiles files(ModelPath model) {
+    return new ModelFiles(model, readable, writable);
+  }
+
+  private Engine engine(ModelPath model) {
     EngineOptions options =
-        EngineOptions.defaults()
-            .withSoftPlacement(true)
-            .withFiles(new ModelFiles(folder, readable, writable));
+        EngineOptions.defaults().withSoftPlacement(true).withFiles(files(model));
     options = device == null ? options : DeviceChoice.prefer(device.name(), options);
     var engine = new Engine(threads == 0 ? options : options.withThreads(threads));
     for (CustomOp op : ops) {

@@ -21,13 +21,15 @@ final class ModelOrigin {
   private static final List<String> KEPT =
       List.of("assets", "assets.extra", "keras_metadata.pb", "debug");
 
+  private final ModelFiles files;
   private final Path file;
   private final Path folder;
   private final Path checkpoint;
   private final String restoreOp;
   private final List<Object> stamp;
 
-  ModelOrigin(Path file, MetaGraph stored) {
+  ModelOrigin(Path file, MetaGraph stored, ModelFiles files) {
+    this.files = files;
     this.file = file;
     this.folder = stored.folder();
     this.checkpoint = stored.checkpoint();
@@ -69,6 +71,7 @@ final class ModelOrigin {
           }
           for (String name : KEPT) {
             if (Files.exists(folder.resolve(name))) {
+              files.checkReadable(folder.resolve(name));
               AtomicFolder.copy(folder.resolve(name), draft.resolve(name));
             }
           }

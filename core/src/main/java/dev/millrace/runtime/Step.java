@@ -114,6 +114,12 @@ final class Step implements Instruction {
         compute(frame);
       } catch (MillraceException e) {
         throw located(e);
+      } catch (IndexOutOfBoundsException | NegativeArraySizeException | ArithmeticException e) {
+        throw located(
+            StatusCode.INTERNAL.error(
+                e,
+                "The kernel failed on inputs that it should have refused (%s). This is a bug in Millrace.",
+                e));
       }
       if (wiring.token >= 0 && !isDeadTransfer(frame)) {
         frame.put(wiring.token, TOKEN);

@@ -12,19 +12,19 @@ import dev.millrace.types.Shape;
 import dev.millrace.types.StatusCode;
 import java.util.Arrays;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.concurrent.Executors;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
-import java.util.regex.Pattern;
 
 /** One use of a reader, which may succeed or refuse. Anything else is a finding. */
 final class Attempt {
   /** A graph may loop or wait for ever. One that ignores the interrupt is reported as a hang. */
   static final long PATIENCE_MILLIS = 300;
 
-  private static final Pattern DIALING_OPS =
-      Pattern.compile("DataService|RegisterDataset|DistributedSave");
+  private static final List<String> DIALING_OPS =
+      List.of("DataService", "RegisterDataset", "DistributedSave");
   private static final ScheduledExecutorService CLOCK =
       Executors.newSingleThreadScheduledExecutor(Thread.ofPlatform().daemon().factory());
 
@@ -69,7 +69,7 @@ final class Attempt {
 
   /** Tells whether an input names an op that connects to an address. No such input is ever used. */
   static boolean mayDial(byte[] input) {
-    return DIALING_OPS.matcher(new String(input, ISO_8859_1)).find();
+    return DIALING_OPS.stream().anyMatch(new String(input, ISO_8859_1)::contains);
   }
 
   /** Calls a function on zeros. */

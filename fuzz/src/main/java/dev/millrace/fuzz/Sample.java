@@ -12,11 +12,24 @@ import java.util.Map;
 /** A valid message, and the edits that keep it well-formed while making it wrong. */
 final class Sample {
   private static final int MAX_EDITS = 4;
+  private static final int SMALL_BYTES = 64;
   private static final List<Double> REALS =
       List.of(0.0, 1.0, -1.0, 0.5, 1e-30, 1e30, -1e30, Double.NaN, Double.POSITIVE_INFINITY);
 
   /** One value of a field; the index is -1 unless the field repeats. */
   private record Place(FieldDescriptor field, int index, Object value) {
+    String within(String path) {
+      return path + "." + field.getName() + (index < 0 ? "" : "[" + index + "]");
+    }
+
+    /** Judges a large part by its size, since looking would take long. */
+    boolean holdsValue() {
+      return value instanceof Message part
+          ? part.getSerializedSize() > SMALL_BYTES
+              || places(part).stream().anyMatch(Place::holdsValue)
+          : !(value instanceof String || value instanceof EnumValueDescriptor);
+    }
+
     /** A large part is edited more often than a small one, though not in proportion. */
     int weight() {
       return value instanceof Message part ? 1 + (int) Math.sqrt(part.getSerializedSize()) : 3;
@@ -48,8 +61,9 @@ final class Sample {
       collect(original);
     }
     Message message = original;
+    boolean isGentle = script.oneIn(2);
     for (int left = 1 + script.below(MAX_EDITS); left > 0; left--) {
-      message = edit(message, name, script);
+      message = isGentle ? editValue(message, name, script) : edit(message, name, script);
     }
     return message;
   }
@@ -79,14 +93,38 @@ final class Sample {
     return places;
   }
 
+  /**
+   * Changes a number or some bytes, and leaves names and structure, which reaches deeper checks.
+   */
+  private Message editValue(Message message, String path, Script script) {
+    List<Place> places = places(message);
+    places.removeIf(place -> !place.holdsValue());
+    if (places.isEmpty()) {
+      return message;
+    }
+    Place place = weighted(places, script);
+    if (place.value instanceof Message part) {
+      return replaced(message, place, List.of(editValue(part, place.within(path), script)));
+    }
+    Object value;
+    if (place.value instanceof ByteString old && !script.oneIn(4)) {
+      byte[] bytes = old.toByteArray();
+      script.overwrite(bytes, 0, bytes.length);
+      value = ByteString.copyFrom(bytes);
+    } else {
+      value = other(place.field, place.value, script);
+    }
+    script.note(place.within(path) + " = " + value);
+    return replaced(message, place, List.of(value));
+  }
+
   private Message edit(Message message, String path, Script script) {
     List<Place> places = places(message);
     if (places.isEmpty() || script.oneIn(16)) {
       return withNewField(message, path, script);
     }
     Place place = weighted(places, script);
-    String here =
-        path + "." + place.field.getName() + (place.index < 0 ? "" : "[" + place.index + "]");
+    String here = place.within(path);
     if (place.value instanceof Message part && !script.oneIn(8)) {
       return replaced(message, place, List.of(edit(part, here, script)));
     }
@@ -175,7 +213,7 @@ final class Sample {
   }
 
   private static Object shown(Object value) {
-    return value instanceof Message part && part.getSerializedSize() > 200
+    return value instanceof Message part && part.getSerializedSize() > SMALL_BYTES
         ? "a " + part.getDescriptorForType().getName()
         : value;
   }

@@ -30,7 +30,8 @@ record DecodeKernels(int channels, DType dtype, JpegDecoder jpeg) {
         "DecodeImage",
         shapes -> {
           boolean expand = shapes.attrs().getBoolean("expand_animations");
-          shape(shapes, expand ? Shape.unknown() : imageShape(shapes));
+          Shape still = imageShape(shapes);
+          shape(shapes, expand ? Shape.unknown() : still);
         },
         setup -> {
           DecodeKernels decoder = of(setup);
