@@ -7,32 +7,30 @@ import dev.millrace.types.StatusCode;
 /** Sees where the op under test runs, so that the CPU cannot pass a case for an accelerator. */
 final class DeviceWatch implements StepListener {
   private final String op;
-  private volatile boolean ranOnDevice;
+  private final boolean isGradient;
   private volatile boolean ranOnCpu;
-  private volatile boolean ranFloatsOnCpu;
 
-  DeviceWatch(String op) {
+  DeviceWatch(String op, boolean isGradient) {
     this.op = op;
+    this.isGradient = isGradient;
   }
 
   @Override
   public void onStep(Event step) {
-    if (!step.op().equals(op)) {
-      return;
-    }
-    if (!step.device().contains("/device:CPU:")) {
-      ranOnDevice = true;
-      return;
-    }
-    ranOnCpu = true;
-    if (step.attrs().asMap().containsValue(DType.FLOAT32)) {
-      ranFloatsOnCpu = true;
+    if (step.op().equals(op) && step.device().contains("/device:CPU:") && !isOnShapes(step)) {
+      ranOnCpu = true;
     }
   }
 
-  /** The same op may also do a gradient's shape arithmetic, which belongs on the CPU. */
+  /** A gradient may use the same op for its shape arithmetic, which belongs on the CPU. */
+  private boolean isOnShapes(Event step) {
+    return isGradient
+        && step.attrs().asMap().values().stream()
+            .noneMatch(value -> value instanceof DType type && !type.isInteger());
+  }
+
   void check() {
-    if (ranFloatsOnCpu || (ranOnCpu && !ranOnDevice)) {
+    if (ranOnCpu) {
       throw StatusCode.UNIMPLEMENTED.error("The device has no kernel for this use of %s.", op);
     }
   }
