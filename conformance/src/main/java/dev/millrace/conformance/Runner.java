@@ -66,7 +66,10 @@ public final class Runner {
   static ObjectNode answer(JsonNode request, boolean eager, @Nullable String device) {
     ObjectNode answer = JSON.createObjectNode().put("id", request.required("id").asText());
     try (Context context = newContext(device)) {
-      DeviceWatch watch = device == null ? null : new DeviceWatch(request.required("op").asText(), request.has("gradient"));
+      DeviceWatch watch =
+          device == null
+              ? null
+              : new DeviceWatch(request.required("op").asText(), request.has("gradient"));
       Bridge.eager(context).engine().setListener(watch);
       ArrayNode tensors = JSON.createArrayNode();
       context
