@@ -9,6 +9,7 @@ import dev.millrace.host.Storage;
 import dev.millrace.proto.BundleEntryProto;
 import dev.millrace.proto.TensorSliceProto;
 import dev.millrace.types.DType;
+import dev.millrace.types.MillraceException;
 import dev.millrace.types.Shape;
 import dev.millrace.types.StatusCode;
 import java.io.EOFException;
@@ -106,6 +107,32 @@ public final class BundleReader implements AutoCloseable {
     return result;
   }
 
+  /** Reads a variant tensor, as a serialized {@code VariantTensorDataProto} for each value. */
+  public List<byte[]> readVariants(String name) {
+    BundleEntryProto entry = entry(name);
+    checkFile(name, entry);
+    try {
+      var bytes = ByteBuffer.allocate(Storage.sizeOf(Shape.of(entry.getSize())));
+      var crc = new CRC32C();
+      List<byte[]> messages =
+          BundleVariants.decode(
+              fill(shard(entry).position(entry.getOffset()), bytes),
+              Storage.sizeOf(shape(name)),
+              crc);
+      if (messages == null || MaskedCrc.of(crc) != entry.getCrc32C()) {
+        throw mismatch(name, entry);
+      }
+      return messages;
+    } catch (IOException e) {
+      throw FileErrors.reading(dataFile(entry), e);
+    }
+  }
+
+  private MillraceException mismatch(String name, BundleEntryProto entry) {
+    return FileErrors.damaged(
+        dataFile(entry), "is damaged: the checksum of '" + name + "' does not match");
+  }
+
   /** Checks that the data files are there, and long enough for every tensor. */
   public void checkFiles() {
     index
@@ -195,8 +222,7 @@ public final class BundleReader implements AutoCloseable {
               ? readStrings(in, shape, entry.getSize(), crc)
               : readElements(in, dtype, shape, crc);
       if (tensor == null || MaskedCrc.of(crc) != entry.getCrc32C()) {
-        throw FileErrors.damaged(
-            dataFile(entry), "is damaged: the checksum of '" + name + "' does not match");
+        throw mismatch(name, entry);
       }
       return tensor;
     } catch (IOException e) {
@@ -249,6 +275,7 @@ public final class BundleReader implements AutoCloseable {
     return BundleIndex.dataFile(prefix, entry.getShardId(), index.shards());
   }
 
+  /** Closes the data files. Reading again opens them anew. */
   @Override
   public void close() {
     for (SeekableByteChannel channel : shards.values()) {

@@ -5,6 +5,7 @@ import static dev.millrace.host.Arguments.require;
 import dev.millrace.host.HostTensor;
 import dev.millrace.proto.BundleEntryProto;
 import dev.millrace.types.DType;
+import dev.millrace.types.MillraceException;
 import dev.millrace.types.Shape;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -15,6 +16,7 @@ import java.util.Map;
 import java.util.TreeMap;
 import java.util.zip.CRC32C;
 import java.util.zip.CheckedOutputStream;
+import java.util.zip.Checksum;
 
 /**
  * Writes a checkpoint in TensorFlow's "tensor bundle" format. No file appears before {@link
@@ -60,21 +62,41 @@ public final class BundleWriter implements AutoCloseable {
     }
   }
 
+  /** Adds a variant tensor, given a serialized {@code VariantTensorDataProto} for each value. */
+  public void addVariants(String name, Shape shape, List<byte[]> messages) {
+    append(
+        BundleIndex.key(name),
+        describe(DType.VARIANT, shape),
+        crc -> BundleVariants.encode(messages, data.stream(), crc));
+  }
+
   private void append(String key, HostTensor tensor) {
+    append(
+        key,
+        describe(tensor.dtype(), tensor.shape()),
+        crc -> {
+          if (tensor.dtype() == DType.STRING) {
+            return BundleStrings.encode(tensor, data.stream(), crc);
+          }
+          ElementStreams.write(tensor, new CheckedOutputStream(data.stream(), crc));
+          return (long) tensor.size() * tensor.dtype().byteSize();
+        });
+  }
+
+  /** Writes one entry's bytes, and returns their number. */
+  private interface Content {
+    long write(Checksum crc) throws IOException;
+  }
+
+  private void append(String key, BundleEntryProto.Builder entry, Content content) {
     var crc = new CRC32C();
-    long size = (long) tensor.size() * tensor.dtype().byteSize();
     try {
-      if (tensor.dtype() == DType.STRING) {
-        size = BundleStrings.encode(tensor, data.stream(), crc);
-      } else {
-        ElementStreams.write(tensor, new CheckedOutputStream(data.stream(), crc));
-      }
+      long size = content.write(crc);
+      index.add(key, entry.setOffset(offset).setSize(size).setCrc32C(MaskedCrc.of(crc)).build());
+      offset += size;
     } catch (IOException e) {
       throw FileErrors.writing(dataPath, e);
     }
-    var entry = describe(tensor.dtype(), tensor.shape());
-    index.add(key, entry.setOffset(offset).setSize(size).setCrc32C(MaskedCrc.of(crc)).build());
-    offset += size;
   }
 
   private static BundleEntryProto.Builder describe(DType dtype, Shape shape) {
@@ -100,6 +122,16 @@ public final class BundleWriter implements AutoCloseable {
       data.close();
     } catch (IOException e) {
       throw FileErrors.writing(dataPath, e);
+    }
+  }
+
+  /** Deletes what can be deleted of a checkpoint that this class wrote. */
+  public static void discard(Path prefix) {
+    try {
+      Files.deleteIfExists(BundleIndex.indexFile(prefix));
+      Files.deleteIfExists(BundleIndex.dataFile(prefix, 0, 1));
+    } catch (IOException | MillraceException _) {
+      // What is left takes space, but nothing reads it.
     }
   }
 

@@ -2,6 +2,7 @@ package dev.millrace.kernel.control;
 
 import static dev.millrace.host.Arguments.require;
 
+import dev.millrace.graph.DeviceName;
 import dev.millrace.graph.FunctionRef;
 import dev.millrace.graph.ShapeRule;
 import dev.millrace.host.HostTensor;
@@ -12,6 +13,7 @@ import dev.millrace.kernel.KernelSetup;
 import dev.millrace.kernel.Kernels;
 import dev.millrace.types.DType;
 import dev.millrace.types.Shape;
+import dev.millrace.types.StatusCode;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
@@ -33,6 +35,7 @@ final class Calls {
       kernels.add(kind + "Case", shapes -> shapes.input(0, 0), Calls::selection).borrowsInputs();
       kernels.add(kind + "While", ShapeRule.UNKNOWN, Calls::loop).borrowsInputs();
     }
+    kernels.add("RemoteCall", shapes -> shapes.input(0, 0), Calls::remoteCall).borrowsInputs();
     kernels.addPlain(
         "ToBool",
         ShapeRule.SCALAR,
@@ -49,6 +52,20 @@ final class Calls {
   private static Kernel call(KernelSetup setup) {
     Callee function = branch(setup, setup.attrs().getFunction("f"), 0);
     return call -> function.callInto(call, arguments(call, 0));
+  }
+
+  /** Datasets of tf.distribute reach the devices of their own task this way. */
+  private static Kernel remoteCall(KernelSetup setup) {
+    Callee function = branch(setup, setup.attrs().getFunction("f"), 1);
+    DeviceName here = DeviceName.parse(setup.resources().device());
+    return call -> {
+      String target = call.input(0).asString();
+      if (!DeviceName.parse(target).taskName().matches(here)) {
+        throw StatusCode.UNIMPLEMENTED.error(
+            "A function can be called on a device of %s, but not on %s.", here.taskName(), target);
+      }
+      function.callInto(call, arguments(call, 1));
+    };
   }
 
   private static Kernel conditional(KernelSetup setup) {

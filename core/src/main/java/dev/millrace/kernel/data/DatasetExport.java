@@ -78,7 +78,10 @@ public final class DatasetExport {
   private String dataset(HostDataset dataset) {
     String name = written.get(dataset);
     if (name == null) {
-      name = dataset instanceof ListDataset list ? list(list) : node(dataset.node());
+      name =
+          dataset instanceof ListDataset list && !dataset.node().op().equals("TensorDataset")
+              ? list(list)
+              : node(dataset.node());
       written.put(dataset, name);
     }
     return name;

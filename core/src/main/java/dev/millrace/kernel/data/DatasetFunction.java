@@ -5,6 +5,8 @@ import static dev.millrace.host.Arguments.invalid;
 import dev.millrace.host.HostTensor;
 import dev.millrace.kernel.Callee;
 import dev.millrace.types.DType;
+import dev.millrace.types.MillraceException;
+import dev.millrace.types.StatusCode;
 import java.util.Arrays;
 import java.util.List;
 
@@ -28,6 +30,17 @@ public final class DatasetFunction {
     return callee.run(
         captured.length == 0 ? arguments : Elements.joined(arguments, captured),
         context.cancellation());
+  }
+
+  /** Calls a function whose OUT_OF_RANGE must not be taken for the end of a dataset. */
+  HostTensor[] callWithoutEnding(IterationContext context, HostTensor... arguments) {
+    try {
+      return call(context, arguments);
+    } catch (MillraceException e) {
+      throw e.code() == StatusCode.OUT_OF_RANGE
+          ? StatusCode.INVALID_ARGUMENT.error(e, "%s", e.getMessage())
+          : e;
+    }
   }
 
   /** Calls a function that must return one scalar of a dtype. */

@@ -116,16 +116,12 @@ public final class DatasetNode {
     return new DatasetFunction(function.name(), prepared.callee(function), captured);
   }
 
-  /** Returns the dataset that the op makes with another value for one input. */
-  HostDataset remadeWith(int index, HostTensor value) {
+  /** Returns the dataset that the op makes with other values for its first inputs. */
+  HostDataset remadeWith(List<HostTensor> first) {
     HostTensor[] changed = inputs.clone();
-    changed[index] = value;
+    System.arraycopy(first.toArray(HostTensor[]::new), 0, changed, 0, first.size());
     return Objects.requireNonNull(prepared.maker)
         .apply(new DatasetNode(prepared, changed, workers));
-  }
-
-  List<HostTensor> inputs() {
-    return List.of(inputs);
   }
 
   FunctionLibrary library() {

@@ -78,6 +78,11 @@ public abstract class HostDataset implements Variant {
     return inputs().stream().flatMap(input -> input.splitProviders().stream()).toList();
   }
 
+  /** Returns the product of two counts, or {@link #UNKNOWN} if it is too large. */
+  static long product(long a, long b) {
+    return Math.multiplyHigh(a, b) != 0 || a * b < 0 ? UNKNOWN : a * b;
+  }
+
   /** Returns the ops of the pipeline, as in {@code BatchDatasetV2(RangeDataset)}. */
   @Override
   public final String toString() {

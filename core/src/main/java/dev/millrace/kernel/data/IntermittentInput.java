@@ -68,6 +68,20 @@ public final class IntermittentInput extends InputStream {
     return count;
   }
 
+  @Override
+  public long skip(long count) throws IOException {
+    if (count <= limit - next) {
+      next += (int) Math.max(count, 0);
+      return Math.max(count, 0);
+    }
+    long position = bufferStart + next;
+    long skipped = Math.clamp(Files.size(file) - position, 0, count);
+    bufferStart = position + skipped;
+    next = 0;
+    limit = 0;
+    return skipped;
+  }
+
   /** Looks ahead, since a GZIP stream takes "nothing available" for the end of its last member. */
   @Override
   public int available() throws IOException {

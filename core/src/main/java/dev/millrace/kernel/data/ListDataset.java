@@ -19,7 +19,7 @@ final class ListDataset extends HostDataset {
   }
 
   static ListDataset of(DatasetNode node) {
-    HostTensor[] all = node.tensors("tensors");
+    HostTensor[] all = node.tensors(node.has("tensors") ? "tensors" : "components");
     int width = node.declaredType().size();
     require(all.length % width == 0, "%d tensors are no elements of %d each.", all.length, width);
     List<HostTensor[]> elements = new ArrayList<>();

@@ -8,7 +8,7 @@ import dev.millrace.host.HostTensor;
  * of them each task should make.
  */
 final class Pace {
-  private static final int MOST_THREADS = 256;
+  static final int MOST_THREADS = 256;
   private static final int MOST_ELEMENTS = 1024;
   private static final int MOST_SPARE_ELEMENTS = 16;
   private static final long MOST_BYTES = Math.min(64L << 20, Runtime.getRuntime().maxMemory() / 32);
@@ -27,6 +27,7 @@ final class Pace {
   private final int threads;
   private final int fixedDepth;
   private final boolean mayRunInline;
+  private final long mostBytes;
   private int leastDepth;
   private int depth;
   private long nanos = BUFFERED_NANOS;
@@ -34,7 +35,8 @@ final class Pace {
   private long seen;
   private boolean wasFull;
 
-  private Pace(int threads, int fixedDepth, boolean mayRunInline) {
+  private Pace(int threads, int fixedDepth, boolean mayRunInline, long mostBytes) {
+    this.mostBytes = mostBytes;
     this.threads = threads;
     this.fixedDepth = fixedDepth;
     this.mayRunInline = mayRunInline;
@@ -44,13 +46,19 @@ final class Pace {
 
   /** Returns the pace of one thread that fills a buffer of a size, which may be automatic. */
   static Pace ofBuffer(long size) {
-    return new Pace(1, Math.clamp(size, 0, Integer.MAX_VALUE), false);
+    return new Pace(1, Math.clamp(size, 0, Integer.MAX_VALUE), false, MOST_BYTES);
+  }
+
+  /** Returns the pace of one of several automatic buffers, which share the memory of one. */
+  static Pace ofShare(long buffers) {
+    return new Pace(1, 0, false, MOST_BYTES / buffers);
   }
 
   /** Returns the pace of a number of calls at a time, which may be automatic. */
   static Pace ofCalls(long calls, int processors) {
     boolean isAutomatic = calls == DatasetNode.AUTOTUNE;
-    return new Pace(Math.clamp(isAutomatic ? processors : calls, 1, MOST_THREADS), 0, isAutomatic);
+    return new Pace(
+        Math.clamp(isAutomatic ? processors : calls, 1, MOST_THREADS), 0, isAutomatic, MOST_BYTES);
   }
 
   int threads() {
@@ -90,7 +98,7 @@ final class Pace {
         bytes = Math.max(Elements.byteSize(element), bytes - bytes / 4);
       }
       long wanted = Math.clamp(BUFFERED_NANOS * threads / nanos, leastDepth, MOST_ELEMENTS);
-      depth = (int) Math.max(threads, Math.min(wanted, MOST_BYTES / Math.max(bytes, 1)));
+      depth = (int) Math.max(threads, Math.min(wanted, mostBytes / Math.max(bytes, 1)));
     }
   }
 }

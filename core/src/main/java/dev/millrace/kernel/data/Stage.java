@@ -1,11 +1,43 @@
 package dev.millrace.kernel.data;
 
+import dev.millrace.host.HostTensor;
+import java.util.function.Predicate;
+import java.util.function.UnaryOperator;
+import org.jspecify.annotations.Nullable;
+
 /** An iterator over one other. By itself it has no state but that one's. */
 public abstract class Stage implements ElementIterator {
   protected final ElementIterator source;
 
   protected Stage(ElementIterator source) {
     this.source = source;
+  }
+
+  /** Returns an iterator over what a function makes of each element. */
+  public static ElementIterator mapping(
+      ElementIterator source, UnaryOperator<HostTensor[]> function) {
+    return new Stage(source) {
+      @Override
+      public HostTensor @Nullable [] next() {
+        HostTensor[] element = source.next();
+        return element == null ? null : function.apply(element);
+      }
+    };
+  }
+
+  /** Returns an iterator over the elements that pass a test. */
+  static ElementIterator filtering(
+      ElementIterator source, IterationContext context, Predicate<HostTensor[]> test) {
+    return new Stage(source) {
+      @Override
+      public HostTensor @Nullable [] next() {
+        HostTensor[] element;
+        while ((element = source.next()) != null && !test.test(element)) {
+          context.cancellation().throwIfCancelled();
+        }
+        return element;
+      }
+    };
   }
 
   @Override

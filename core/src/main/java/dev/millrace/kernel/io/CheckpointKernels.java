@@ -12,6 +12,7 @@ import dev.millrace.kernel.FileAccess;
 import dev.millrace.kernel.Kernel;
 import dev.millrace.kernel.KernelSetup;
 import dev.millrace.kernel.Kernels;
+import dev.millrace.kernel.data.BundledTensors;
 import dev.millrace.types.DType;
 import dev.millrace.types.Shape;
 import dev.millrace.types.StatusCode;
@@ -112,7 +113,9 @@ final class CheckpointKernels {
           if (call.isNeeded(i)) {
             call.setOutput(
                 i,
-                slice.isEmpty() ? reader.read(name) : reader.read(name, TensorSlice.parse(slice)));
+                slice.isEmpty()
+                    ? BundledTensors.read(reader, name, setup)
+                    : reader.read(name, TensorSlice.parse(slice)));
           }
         }
       }
@@ -128,7 +131,7 @@ final class CheckpointKernels {
           String name = text(call.input(1), i);
           String slice = text(call.input(2), i);
           if (slice.isEmpty()) {
-            writer.add(name, call.input(FIRST_TENSOR + i));
+            BundledTensors.add(writer, name, call.input(FIRST_TENSOR + i));
           } else {
             writer.add(name, TensorSlice.parse(slice), call.input(FIRST_TENSOR + i));
           }

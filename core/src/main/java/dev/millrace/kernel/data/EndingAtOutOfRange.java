@@ -1,0 +1,40 @@
+package dev.millrace.kernel.data;
+
+import dev.millrace.host.HostTensor;
+import dev.millrace.types.MillraceException;
+import dev.millrace.types.StatusCode;
+import org.jspecify.annotations.Nullable;
+
+/** Takes OUT_OF_RANGE for the end, which is how a function of TensorFlow 1 ends a dataset. */
+final class EndingAtOutOfRange extends Stage {
+  private boolean isAtEnd;
+
+  EndingAtOutOfRange(ElementIterator source) {
+    super(source);
+  }
+
+  @Override
+  public HostTensor @Nullable [] next() {
+    try {
+      return isAtEnd ? null : source.next();
+    } catch (MillraceException e) {
+      if (e.code() != StatusCode.OUT_OF_RANGE) {
+        throw e;
+      }
+      isAtEnd = true;
+      return null;
+    }
+  }
+
+  @Override
+  public void save(StateWriter state) {
+    state.writeBoolean(isAtEnd);
+    super.save(state);
+  }
+
+  @Override
+  public void restore(StateReader state) {
+    isAtEnd = state.readBoolean();
+    super.restore(state);
+  }
+}

@@ -1,0 +1,46 @@
+package dev.millrace.kernel.data;
+
+import dev.millrace.host.HostTensor;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * An iterator that may end before its input does, and then closes it, to stop any reading ahead.
+ */
+abstract class EndingEarly implements ElementIterator {
+  private final ElementIterator source;
+  private boolean isAtEnd;
+
+  EndingEarly(HostDataset input, IterationContext context) {
+    this.source = input.iterator(context);
+  }
+
+  /** Returns the next element, or null to end. */
+  abstract HostTensor @Nullable [] nextFrom(ElementIterator input);
+
+  @Override
+  public final HostTensor @Nullable [] next() {
+    HostTensor[] element = isAtEnd ? null : nextFrom(source);
+    if (element == null) {
+      close();
+    }
+    return element;
+  }
+
+  @Override
+  public void save(StateWriter state) {
+    state.writeIterator(isAtEnd ? null : source);
+  }
+
+  @Override
+  public void restore(StateReader state) {
+    if (state.readIterator(() -> source) == null) {
+      close();
+    }
+  }
+
+  @Override
+  public final void close() {
+    isAtEnd = true;
+    source.close();
+  }
+}

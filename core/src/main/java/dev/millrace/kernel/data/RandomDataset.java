@@ -1,0 +1,52 @@
+package dev.millrace.kernel.data;
+
+import dev.millrace.host.HostTensor;
+import java.util.List;
+
+/** Random numbers below 2^32, without end. */
+final class RandomDataset extends HostDataset {
+  private final SeedGenerator seeds;
+
+  RandomDataset(DatasetNode node) {
+    super(node);
+    seeds = SeedGenerator.of(node, node.flag("rerandomize_each_iteration", false));
+  }
+
+  @Override
+  public long cardinality() {
+    return INFINITE;
+  }
+
+  /** No pass asks for these, but the sources of a pipeline are numbered by their providers. */
+  @Override
+  public List<SplitProvider> splitProviders() {
+    return List.of(SplitProvider.indices(INFINITE));
+  }
+
+  @Override
+  public ElementIterator iterator(IterationContext context) {
+    return new ElementIterator() {
+      private final RandomWords random = seeds.nextPass();
+
+      @Override
+      public HostTensor[] next() {
+        return new HostTensor[] {HostTensor.scalar(random.next())};
+      }
+
+      @Override
+      public void save(StateWriter state) {
+        seeds.save(state);
+        random.save(state);
+      }
+
+      @Override
+      public void restore(StateReader state) {
+        seeds.restore(state);
+        random.restore(state);
+      }
+
+      @Override
+      public void close() {}
+    };
+  }
+}

@@ -1,0 +1,36 @@
+package dev.millrace.kernel.data;
+
+import dev.millrace.host.HostTensor;
+
+/** Several passes over a dataset, or passes without end for a negative count. */
+final class RepeatDataset extends Transformation {
+  private final long count;
+
+  RepeatDataset(DatasetNode node) {
+    super(node);
+    count = Math.max(node.scalar("count").asLong(), INFINITE);
+  }
+
+  @Override
+  public long cardinality() {
+    return cardinality(input.cardinality(), count);
+  }
+
+  static long cardinality(long each, long passes) {
+    if (each == 0 || passes == 0) {
+      return 0;
+    }
+    return passes == INFINITE ? INFINITE : each < 0 ? each : product(each, passes);
+  }
+
+  @Override
+  public ElementIterator iterator(IterationContext context) {
+    return new Repetitions(input::iterator, count, context);
+  }
+
+  @Override
+  public HostTensor[] elementAt(long index, IterationContext context) {
+    long each = input.cardinality();
+    return input.elementAt(each > 0 ? index % each : index, context);
+  }
+}

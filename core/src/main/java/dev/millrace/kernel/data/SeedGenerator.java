@@ -1,0 +1,38 @@
+package dev.millrace.kernel.data;
+
+import dev.millrace.host.Resource;
+
+/** Gives each pass over a random dataset its numbers: new ones each time, or always the same. */
+final class SeedGenerator implements Resource {
+  private final RandomWords seeds;
+  private final boolean varies;
+
+  SeedGenerator(long seed, long seed2, boolean varies) {
+    this.seeds = new RandomWords(seed, seed2);
+    this.varies = varies;
+  }
+
+  /** Returns the generator that an op is given, or else a new one of the op's seeds. */
+  static SeedGenerator of(DatasetNode node, boolean varies) {
+    if (node.has("seed_generator")
+        && node.tensor("seed_generator").asHandle().peek() instanceof SeedGenerator given) {
+      return given;
+    }
+    return node.has("seed")
+        ? new SeedGenerator(node.scalar("seed").asLong(), node.scalar("seed2").asLong(), varies)
+        : new SeedGenerator(0, 0, varies);
+  }
+
+  synchronized RandomWords nextPass() {
+    return varies ? new RandomWords(seeds.next(), seeds.next()) : seeds.restarted();
+  }
+
+  /** Writes what decides the passes after this one. */
+  synchronized void save(StateWriter state) {
+    seeds.save(state);
+  }
+
+  synchronized void restore(StateReader state) {
+    seeds.restore(state);
+  }
+}
