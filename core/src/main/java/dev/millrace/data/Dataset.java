@@ -4,6 +4,7 @@ import static dev.millrace.host.Arguments.require;
 
 import dev.millrace.Tensor;
 import dev.millrace.TensorSpec;
+import dev.millrace.Tf;
 import dev.millrace.internal.Bridge;
 import dev.millrace.internal.ElementForm;
 import dev.millrace.kernel.data.DatasetNode;
@@ -95,6 +96,70 @@ public final class Dataset implements Iterable<Element> {
   public static Dataset zip(Dataset... datasets) {
     return Sources.zip(
         List.of(datasets), ElementForm.tuple(Arrays.stream(datasets).map(Dataset::form).toList()));
+  }
+
+  /**
+   * Returns the names of the files in a folder that a pattern matches, sorted.
+   *
+   * @param pattern such as {@code *.png} or {@code 2026-??/part-*}
+   * @throws MillraceException with NOT_FOUND if none matches
+   */
+  public static Dataset listFiles(Path folder, String pattern) {
+    return FileSources.list(FileSources.matching(folder, pattern));
+  }
+
+  /** Returns the records of the TFRecord files that {@link #listFiles} finds. */
+  public static Dataset tfRecords(Path folder, String pattern) {
+    return FileSources.tfRecords(FileSources.matching(folder, pattern));
+  }
+
+  /** Returns the records of TFRecord files, as string scalars. Their compression is detected. */
+  public static Dataset tfRecords(Path... files) {
+    return FileSources.tfRecords(List.of(files));
+  }
+
+  /** Returns the records of the files that a tensor names, as in {@link #interleave}. */
+  public static Dataset tfRecords(Tensor names, Compression compression) {
+    return FileSources.tfRecords(names, Tf.tensor(compression.tensorFlowName()));
+  }
+
+  /** Returns the lines of the text files that {@link #listFiles} finds. */
+  public static Dataset textLines(Path folder, String pattern) {
+    return FileSources.textLines(FileSources.matching(folder, pattern));
+  }
+
+  /** Returns the lines of text files, which may be gzipped, without their line breaks. */
+  public static Dataset textLines(Path... files) {
+    return FileSources.textLines(List.of(files));
+  }
+
+  /** Returns the lines of the files that a tensor names, as in {@link #interleave}. */
+  public static Dataset textLines(Tensor names, Compression compression) {
+    return FileSources.textLines(names, Tf.tensor(compression.tensorFlowName()));
+  }
+
+  /** Returns the rows of the CSV files that {@link #listFiles} finds. */
+  public static Dataset csv(CsvFormat format, Path folder, String pattern) {
+    return FileSources.csv(FileSources.matching(folder, pattern), format);
+  }
+
+  /** Returns the rows of CSV files, which may be gzipped, with a named scalar for each column. */
+  public static Dataset csv(CsvFormat format, Path... files) {
+    return FileSources.csv(List.of(files), format);
+  }
+
+  /**
+   * Returns the records of one size that lie between each file's header and footer, as string
+   * scalars. A file whose name ends in {@code .gz} is decompressed.
+   */
+  public static Dataset fixedLengthRecords(
+      long headerBytes, long recordBytes, long footerBytes, Path... files) {
+    return FileSources.fixedLengthRecords(List.of(files), headerBytes, recordBytes, footerBytes);
+  }
+
+  /** Parses elements that are serialized {@code tf.Example}s, or batches of them, into features. */
+  public Dataset parseExample(Map<String, Feature> features) {
+    return map(new ExampleParsing(features)::parse, AUTOTUNE);
   }
 
   /**
@@ -287,6 +352,14 @@ public final class Dataset implements Iterable<Element> {
   /** Keeps the elements of the first complete pass in memory, for the later ones. */
   public Dataset cache() {
     return op("CacheDatasetV2").input("").placeholder("DummyMemoryCache").giving(form);
+  }
+
+  /**
+   * Like {@link #cache()}, in files whose names start with {@code prefix}. They are used whenever
+   * they exist, so delete them if the pipeline changes, or take a snapshot, which notices that.
+   */
+  public Dataset cache(Path prefix) {
+    return op("CacheDataset").input(FileSources.name(prefix)).giving(form);
   }
 
   /** Computes elements on another thread, as far ahead of the reader as helps. */

@@ -5,6 +5,7 @@ import static dev.millrace.host.Arguments.require;
 import com.google.errorprone.annotations.CanIgnoreReturnValue;
 import dev.millrace.Tf;
 import dev.millrace.Variable;
+import dev.millrace.data.DatasetIterator;
 import dev.millrace.format.CheckpointFolder;
 import dev.millrace.types.MillraceException;
 import java.nio.file.Path;
@@ -39,8 +40,8 @@ public final class Checkpoint {
    * Returns the checkpoint of these parts. They are asked for their variables at each save and
    * restore.
    *
-   * @param parts each a {@link Variable}, a {@link Trackable}, or a {@code List} or a {@code Map}
-   *     with string keys of such parts
+   * @param parts each a {@link Variable}, a {@link DatasetIterator}, a {@link Trackable}, or a
+   *     {@code List} or a {@code Map} with string keys of such parts
    */
   public static Checkpoint of(Map<String, ?> parts) {
     var _ = new ObjectTree(parts); // Refuses a part of another type now, not hours later.

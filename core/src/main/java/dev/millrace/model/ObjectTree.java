@@ -4,7 +4,9 @@ import static dev.millrace.host.Arguments.invalid;
 import static dev.millrace.host.Arguments.require;
 
 import dev.millrace.Tensor;
+import dev.millrace.Tf;
 import dev.millrace.Variable;
+import dev.millrace.data.DatasetIterator;
 import dev.millrace.format.BundleWriter;
 import dev.millrace.host.HostTensor;
 import dev.millrace.internal.Bridge;
@@ -29,12 +31,20 @@ import org.jspecify.annotations.Nullable;
 final class ObjectTree {
   static final String OBJECTS_KEY = "_CHECKPOINTABLE_OBJECT_GRAPH";
   static final String VARIABLE_VALUE = "VARIABLE_VALUE";
+
+  /** Not TensorFlow's name for an iterator's state, since neither can read the other's. */
+  static final String ITERATOR_POSITION = "MILLRACE_POSITION";
+
   private static final Pattern ESCAPED = Pattern.compile("\\.[.S]");
 
-  /** A variable or a holder of others. */
+  /** A variable, an iterator or a holder of others. */
   record Entry(int id, Object value, String path, Map<String, Entry> children, List<Slot> slots) {
     String key() {
-      return path + "/.ATTRIBUTES/" + VARIABLE_VALUE;
+      return path + "/.ATTRIBUTES/" + attribute();
+    }
+
+    String attribute() {
+      return value instanceof DatasetIterator ? ITERATOR_POSITION : VARIABLE_VALUE;
     }
 
     String plainPath() {
@@ -62,11 +72,12 @@ final class ObjectTree {
 
   private Entry entry(@Nullable Object value, String path) {
     if (!(value instanceof Variable
+        || value instanceof DatasetIterator
         || value instanceof Trackable
         || value instanceof List
         || value instanceof Map)) {
       throw invalid(
-          "A checkpoint holds variables, Trackables, and lists and maps of them, but '%s' is %s.",
+          "A checkpoint holds variables, iterators, Trackables, and lists and maps of them, but '%s' is %s.",
           path, value == null ? "null" : "a " + value.getClass().getSimpleName());
     }
     return known.computeIfAbsent(
@@ -153,6 +164,8 @@ final class ObjectTree {
             .setName(VARIABLE_VALUE)
             .setFullName(variable.name())
             .setCheckpointKey(entry.key());
+      } else if (entry.value instanceof DatasetIterator) {
+        object.addAttributesBuilder().setName(ITERATOR_POSITION).setCheckpointKey(entry.key());
       }
     }
     return HostTensor.wrap(
@@ -165,6 +178,8 @@ final class ObjectTree {
     for (Entry entry : entries) {
       if (entry.value instanceof Variable variable) {
         values.put(entry.key(), variable.value());
+      } else if (entry.value instanceof DatasetIterator iterator) {
+        values.put(entry.key(), Tf.byteString(iterator.save()));
       }
     }
     values.forEach((key, value) -> writer.add(key, Bridge.host(value)));

@@ -3,10 +3,13 @@ package dev.millrace.model;
 import static dev.millrace.host.Arguments.invalid;
 
 import dev.millrace.Variable;
+import dev.millrace.data.DatasetIterator;
 import dev.millrace.format.BundleReader;
 import dev.millrace.host.HostTensor;
 import dev.millrace.internal.Bridge;
 import dev.millrace.proto.TrackableObjectGraph.TrackableObject;
+import dev.millrace.types.DType;
+import dev.millrace.types.MillraceException;
 import java.nio.file.Path;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
@@ -34,6 +37,7 @@ final class Restoration {
   private final Map<Integer, Integer> storedIds = new HashMap<>();
 
   private final Map<Variable, String> keys = new LinkedHashMap<>();
+  private final Map<DatasetIterator, String> positionKeys = new LinkedHashMap<>();
   private final List<String> missing = new ArrayList<>();
   private final List<String> misfits = new ArrayList<>();
 
@@ -48,6 +52,8 @@ final class Restoration {
     for (ObjectTree.Entry entry : tree.entries()) {
       if (entry.value() instanceof Variable variable) {
         matchVariable(entry, variable);
+      } else if (entry.value() instanceof DatasetIterator iterator) {
+        matchIterator(entry, iterator);
       }
     }
   }
@@ -120,9 +126,25 @@ final class Restoration {
     }
   }
 
+  private void matchIterator(ObjectTree.Entry entry, DatasetIterator iterator) {
+    String key = key(counterpart(entry), ObjectTree.ITERATOR_POSITION);
+    if (key != null
+        && files.contains(key)
+        && files.dtype(key) == DType.STRING
+        && files.shape(key).rank() == 0) {
+      positionKeys.put(iterator, key);
+    } else {
+      missing.add(entry.plainPath());
+    }
+  }
+
   private static @Nullable String key(TrackableObject object) {
+    return key(object, ObjectTree.VARIABLE_VALUE);
+  }
+
+  private static @Nullable String key(TrackableObject object, String attributeName) {
     return object.getAttributesList().stream()
-        .filter(attribute -> attribute.getName().equals(ObjectTree.VARIABLE_VALUE))
+        .filter(attribute -> attribute.getName().equals(attributeName))
         .map(TrackableObject.SerializedTensor::getCheckpointKey)
         .findFirst()
         .orElse(null);
@@ -176,7 +198,7 @@ final class Restoration {
 
   private void check(boolean partial) {
     List<String> problems = new ArrayList<>(misfits);
-    if (!partial || keys.isEmpty()) {
+    if (!partial || (keys.isEmpty() && positionKeys.isEmpty())) {
       missing.forEach(path -> problems.add("'" + path + "' was not saved"));
       leftOver()
           .forEach(path -> problems.add("'" + path + "' was saved, but has no variable here"));
@@ -196,7 +218,23 @@ final class Restoration {
   private void assign() {
     Map<Variable, HostTensor> values = new LinkedHashMap<>();
     keys.forEach((variable, key) -> values.put(variable, files.read(key)));
+    moveIterators();
     values.forEach((variable, value) -> variable.assign(Bridge.tensor(value)));
+  }
+
+  /** Only trying shows whether a position fits, so a failure takes the earlier iterators back. */
+  private void moveIterators() {
+    Map<DatasetIterator, byte[]> before = new LinkedHashMap<>();
+    positionKeys.forEach((iterator, key) -> {
+      try {
+        byte[] old = before.size() + 1 < positionKeys.size() ? iterator.save() : new byte[0];
+        iterator.restore(files.read(key).strings()[0]);
+        before.put(iterator, old);
+      } catch (MillraceException e) {
+        before.forEach(DatasetIterator::restore);
+        throw e.at("Checkpoint " + prefix + " was not restored, because of '" + key + "'");
+      }
+    });
   }
 
   private int storedId(ObjectTree.Entry entry) {

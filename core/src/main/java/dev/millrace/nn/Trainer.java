@@ -8,6 +8,7 @@ import dev.millrace.Tf;
 import dev.millrace.TracedFunction;
 import dev.millrace.Variable;
 import dev.millrace.autodiff.GradientTape;
+import dev.millrace.data.Dataset;
 import dev.millrace.model.Trackable;
 import dev.millrace.types.MillraceException;
 import java.time.Duration;
@@ -106,6 +107,16 @@ public final class Trainer implements Trackable {
     return List.copyOf(history);
   }
 
+  /**
+   * Like {@link #fit(Iterable, int)}, on a dataset of batches with two components: the inputs and
+   * then the labels, or the inputs under any name and the labels under {@code y}, {@code label},
+   * {@code labels}, {@code target} or {@code targets}.
+   */
+  @CanIgnoreReturnValue
+  public List<Progress> fit(Dataset batches, int count) {
+    return fit(new DatasetBatches(batches), count);
+  }
+
   private Progress fitEpoch(Iterable<Batch> batches) {
     int epoch = epochs() + 1;
     long start = System.nanoTime();
@@ -137,6 +148,11 @@ public final class Trainer implements Trackable {
     return pass(batches, testStep, _ -> {}).means();
   }
 
+  /** Like {@link #evaluate(Iterable)}, on a dataset such as {@link #fit(Dataset, int)} takes. */
+  public Map<String, Double> evaluate(Dataset batches) {
+    return evaluate(new DatasetBatches(batches));
+  }
+
   /** Returns how many epochs are done, counting those of a restored checkpoint. */
   public int epochs() {
     return epochs.value().toInt();
@@ -145,12 +161,12 @@ public final class Trainer implements Trackable {
   private Tally pass(
       Iterable<Batch> batches, TracedFunction<List<Tensor>> step, Consumer<Tally> afterStep) {
     var tally = new Tally(names());
-    for (Batch batch : batches) {
+    batches.forEach(batch -> {
       if (batch.size() > 0) {
         tally.add(step.call(batch.inputs(), batch.labels()), batch.size());
         afterStep.accept(tally);
       }
-    }
+    });
     require(
         tally.examples() > 0,
         "The batches hold no example. Each pass over them must start from the beginning.");

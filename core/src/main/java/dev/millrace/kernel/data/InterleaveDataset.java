@@ -48,10 +48,20 @@ final class InterleaveDataset extends Transformation {
   /**
    * A place in the cycle: an open dataset with the element it was made of, or why there is none.
    */
-  private record Member(
-      HostTensor @Nullable [] origin,
-      @Nullable ElementIterator iterator,
-      @Nullable MillraceException failure) {}
+  private static final class Member {
+    final HostTensor @Nullable [] origin;
+    final @Nullable ElementIterator iterator;
+    final @Nullable MillraceException failure;
+
+    Member(
+        HostTensor @Nullable [] origin,
+        @Nullable ElementIterator iterator,
+        @Nullable MillraceException failure) {
+      this.origin = origin;
+      this.iterator = iterator;
+      this.failure = failure;
+    }
+  }
 
   private final class Pass extends Stage {
     private final IterationContext context;

@@ -1,0 +1,182 @@
+package dev.millrace.data;
+
+import static dev.millrace.host.Arguments.require;
+
+import dev.millrace.Tensor;
+import dev.millrace.Tf;
+import dev.millrace.format.CompressedStreams;
+import dev.millrace.format.FileErrors;
+import dev.millrace.fs.FileOps;
+import dev.millrace.fs.Schemes;
+import dev.millrace.host.HostTensor;
+import dev.millrace.internal.ElementForm;
+import dev.millrace.internal.Literals;
+import dev.millrace.types.Compression;
+import dev.millrace.types.DType;
+import dev.millrace.types.Shape;
+import dev.millrace.types.StatusCode;
+import java.io.IOException;
+import java.io.InputStream;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.BiFunction;
+import java.util.function.Function;
+
+/**
+ * The datasets that read files. As in Python, each is a flat map over the files' names, so that
+ * workers can divide the files.
+ */
+final class FileSources {
+  private static final ElementForm TEXT = new ElementForm.Dense(DType.STRING, Shape.scalar());
+  private static final long BUFFER_BYTES = 256 << 10;
+
+  private FileSources() {}
+
+  /** Returns the files that a pattern matches in a folder, sorted, or throws if there is none. */
+  static List<Path> matching(Path folder, String pattern) {
+    String quoted = FileOps.escape(name(folder));
+    List<Path> files =
+        FileOps.matching(quoted.endsWith("/") ? quoted + pattern : quoted + "/" + pattern).stream()
+            .map(Schemes::path)
+            .filter(file -> !Files.isDirectory(file))
+            .toList();
+    if (files.isEmpty()) {
+      FileOps.requireDirectory(folder);
+      throw StatusCode.NOT_FOUND.error("No file in %s matches '%s'.", folder, pattern);
+    }
+    return files;
+  }
+
+  static Dataset list(List<Path> files) {
+    return Dataset.tensorSlices(names(files));
+  }
+
+  static Dataset tfRecords(List<Path> files) {
+    return eachOf(files, CompressedStreams::detect, FileSources::tfRecords);
+  }
+
+  static Dataset tfRecords(Tensor names, Tensor compression) {
+    return reader("TFRecordDataset", names, compression).giving(TEXT);
+  }
+
+  static Dataset textLines(List<Path> files) {
+    return eachOf(files, FileSources::gzipOrNone, FileSources::textLines);
+  }
+
+  static Dataset textLines(Tensor names, Tensor compression) {
+    return reader("TextLineDataset", names, compression).giving(TEXT);
+  }
+
+  static Dataset fixedLengthRecords(List<Path> files, long header, long record, long footer) {
+    require(
+        header >= 0 && record > 0 && footer >= 0,
+        "A record needs at least 1 byte and no size may be negative, but they are %d, %d and %d.",
+        header,
+        record,
+        footer);
+    // Any bytes may start such a file, so only its name can tell that it is compressed.
+    List<Compression> compressions =
+        files.stream()
+            .map(file -> name(file).endsWith(".gz") ? Compression.GZIP : Compression.NONE)
+            .toList();
+    return flatMap(
+        files,
+        compressions,
+        (name, compression) ->
+            new DatasetCall("FixedLengthRecordDatasetV2")
+                .input(name)
+                .input(header)
+                .input(record)
+                .input(footer)
+                .input(BUFFER_BYTES)
+                .input(compression)
+                .giving(TEXT));
+  }
+
+  static Dataset csv(List<Path> files, CsvFormat format) {
+    require(!format.columns.isEmpty(), "At least one column is needed.");
+    List<String> names = new ArrayList<>(format.columns.keySet());
+    long[] positions = {};
+    if (format.hasHeader && !files.isEmpty()) {
+      List<String> header = CsvHeader.commonTo(files, format);
+      names.sort(Comparator.comparingInt(header::indexOf));
+      positions = names.stream().mapToLong(header::indexOf).toArray();
+    }
+    Tensor selected = Tf.tensor(positions);
+    List<HostTensor> defaults = names.stream().map(format.columns::get).toList();
+    ElementForm row =
+        ElementForm.tuple(
+            defaults.stream()
+                .<ElementForm>map(value -> new ElementForm.Dense(value.dtype(), Shape.scalar()))
+                .toList());
+    return eachOf(
+            files,
+            FileSources::gzipOrNone,
+            (name, compression) ->
+                reader("CSVDataset", name, compression)
+                    .input(format.hasHeader)
+                    .input(String.valueOf(format.delimiter))
+                    .input(true)
+                    .input(format.missing)
+                    .input(selected)
+                    .inputs(defaults.stream().map(Literals::of).toList())
+                    .giving(row))
+        .map(fields -> {
+          Map<String, Tensor> named = new HashMap<>();
+          names.forEach(name -> named.put(name, fields.get(named.size())));
+          return named;
+        });
+  }
+
+  private static DatasetCall reader(String op, Tensor names, Tensor compression) {
+    return new DatasetCall(op).input(names).input(compression).input(BUFFER_BYTES);
+  }
+
+  /** TensorFlow's ops must be told the compression, so it is found out now. */
+  private static Dataset eachOf(
+      List<Path> files,
+      Function<byte[], Compression> detect,
+      BiFunction<Tensor, Tensor, Dataset> reader) {
+    return flatMap(files, files.stream().map(FileSources::head).map(detect).toList(), reader);
+  }
+
+  private static Dataset flatMap(
+      List<Path> files,
+      List<Compression> compressions,
+      BiFunction<Tensor, Tensor, Dataset> reader) {
+    Tensor kinds =
+        Tf.tensor(compressions.stream().map(Compression::tensorFlowName).toArray(String[]::new));
+    return Dataset.tensorSlices(names(files), kinds)
+        .flatMap(file -> reader.apply(file.get(0), file.get(1)));
+  }
+
+  /** A pipe can be read only once, so it counts as not compressed. */
+  private static byte[] head(Path file) {
+    if (!Files.isRegularFile(file) && Files.exists(file) && !Files.isDirectory(file)) {
+      return new byte[0];
+    }
+    try (InputStream in = Files.newInputStream(file)) {
+      return in.readNBytes(CompressedStreams.HEAD_BYTES);
+    } catch (IOException e) {
+      throw FileErrors.reading(file, e);
+    }
+  }
+
+  private static Compression gzipOrNone(byte[] head) {
+    return CompressedStreams.isGzip(head) ? Compression.GZIP : Compression.NONE;
+  }
+
+  private static Tensor names(List<Path> files) {
+    return Tf.tensor(files.stream().map(FileSources::name).toArray(String[]::new));
+  }
+
+  /** The pipeline may run in a process with another working folder. */
+  static String name(Path file) {
+    return Schemes.name(file.toAbsolutePath());
+  }
+}
