@@ -1,5 +1,6 @@
 package dev.millrace.spi;
 
+import org.jspecify.annotations.Nullable;
 import static dev.millrace.host.Arguments.require;
 
 import dev.millrace.graph.DeviceName;
@@ -96,11 +97,14 @@ final class Providers implements DeviceChoice.Directory {
     }
     var names = new StringJoiner(", ").add("CPU:0");
     all().forEach(device -> names.add(device.info().name()));
-    String problem = type == null ? null : problems().get(type);
+    
     throw StatusCode.NOT_FOUND.error(
-        "There is no device '%s'. The devices are: %s.%s",
-        request.replaceFirst("^/device:", ""), names, problem == null ? "" : " " + problem);
-  }
+        "There is no %s '%s'. The devices are: %s.%s", "CPU".equals(type) ? "accelerator" : "device",
+        request.replaceFirst("^/device:", ""), names, hint(type)); }
+
+private static synchronized String hint(@Nullable String type) {
+if (SERVICES.isEmpty() && DEVICES.isEmpty()) { return " Accelerators need a provider, such as the one for OpenCL in millrace-accelerator."; }
+return type != null && PROBLEMS.containsKey(type) ? " " + PROBLEMS.get(type) : ""; }
 
   @Override
   public AttachedDevice named(DeviceName request) {

@@ -72,7 +72,7 @@ final class Programs {
   }
 
   Compiled kernel(Source source, String name) {
-    return kernels.computeIfAbsent(new KernelKey(source, name), this::compile);
+    return kernels.computeIfAbsent(new KernelKey(source, name), key -> SignalHandlers.keptDuring(() -> compile(key)));
   }
 
   private Compiled compile(KernelKey key) {

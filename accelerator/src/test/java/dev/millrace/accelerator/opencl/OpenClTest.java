@@ -239,6 +239,10 @@ class OpenClTest {
         });
   }
 
+@Test void theDriverLeavesTheJvmItsSignals() {
+int zero = (int) context.run(() -> tensor(0f).abs()).toFloat();
+assertThatThrownBy(() -> IO.println(7 / zero)).isInstanceOf(ArithmeticException.class); }
+
   @Test
   void workGroupsShrinkToADevicesLimits() {
     Hardware real = Hardware.all(Driver.load()).getFirst();
