@@ -56,6 +56,15 @@ class RunnerTest {
   }
 
   @Test
+  void withADeviceRefusesAnOpUnderTestThatRanOnTheCpu() {
+    for (boolean eager : List.of(false, true)) {
+      assertThat(Runner.answer(request.put("op", "Square"), eager, "CPU:0").path("error").asText())
+          .isEqualTo("UNIMPLEMENTED");
+      assertThat(Runner.answer(request.put("op", "Neg"), eager, "CPU:0").has("tensors")).isTrue();
+    }
+  }
+
+  @Test
   void answersWithTheCodeOfAnError() {
     request.putObject("feeds");
     for (boolean eager : List.of(false, true)) {

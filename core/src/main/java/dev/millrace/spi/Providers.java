@@ -1,6 +1,5 @@
 package dev.millrace.spi;
 
-import org.jspecify.annotations.Nullable;
 import static dev.millrace.host.Arguments.require;
 
 import dev.millrace.graph.DeviceName;
@@ -16,6 +15,7 @@ import java.util.Map;
 import java.util.ServiceLoader;
 import java.util.StringJoiner;
 import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
 
 /** The providers of this process, by type. A service's driver is loaded when its type is wanted. */
 final class Providers implements DeviceChoice.Directory {
@@ -97,14 +97,21 @@ final class Providers implements DeviceChoice.Directory {
     }
     var names = new StringJoiner(", ").add("CPU:0");
     all().forEach(device -> names.add(device.info().name()));
-    
-    throw StatusCode.NOT_FOUND.error(
-        "There is no %s '%s'. The devices are: %s.%s", "CPU".equals(type) ? "accelerator" : "device",
-        request.replaceFirst("^/device:", ""), names, hint(type)); }
 
-private static synchronized String hint(@Nullable String type) {
-if (SERVICES.isEmpty() && DEVICES.isEmpty()) { return " Accelerators need a provider, such as the one for OpenCL in millrace-accelerator."; }
-return type != null && PROBLEMS.containsKey(type) ? " " + PROBLEMS.get(type) : ""; }
+    throw StatusCode.NOT_FOUND.error(
+        "There is no %s '%s'. The devices are: %s.%s",
+        "CPU".equals(type) ? "accelerator" : "device",
+        request.replaceFirst("^/device:", ""),
+        names,
+        hint(type));
+  }
+
+  private static synchronized String hint(@Nullable String type) {
+    if (SERVICES.isEmpty() && DEVICES.isEmpty()) {
+      return " Accelerators need a provider, such as the one for OpenCL in millrace-accelerator.";
+    }
+    return type != null && PROBLEMS.containsKey(type) ? " " + PROBLEMS.get(type) : "";
+  }
 
   @Override
   public AttachedDevice named(DeviceName request) {

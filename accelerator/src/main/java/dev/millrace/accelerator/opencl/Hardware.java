@@ -46,9 +46,11 @@ record Hardware(
   private static final int VERSION = 0x102F;
 
   /** Returns the devices that can run the kernels, of which there must be one. GPUs come first. */
-  static List<Hardware> all(Driver driver) { return SignalHandlers.keptDuring(() -> find(driver)); }
+  static List<Hardware> all(Driver driver) {
+    return SignalHandlers.keptDuring(() -> find(driver));
+  }
 
-private static List<Hardware> find(Driver driver) {
+  private static List<Hardware> find(Driver driver) {
     List<Hardware> found = new ArrayList<>();
     for (MemorySegment platform : driver.list(GET_PLATFORM_IDS)) {
       for (MemorySegment id : driver.list(GET_DEVICE_IDS, platform, ALL_TYPES)) {

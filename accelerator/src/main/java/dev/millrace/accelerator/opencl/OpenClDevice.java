@@ -46,7 +46,9 @@ final class OpenClDevice implements Accelerator {
     if (opened == null) {
       try (Arena arena = Arena.ofConfined()) {
         MemorySegment devices = arena.allocateFrom(ADDRESS, hardware.id());
-        MemorySegment context = SignalHandlers.keptDuring(() -> driver.create(CREATE_CONTEXT, NULL, 1, devices, NULL, NULL));
+        MemorySegment context =
+            SignalHandlers.keptDuring(
+                () -> driver.create(CREATE_CONTEXT, NULL, 1, devices, NULL, NULL));
         opened = new Opened(context, newQueue(context), new Programs(hardware, context));
       }
     }

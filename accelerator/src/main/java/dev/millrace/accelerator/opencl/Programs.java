@@ -72,7 +72,8 @@ final class Programs {
   }
 
   Compiled kernel(Source source, String name) {
-    return kernels.computeIfAbsent(new KernelKey(source, name), key -> SignalHandlers.keptDuring(() -> compile(key)));
+    return kernels.computeIfAbsent(
+        new KernelKey(source, name), key -> SignalHandlers.keptDuring(() -> compile(key)));
   }
 
   private Compiled compile(KernelKey key) {

@@ -28,11 +28,10 @@ final class SignalHandlers {
       Linker.nativeLinker()
           .defaultLookup()
           .find("sigaction")
-          .map(
-              address ->
-                  Linker.nativeLinker()
-                      .downcallHandle(
-                          address, FunctionDescriptor.of(JAVA_INT, JAVA_INT, ADDRESS, ADDRESS)))
+          .map(address ->
+              Linker.nativeLinker()
+                  .downcallHandle(
+                      address, FunctionDescriptor.of(JAVA_INT, JAVA_INT, ADDRESS, ADDRESS)))
           .orElse(null);
 
   private SignalHandlers() {}

@@ -239,9 +239,11 @@ class OpenClTest {
         });
   }
 
-@Test void theDriverLeavesTheJvmItsSignals() {
-int zero = (int) context.run(() -> tensor(0f).abs()).toFloat();
-assertThatThrownBy(() -> IO.println(7 / zero)).isInstanceOf(ArithmeticException.class); }
+  @Test
+  void theDriverLeavesTheJvmItsSignals() {
+    int zero = (int) context.run(() -> tensor(0f).abs()).toFloat();
+    assertThatThrownBy(() -> IO.println(7 / zero)).isInstanceOf(ArithmeticException.class);
+  }
 
   @Test
   void workGroupsShrinkToADevicesLimits() {
@@ -264,7 +266,7 @@ assertThatThrownBy(() -> IO.println(7 / zero)).isInstanceOf(ArithmeticException.
     Tensor tooLarge = zeros(200, 100);
     try (var _ = Accelerators.register(provider)) {
       context.close();
-      context = Context.builder().build();
+      context = Context.builder().device(Device.of("SMALL:0")).build();
       agrees("MatMul", () -> a.matmul(a.reshape(21, 37)));
       assertThatThrownBy(() -> context.run(() -> tooLarge.neg())).hasMessageContaining("no room");
     }
