@@ -1,19 +1,29 @@
 package dev.millrace.kernel.data;
 
 import dev.millrace.host.HostTensor;
+import dev.millrace.types.MillraceException;
+import dev.millrace.types.StatusCode;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
-/** How an op groups elements into batches. */
-record BatchSize(long size, boolean dropsRemainder) {
+/**
+ * How an op groups elements into batches.
+ *
+ * @param failsWhole whether a failure takes all of its batch with it, and not only what came
+ *     before. So it is after a map, which TensorFlow fuses with the batch.
+ */
+record BatchSize(long size, boolean dropsRemainder, boolean failsWhole) {
   private static final int MOST_RESERVED = 1 << 16;
 
   static BatchSize of(DatasetNode node) {
     return new BatchSize(
         node.positive("batch_size"),
-        node.has("drop_remainder") && node.scalar("drop_remainder").asBoolean());
+        node.has("drop_remainder") && node.scalar("drop_remainder").asBoolean(),
+        node.attrs().has("f")
+            || (node.op().startsWith("Batch")
+                && node.dataset("input_dataset") instanceof MapDataset));
   }
 
   /** Returns the cardinality of the batches, given that of the elements. */
@@ -29,13 +39,32 @@ record BatchSize(long size, boolean dropsRemainder) {
       @Override
       public HostTensor @Nullable [] next() {
         List<HostTensor[]> group = new ArrayList<>((int) Math.min(size, MOST_RESERVED));
-        for (HostTensor[] element; group.size() < size && (element = source.next()) != null; ) {
-          group.add(element);
+        try {
+          for (HostTensor[] each; group.size() < size && (each = source.next()) != null; ) {
+            group.add(each);
+          }
+        } catch (MillraceException e) {
+          if (failsWhole && e.code() != StatusCode.CANCELLED) {
+            discard(source, size - group.size() - 1);
+          }
+          throw e;
         }
         return group.isEmpty() || (dropsRemainder && group.size() < size)
             ? null
             : combine.apply(group);
       }
     };
+  }
+
+  private static void discard(ElementIterator source, long count) {
+    for (long i = 0; i < count; i++) {
+      try {
+        if (source.next() == null) {
+          return;
+        }
+      } catch (MillraceException _) {
+        // The first failure stands for the batch.
+      }
+    }
   }
 }

@@ -90,6 +90,7 @@ public final class DataFamily {
 
   private static void registerUnchanged(Kernels kernels) {
     DatasetOps.add(kernels, UnchangedDataset::prefetched, "PrefetchDataset");
+    DatasetOps.add(kernels, UnchangedDataset::rewritten, "RewriteDataset");
     addWithOldName(kernels, UnchangedDataset::delayed, "SleepDataset");
     DatasetOps.add(kernels, AssertCardinalityDataset::new, "AssertCardinalityDataset");
     DatasetOps.add(

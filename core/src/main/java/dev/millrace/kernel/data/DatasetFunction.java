@@ -3,7 +3,6 @@ package dev.millrace.kernel.data;
 import static dev.millrace.host.Arguments.invalid;
 
 import dev.millrace.host.HostTensor;
-import dev.millrace.kernel.Callee;
 import dev.millrace.types.DType;
 import dev.millrace.types.MillraceException;
 import dev.millrace.types.StatusCode;
@@ -12,24 +11,31 @@ import java.util.List;
 
 /** A function that a dataset calls on its elements. Any number of threads may call it. */
 public final class DatasetFunction {
-  private final String name;
-  private final Callee callee;
+  private final PreparedFunction function;
   private final HostTensor[] captured;
 
-  DatasetFunction(String name, Callee callee, HostTensor[] captured) {
-    this.name = name;
-    this.callee = callee;
+  DatasetFunction(PreparedFunction function, HostTensor[] captured) {
+    this.function = function;
     this.captured = captured;
   }
 
+  /** Returns the function with only those captured values that it takes after so many arguments. */
+  DatasetFunction taking(int arguments) {
+    int count =
+        Math.clamp((long) function.shared.argumentTypes().size() - arguments, 0, captured.length);
+    return new DatasetFunction(function, Arrays.copyOf(captured, count));
+  }
+
   public List<DType> resultTypes() {
-    return callee.resultTypes();
+    return function.shared.resultTypes();
   }
 
   public HostTensor[] call(IterationContext context, HostTensor... arguments) {
-    return callee.run(
-        captured.length == 0 ? arguments : Elements.joined(arguments, captured),
-        context.cancellation());
+    return function
+        .in(context)
+        .run(
+            captured.length == 0 ? arguments : Elements.joined(arguments, captured),
+            context.cancellation());
   }
 
   /** Calls a function whose OUT_OF_RANGE must not be taken for the end of a dataset. */
@@ -49,7 +55,7 @@ public final class DatasetFunction {
     if (results.length != 1 || results[0].dtype() != dtype || results[0].rank() != 0) {
       throw invalid(
           "Function '%s' must return one %s scalar, but returned %s.",
-          name, dtype, Arrays.toString(results));
+          function.name, dtype, Arrays.toString(results));
     }
     return results[0];
   }

@@ -113,7 +113,7 @@ public final class DatasetNode {
 
   /** Returns a function that an attribute names, with values for its last arguments. */
   public DatasetFunction function(FunctionRef function, HostTensor... captured) {
-    return new DatasetFunction(function.name(), prepared.callee(function), captured);
+    return new DatasetFunction(prepared.function(function), captured);
   }
 
   /** Returns the dataset that the op makes with other values for its first inputs. */

@@ -48,7 +48,7 @@ final class FileCacheDataset extends Transformation {
 
   private String key(long element, int component) {
     int digits = Integer.toString(type().size() - 1).length();
-    return String.format(Locale.ROOT, "%07d_%0" + digits + "d", element, component);
+    return String.format(Locale.ROOT, "%7d_%" + digits + "d", element, component);
   }
 
   /** Files are open only within a call. */

@@ -15,7 +15,8 @@ final class GeneratorDataset extends HostDataset {
   GeneratorDataset(DatasetNode node) {
     super(node);
     start = node.function("init_func", "init_func_other_args");
-    step = node.function("next_func", "next_func_other_args");
+    // Python passes a handle more than the function takes, only to keep its resource alive.
+    step = node.function("next_func", "next_func_other_args").taking(start.resultTypes().size());
     finish = node.function("finalize_func", "finalize_func_other_args");
   }
 
@@ -57,7 +58,7 @@ final class GeneratorDataset extends HostDataset {
       public void close() {
         try {
           if (state != null && !isAtEnd) {
-            var _ = finish.call(new IterationContext(new Cancellation()), state);
+            var _ = finish.call(context.withCancellation(new Cancellation()), state);
           }
         } catch (MillraceException _) {
           // Whoever closes a pass wants nothing more of it.

@@ -11,12 +11,6 @@ final class IgnoreErrorsDataset extends Transformation {
     super(node);
   }
 
-  /** As in TensorFlow, this counts the elements that will fail too. */
-  @Override
-  public long cardinality() {
-    return input.cardinality();
-  }
-
   @Override
   public ElementIterator iterator(IterationContext context) {
     boolean warns = node().flag("log_warning", false);

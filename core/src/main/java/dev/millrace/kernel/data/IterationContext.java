@@ -1,30 +1,61 @@
 package dev.millrace.kernel.data;
 
+import dev.millrace.kernel.Callee;
 import dev.millrace.types.Cancellation;
 import dev.millrace.types.StatusCode;
 import java.util.List;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Supplier;
 
 /**
  * What surrounds one pass over a dataset. Files and functions come from the {@link DatasetNode}.
- *
- * @param cancellation ends the pass
- * @param splits for each source, which of its elements this pass gets; empty for all of them
  */
-public record IterationContext(Cancellation cancellation, List<SplitProvider> splits) {
+public final class IterationContext {
+  private final Cancellation cancellation;
+  private final List<SplitProvider> splits;
+  private final Map<Object, Callee> ownFunctions;
+
   /** Creates the context of a pass over all elements. */
   public IterationContext(Cancellation cancellation) {
-    this(cancellation, List.of());
+    this(cancellation, List.of(), new ConcurrentHashMap<>());
+  }
+
+  private IterationContext(
+      Cancellation cancellation, List<SplitProvider> splits, Map<Object, Callee> ownFunctions) {
+    this.cancellation = cancellation;
+    this.splits = splits;
+    this.ownFunctions = ownFunctions;
+  }
+
+  /** Returns what ends the pass. */
+  public Cancellation cancellation() {
+    return cancellation;
+  }
+
+  /** Returns, for each source, which of its elements this pass gets; empty for all of them. */
+  public List<SplitProvider> splits() {
+    return splits;
   }
 
   /** Returns the context of a pass whose sources draw on these providers. */
   public IterationContext withSplits(List<SplitProvider> providers) {
-    return new IterationContext(cancellation, List.copyOf(providers));
+    return new IterationContext(cancellation, List.copyOf(providers), ownFunctions);
+  }
+
+  /** Returns the context of a part of the pass that can be ended by itself. */
+  public IterationContext withCancellation(Cancellation scope) {
+    return new IterationContext(scope, splits, ownFunctions);
   }
 
   /** Returns the context for a dataset that a function has made of an element. */
   public IterationContext nested() {
-    return splits.isEmpty() ? this : new IterationContext(cancellation);
+    return splits.isEmpty() ? this : withSplits(List.of());
+  }
+
+  /** Returns this pass's own instance of a function. */
+  Callee instanceOf(Object function, Supplier<Callee> creator) {
+    return ownFunctions.computeIfAbsent(function, _ -> creator.get());
   }
 
   /** Returns the context for one of several inputs, with the providers of its sources. */

@@ -4,7 +4,6 @@ import dev.millrace.graph.ArgSignature;
 import dev.millrace.graph.FunctionLibrary;
 import dev.millrace.graph.FunctionRef;
 import dev.millrace.host.HostTensor;
-import dev.millrace.kernel.Callee;
 import dev.millrace.kernel.KernelCall;
 import dev.millrace.kernel.KernelSetup;
 import java.util.Arrays;
@@ -27,7 +26,7 @@ final class PreparedNode {
   /** A dataset outlives its node, and may outlive the registration of its functions. */
   final FunctionLibrary library;
 
-  private final Map<FunctionRef, Callee> callees = new ConcurrentHashMap<>();
+  private final Map<FunctionRef, PreparedFunction> functions = new ConcurrentHashMap<>();
 
   PreparedNode(KernelSetup setup, @Nullable Function<DatasetNode, HostDataset> maker) {
     this.setup = setup;
@@ -48,7 +47,7 @@ final class PreparedNode {
     return new DatasetNode(this, inputs, call.workers());
   }
 
-  Callee callee(FunctionRef function) {
-    return callees.computeIfAbsent(function, _ -> setup.detachedFunction(library, function));
+  PreparedFunction function(FunctionRef function) {
+    return functions.computeIfAbsent(function, _ -> new PreparedFunction(setup, library, function));
   }
 }

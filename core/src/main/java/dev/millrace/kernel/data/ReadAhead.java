@@ -72,7 +72,7 @@ public final class ReadAhead implements ElementIterator {
       Pace pace,
       Semaphore threads) {
     var scope = new Cancellation();
-    this.context = new IterationContext(scope, outer.splits());
+    this.context = outer.withCancellation(scope);
     this.source = open.apply(context);
     this.work = work;
     this.pace = pace;

@@ -25,7 +25,8 @@ final class RepeatDataset extends Transformation {
 
   @Override
   public ElementIterator iterator(IterationContext context) {
-    return new Repetitions(input::iterator, count, context);
+    // TensorFlow fuses a shuffle with the repeat that follows it, and then opens no spare pass.
+    return new Repetitions(input::iterator, count, context, !(input instanceof ShuffleDataset));
   }
 
   @Override

@@ -8,6 +8,7 @@ import org.jspecify.annotations.Nullable;
 final class Repetitions implements ElementIterator {
   private final Function<IterationContext, ElementIterator> open;
   private final IterationContext context;
+  private final boolean opensSpare;
 
   /** The passes to make, with the current one; negative for no end. */
   private long left;
@@ -15,8 +16,18 @@ final class Repetitions implements ElementIterator {
   private ElementIterator pass;
   private boolean isEmptySoFar = true;
 
+  /**
+   * Starts the first pass.
+   *
+   * @param opensSpare whether to open a pass after the last, as TensorFlow's repeat does. That
+   *     takes the seeds of any shuffle in it, and so decides the orders that follow.
+   */
   Repetitions(
-      Function<IterationContext, ElementIterator> open, long count, IterationContext context) {
+      Function<IterationContext, ElementIterator> open,
+      long count,
+      IterationContext context,
+      boolean opensSpare) {
+    this.opensSpare = opensSpare;
     this.open = open;
     this.context = context;
     this.left = count;
@@ -38,6 +49,8 @@ final class Repetitions implements ElementIterator {
         context.resetSplits();
         pass = open.apply(context);
         isEmptySoFar = true;
+      } else if (opensSpare) {
+        open.apply(context.nested()).close();
       }
       context.cancellation().throwIfCancelled();
     }

@@ -32,7 +32,9 @@ final class ShuffleDataset extends Transformation {
 
   @Override
   public ElementIterator iterator(IterationContext context) {
-    return node().has("count") ? new Repetitions(Pass::new, count, context) : new Pass(context);
+    return node().has("count")
+        ? new Repetitions(Pass::new, count, context, false)
+        : new Pass(context);
   }
 
   private final class Pass extends Stage {

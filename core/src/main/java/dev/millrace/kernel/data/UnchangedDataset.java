@@ -4,6 +4,7 @@ import static dev.millrace.host.Arguments.require;
 
 import dev.millrace.host.HostTensor;
 import dev.millrace.host.Waiting;
+import dev.millrace.types.StatusCode;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import java.util.function.BiFunction;
@@ -21,6 +22,16 @@ final class UnchangedDataset extends Transformation {
   /** Returns the dataset of an op that only tunes TensorFlow's threads or rewrites. */
   static UnchangedDataset plain(DatasetNode node) {
     return new UnchangedDataset(node, HostDataset::iterator);
+  }
+
+  /** Returns a dataset that every worker reads in full, such as the numbers of an enumeration. */
+  static UnchangedDataset rewritten(DatasetNode node) {
+    String rewrite = node.scalar("rewrite_name").asString();
+    if (!rewrite.equals("replicate_on_split")) {
+      throw StatusCode.UNIMPLEMENTED.error(
+          "The only rewrite is 'replicate_on_split', not '%s'.", rewrite);
+    }
+    return new UnchangedDataset(node, (input, context) -> input.iterator(context.nested()));
   }
 
   static UnchangedDataset prefetched(DatasetNode node) {

@@ -1,0 +1,41 @@
+package dev.millrace.kernel.data;
+
+import dev.millrace.graph.FunctionLibrary;
+import dev.millrace.graph.FunctionRef;
+import dev.millrace.kernel.Callee;
+import dev.millrace.kernel.KernelSetup;
+import dev.millrace.proto.AttrValue;
+import dev.millrace.proto.NodeDef;
+import java.util.List;
+import java.util.function.Supplier;
+import java.util.stream.Stream;
+
+/**
+ * A function of a dataset op, compiled once for all passes. Only one with seeded random ops is
+ * compiled for each pass, since in TensorFlow those start again with each iterator.
+ */
+final class PreparedFunction {
+  final String name;
+  final Callee shared;
+  private final Supplier<Callee> creator;
+  private final boolean isSeeded;
+
+  PreparedFunction(KernelSetup setup, FunctionLibrary library, FunctionRef function) {
+    this.name = function.name();
+    this.creator = () -> setup.detachedFunction(library, function);
+    this.shared = creator.get();
+    this.isSeeded =
+        library.reachableFrom(List.of(function)).all().stream()
+            .flatMap(each -> each.proto().getNodeDefList().stream())
+            .anyMatch(PreparedFunction::isSeeded);
+  }
+
+  private static boolean isSeeded(NodeDef node) {
+    return Stream.of("seed", "seed2")
+        .anyMatch(seed -> node.getAttrOrDefault(seed, AttrValue.getDefaultInstance()).getI() != 0);
+  }
+
+  Callee in(IterationContext context) {
+    return isSeeded ? context.instanceOf(this, creator) : shared;
+  }
+}
