@@ -11,7 +11,7 @@
   </parent>
 
   <artifactId>millrace-cluster</artifactId>
-  <description>Workers, remote devices and collectives, on TensorFlow's gRPC protocol.</description>
+  <description>Workers, remote devices, collectives and the data service, on TensorFlow's gRPC protocol.</description>
 
   <properties>
     <grpc.version>1.85.1</grpc.version>
@@ -36,6 +36,12 @@
       <groupId>io.grpc</groupId>
       <artifactId>grpc-services</artifactId>
       <version>${grpc.version}</version>
+    </dependency>
+    <dependency>
+      <groupId>com.google.jimfs</groupId>
+      <artifactId>jimfs</artifactId>
+      <version>1.3.2</version>
+      <scope>test</scope>
     </dependency>
   </dependencies>
 

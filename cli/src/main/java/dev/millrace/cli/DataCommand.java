@@ -11,6 +11,9 @@ final class DataCommand {
   static CommandLine withSubcommands(PrintWriter out) {
     var data = new CommandLine(new DataCommand());
     data.addSubcommand("cat", new CatCommand(out));
+    data.addSubcommand("dispatcher", new DispatcherCommand(out));
+    data.addSubcommand("worker", new DataWorkerCommand(out));
+    data.addSubcommand("status", new StatusCommand(out));
     return data;
   }
 }

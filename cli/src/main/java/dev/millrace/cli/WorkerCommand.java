@@ -71,29 +71,8 @@ final class WorkerCommand implements Runnable {
       builder.insecure();
     }
     try (Server server = builder.start(config.job(), config.index(), config.address())) {
-      Runnable close = server::close;
-      var hook = new Thread(() -> stop(close), "millrace-stop");
-      Runtime.getRuntime().addShutdownHook(hook);
-      out.println(
-          "/job:"
-              + config.job()
-              + "/task:"
-              + config.index()
-              + " is listening on "
-              + server.address());
-      out.flush();
-      try {
-        server.join();
-      } catch (InterruptedException _) {
-        Runtime.getRuntime().removeShutdownHook(hook);
-        Thread.currentThread().interrupt();
-      }
+      String name = "/job:" + config.job() + "/task:" + config.index();
+      Serving.untilStopped(out, name, server.address(), server::join, server::close);
     }
-  }
-
-  /** A signal is how a server is meant to end, but the JVM would report it as a failure. */
-  private static void stop(Runnable close) {
-    close.run();
-    Runtime.getRuntime().halt(0);
   }
 }

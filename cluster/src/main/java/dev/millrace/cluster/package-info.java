@@ -1,4 +1,4 @@
-/** Workers that run ops for clients on other machines, on TensorFlow's own protocol. */
+/** Workers that run ops and pipelines for clients on other machines, on TensorFlow's protocols. */
 @NullMarked
 package dev.millrace.cluster;
 

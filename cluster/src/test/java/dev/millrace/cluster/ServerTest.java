@@ -144,8 +144,8 @@ class ServerTest {
 
   @Test
   void mutualTlsAdmitsOnlyThoseWhomTheAuthoritySigned() throws Exception {
-    Transport.Tls ours = selfSigned("ours");
-    Transport.Tls other = selfSigned("other");
+    Transport.Tls ours = selfSigned(folder, "ours");
+    Transport.Tls other = selfSigned(folder, "other");
     var builder = Server.builder().tls(ours.certificate(), ours.key(), ours.authority());
     try (var first = builder.start("worker", 0, ANY_PORT);
         var second = builder.start("worker", 1, ANY_PORT);
@@ -170,7 +170,7 @@ class ServerTest {
             Server.builder().tls(ours.key(), ours.key(), ours.key()).start("worker", 0, ANY_PORT));
   }
 
-  private Transport.Tls selfSigned(String name) throws Exception {
+  static Transport.Tls selfSigned(Path folder, String name) throws Exception {
     Path store = folder.resolve(name + ".p12");
     String keytool = Path.of(System.getProperty("java.home"), "bin", "keytool").toString();
     var command =
@@ -191,14 +191,20 @@ class ServerTest {
             store.toString());
     assertThat(command.start().waitFor()).isZero();
     KeyStore keys = KeyStore.getInstance(store.toFile(), PASSWORD.toCharArray());
-    Path certificate = pem(name + ".crt", "CERTIFICATE", keys.getCertificate(name).getEncoded());
+    Path certificate =
+        pem(folder, name + ".crt", "CERTIFICATE", keys.getCertificate(name).getEncoded());
     return new Transport.Tls(
         certificate,
-        pem(name + ".key", "PRIVATE KEY", keys.getKey(name, PASSWORD.toCharArray()).getEncoded()),
+        pem(
+            folder,
+            name + ".key",
+            "PRIVATE KEY",
+            keys.getKey(name, PASSWORD.toCharArray()).getEncoded()),
         certificate);
   }
 
-  private Path pem(String file, String kind, byte[] content) throws IOException {
+  private static Path pem(Path folder, String file, String kind, byte[] content)
+      throws IOException {
     return Files.writeString(
         folder.resolve(file),
         "-----BEGIN %s-----\n%s\n-----END %s-----\n"

@@ -5,10 +5,13 @@ import static org.assertj.core.api.Assertions.assertThat;
 import com.google.protobuf.DescriptorProtos.DescriptorProto;
 import com.google.protobuf.DescriptorProtos.FileDescriptorProto;
 import com.google.protobuf.DescriptorProtos.FileDescriptorSet;
+import dev.millrace.cluster.data.DataWorkerMethods;
+import dev.millrace.cluster.data.DispatcherMethods;
 import dev.millrace.cluster.rpc.Rpc;
 import dev.millrace.proto.cluster.ClusterSchema;
 import dev.millrace.proto.cluster.EagerServiceSchema;
 import dev.millrace.proto.cluster.WorkerServiceSchema;
+import dev.millrace.proto.service.DataServiceSchema;
 import java.io.IOException;
 import java.lang.reflect.Field;
 import java.nio.file.Files;
@@ -25,6 +28,8 @@ import org.junit.jupiter.api.condition.EnabledIfEnvironmentVariable;
     matches = ".+",
     disabledReason = "needs the path of TensorFlow's FileDescriptorSet")
 class ClusterSchemaTest {
+  private static final int FIRST_OF_OUR_OWN = 1000;
+
   private static List<FileDescriptorProto> theirs() throws IOException {
     return FileDescriptorSet.parseFrom(
             Files.readAllBytes(Path.of(System.getenv("TENSORFLOW_DESCRIPTORS"))))
@@ -36,6 +41,7 @@ class ClusterSchemaTest {
     List<String> ours =
         Stream.of(
                 ClusterSchema.getDescriptor(),
+                DataServiceSchema.getDescriptor(),
                 EagerServiceSchema.getDescriptor(),
                 WorkerServiceSchema.getDescriptor())
             .flatMap(file -> fields(file.getPackage(), file.toProto().getMessageTypeList()))
@@ -54,6 +60,7 @@ class ClusterSchemaTest {
           String name = scope + "." + message.getName();
           return Stream.concat(
               message.getFieldList().stream()
+                  .filter(field -> field.getNumber() < FIRST_OF_OUR_OWN)
                   .map(field ->
                       name
                           + List.of(
@@ -78,7 +85,12 @@ class ClusterSchemaTest {
                       known.add(
                           file.getPackage() + "." + service.getName() + "/" + method.getName())));
     }
-    for (Class<?> table : List.of(EagerMethods.class, WorkerMethods.class)) {
+    for (Class<?> table :
+        List.of(
+            EagerMethods.class,
+            WorkerMethods.class,
+            DispatcherMethods.class,
+            DataWorkerMethods.class)) {
       for (Field field : table.getFields()) {
         if (field.get(null) instanceof Rpc<?, ?> rpc) {
           assertThat(known).contains(rpc.method().getFullMethodName());

@@ -1,0 +1,66 @@
+package dev.millrace.cluster.data;
+
+import dev.millrace.format.AtomicFile;
+import dev.millrace.format.RecordReader;
+import dev.millrace.format.RecordWriter;
+import dev.millrace.fs.FileOps;
+import dev.millrace.types.MillraceException;
+import dev.millrace.types.StatusCode;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+
+/** Operations on files that other processes use too, and that must outlast a crash. */
+public final class SharedFiles {
+  private SharedFiles() {}
+
+  /** Returns the names in a folder, and none if it is not there. */
+  public static List<String> names(Path folder) {
+    try {
+      return FileOps.list(folder);
+    } catch (MillraceException e) {
+      if (e.code() != StatusCode.NOT_FOUND) {
+        throw e;
+      }
+      return List.of();
+    }
+  }
+
+  /** Replaces or creates a file in one step, with the folders that hold it. */
+  public static void write(Path file, byte[] content) {
+    AtomicFile.createParents(file);
+    AtomicFile.write(file, out -> out.write(content));
+  }
+
+  /** Like {@link #write}, for a TFRecord file without compression. */
+  public static void writeRecords(Path file, List<byte[]> records) {
+    AtomicFile.createParents(file);
+    AtomicFile.write(
+        file,
+        out -> {
+          var writer = new RecordWriter(out);
+          for (byte[] record : records) {
+            writer.write(record);
+          }
+        });
+  }
+
+  public static List<byte[]> readRecords(Path file) {
+    List<byte[]> records = new ArrayList<>();
+    try (RecordReader reader = RecordReader.open(file)) {
+      for (byte[] record; (record = reader.next()) != null; ) {
+        records.add(record);
+      }
+    }
+    return records;
+  }
+
+  public static void createFolder(Path folder) {
+    AtomicFile.createParents(folder.resolve("_"));
+  }
+
+  /** Removes a file or a folder that nothing needs. What cannot be removed only wastes space. */
+  public static void discard(Path path) {
+    var _ = FileOps.deleteTree(path);
+  }
+}
