@@ -24,6 +24,7 @@
     <module>core</module>
     <module>cluster</module>
     <module>accelerator</module>
+    <module>s3</module>
     <module>cli</module>
     <module>conformance</module>
   </modules>

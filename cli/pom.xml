@@ -42,6 +42,20 @@
       <artifactId>fastcsv</artifactId>
       <version>4.4.0</version>
     </dependency>
+    <!-- Last, so that the JVM opens the SDK's jars only when it needs a class of theirs. -->
+    <dependency>
+      <groupId>dev.millrace</groupId>
+      <artifactId>millrace-s3</artifactId>
+      <version>${project.version}</version>
+      <scope>runtime</scope>
+    </dependency>
+    <!-- Without a logger, the SDK warns on stderr. Its failures reach the user as errors. -->
+    <dependency>
+      <groupId>org.slf4j</groupId>
+      <artifactId>slf4j-nop</artifactId>
+      <version>2.0.19</version>
+      <scope>runtime</scope>
+    </dependency>
   </dependencies>
 
   <build>

@@ -6,13 +6,13 @@ import dev.millrace.Tensor;
 import dev.millrace.TensorSpec;
 import dev.millrace.format.FileErrors;
 import dev.millrace.format.Npy;
+import dev.millrace.fs.Schemes;
 import dev.millrace.host.HostTensor;
 import dev.millrace.internal.Bridge;
 import dev.millrace.model.ModelFunction;
 import dev.millrace.types.DType;
 import dev.millrace.types.Shape;
 import java.nio.file.Files;
-import java.nio.file.InvalidPathException;
 import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.HashMap;
@@ -21,7 +21,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
-import org.jspecify.annotations.Nullable;
 
 /**
  * The inputs that a command line gives.
@@ -61,7 +60,7 @@ record Inputs(Map<String, HostTensor> arrays, Map<String, String> texts) {
   }
 
   private static HostTensor parse(String text, TensorSpec spec) {
-    Path file = JsonLiteral.looksLikeOne(text) ? null : pathOf(text);
+    Path file = text.isEmpty() || JsonLiteral.looksLikeOne(text) ? null : Schemes.path(text);
     if (file == null || !Files.exists(file)) {
       return JsonLiteral.parse(text, spec);
     }
@@ -78,13 +77,5 @@ record Inputs(Map<String, HostTensor> arrays, Map<String, String> texts) {
     Arrays.fill(ones, 1);
     return HostTensor.wrap(
         DType.STRING, Shape.of(ones), new byte[][] {FileErrors.readAllBytes(file)});
-  }
-
-  private static @Nullable Path pathOf(String text) {
-    try {
-      return text.isEmpty() ? null : Path.of(text);
-    } catch (InvalidPathException _) {
-      return null;
-    }
   }
 }

@@ -9,6 +9,7 @@ import dev.millrace.types.StatusCode;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.UncheckedIOException;
+import java.nio.file.DirectoryIteratorException;
 import java.nio.file.FileVisitOption;
 import java.nio.file.Files;
 import java.nio.file.LinkOption;
@@ -57,7 +58,7 @@ public final class AtomicFolder {
         claimAndCopy(draft, target, last);
       }
     } finally {
-      discard(draft);
+      discardDraft(draft, last);
     }
   }
 
@@ -87,15 +88,20 @@ public final class AtomicFolder {
       throw e.code() == StatusCode.ALREADY_EXISTS ? taken(target) : e;
     }
     if (FileOps.exists(target.resolve(last))) {
-      discard(claim); // Another writer has come and gone since the target was found absent.
-      throw taken(target);
+      // Either another writer has finished this save, or it made its own before this claim.
+      boolean helped = FileOps.exists(draft.resolve(CLAIM)) || !FileOps.exists(draft.resolve(last));
+      discard(claim);
+      if (!helped) {
+        throw taken(target);
+      }
+      return;
     }
     try {
       copyIn(draft, target, last);
     } catch (MillraceException e) {
-      // Another writer may have finished the copy, and deleted the draft under this one.
+      // A writer that has finished the copy deletes the draft under this one.
       if (!FileOps.exists(target.resolve(last))) {
-        discard(draft);
+        discardDraft(draft, last);
         discard(target);
         throw e;
       }
@@ -103,37 +109,52 @@ public final class AtomicFolder {
     discard(claim);
   }
 
+  /** The claim's writer may be alive, so it is told by a file in its draft. Both copy the same. */
   private static void finishInterrupted(Path target, String last) {
     Path claim = target.resolve(CLAIM);
-    if (!Files.isRegularFile(claim) || FileOps.exists(target.resolve(last))) {
+    if (!Files.isRegularFile(claim)) {
       return;
     }
-    Matcher text = CLAIM_TEXT.matcher(new String(FileErrors.readAllBytes(claim), UTF_8));
-    if (text.matches()) {
-      Path draft = target.resolveSibling("." + target.getFileName() + DRAFT_MARK + text.group(1));
-      if (FileOps.exists(draft.resolve(last))) {
-        copyIn(draft, target, last);
-        discard(claim);
-        discard(draft);
+    try {
+      Matcher text = CLAIM_TEXT.matcher(new String(FileErrors.readAllBytes(claim), UTF_8));
+      if (FileOps.exists(target.resolve(last))) {
         return;
       }
+      String suffix = text.matches() ? text.group(1) : "";
+      Path draft = target.resolveSibling("." + target.getFileName() + DRAFT_MARK + suffix);
+      if (!FileOps.exists(draft.resolve(last))) {
+        throw StatusCode.ALREADY_EXISTS.error(
+            "%s holds the remains of a save that cannot be finished. Delete it, or give a new path.",
+            target);
+      }
+      AtomicFile.write(draft.resolve(CLAIM), _ -> {});
+      copyIn(draft, target, last);
+      discard(claim);
+      discardDraft(draft, last);
+    } catch (MillraceException e) {
+      if (FileOps.exists(claim) && !FileOps.exists(target.resolve(last))) {
+        throw e;
+      }
     }
-    throw StatusCode.ALREADY_EXISTS.error(
-        "%s holds the remains of a save that cannot be finished. Delete it, or give a new path.",
-        target);
   }
 
   private static void copyIn(Path draft, Path target, String last) {
     for (String name : FileOps.list(draft)) {
-      if (!name.equals(last)) {
+      if (!name.equals(last) && !name.contains(CLAIM)) {
         copy(draft.resolve(name), target.resolve(name));
       }
     }
     copyFile(draft.resolve(last), target.resolve(last));
   }
 
+  /**
+   * On an object store, an empty folder is what a writer leaves that is killed before its claim.
+   */
   private static void requireAbsent(Path target) {
-    if (Files.exists(target, LinkOption.NOFOLLOW_LINKS)) {
+    if (Files.exists(target, LinkOption.NOFOLLOW_LINKS)
+        && !(FileOps.isObjectStore(target)
+            && Files.isDirectory(target)
+            && FileOps.list(target).isEmpty())) {
       throw taken(target);
     }
   }
@@ -177,9 +198,15 @@ public final class AtomicFolder {
       return files.toList();
     } catch (IOException e) {
       throw FileErrors.reading(root, e);
-    } catch (UncheckedIOException e) {
-      throw FileErrors.reading(root, Objects.requireNonNull(e.getCause()));
+    } catch (UncheckedIOException | DirectoryIteratorException e) {
+      throw FileErrors.reading(root, (IOException) Objects.requireNonNull(e.getCause()));
     }
+  }
+
+  /** Without its last file, what remains of a draft is never copied as if it were whole. */
+  private static void discardDraft(Path draft, String last) {
+    discard(draft.resolve(last));
+    discard(draft);
   }
 
   /** What made a save fail matters more than what is left, which readers do not look at. */

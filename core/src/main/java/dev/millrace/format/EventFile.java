@@ -1,26 +1,31 @@
 package dev.millrace.format;
 
+import dev.millrace.fs.AppendWriter;
+import dev.millrace.fs.FileOps;
+import dev.millrace.fs.WriteMode;
 import dev.millrace.proto.Event;
 import dev.millrace.types.MillraceException;
 import dev.millrace.types.StatusCode;
-import java.io.BufferedOutputStream;
+import java.io.ByteArrayOutputStream;
 import java.io.IOException;
-import java.io.OutputStream;
-import java.nio.file.Files;
 import java.nio.file.Path;
-import java.nio.file.StandardOpenOption;
+import java.time.Duration;
 import java.time.Instant;
 import java.util.Locale;
 import java.util.concurrent.atomic.AtomicLong;
+import org.jspecify.annotations.Nullable;
 
 /** A TensorBoard event file that is being written. Any thread may use it. */
 public final class EventFile implements AutoCloseable {
   private static final String VERSION = "brain.Event:2";
   private static final AtomicLong OPENED = new AtomicLong();
 
+  /** How long events are gathered on an object store, where each flush rewrites the file. */
+  private static final Duration GATHERING = Duration.ofSeconds(10);
+
   private final Path path;
-  private final OutputStream out;
-  private final RecordWriter records;
+  private final AppendWriter writer;
+  private @Nullable Thread flusher;
   private boolean closed;
 
   /** Starts a new file in a folder, creating that if needed. */
@@ -35,15 +40,8 @@ public final class EventFile implements AutoCloseable {
                 ProcessHandle.current().pid(),
                 OPENED.getAndIncrement()));
     AtomicFile.createParents(path);
-    try {
-      this.out =
-          new BufferedOutputStream(
-              Files.newOutputStream(path, StandardOpenOption.CREATE_NEW, StandardOpenOption.WRITE));
-    } catch (IOException e) {
-      throw FileErrors.writing(path, e);
-    }
-    this.records = new RecordWriter(out);
-    write(Event.newBuilder().setFileVersion(VERSION));
+    this.writer = FileOps.openWriter(path, WriteMode.CREATE_NEW);
+    write(Event.newBuilder().setFileVersion(VERSION), true);
   }
 
   public Path path() {
@@ -54,31 +52,56 @@ public final class EventFile implements AutoCloseable {
    * Stamps an event with the time, and hands it to the file system. A failure closes the file,
    * since nothing can be read that follows half a record.
    */
-  public synchronized void write(Event.Builder event) {
+  public void write(Event.Builder event) {
+    write(event, !FileOps.isObjectStore(path));
+  }
+
+  private synchronized void write(Event.Builder event, boolean atOnce) {
     if (closed) {
       throw StatusCode.FAILED_PRECONDITION.error("%s has been closed.", path);
     }
     try {
-      records.write(event.setWallTime(Instant.now().toEpochMilli() / 1e3).build().toByteArray());
-      out.flush();
-    } catch (IOException e) {
-      MillraceException failure = FileErrors.writing(path, e);
-      try {
-        close();
-      } catch (MillraceException again) {
-        failure.addSuppressed(again);
+      writer.append(framed(event.setWallTime(Instant.now().toEpochMilli() / 1e3).build()));
+      if (atOnce) {
+        writer.flush();
+      } else if (flusher == null) {
+        flusher = Thread.ofVirtual().name("millrace-events").start(this::flushLater);
       }
-      throw failure;
+    } catch (MillraceException e) {
+      closed = true;
+      writer.discard();
+      throw e;
+    }
+  }
+
+  private byte[] framed(Event event) {
+    var bytes = new ByteArrayOutputStream();
+    try {
+      new RecordWriter(bytes).write(event.toByteArray());
+    } catch (IOException e) {
+      throw FileErrors.writing(path, e);
+    }
+    return bytes.toByteArray();
+  }
+
+  private void flushLater() {
+    try {
+      Thread.sleep(GATHERING);
+      synchronized (this) {
+        flusher = null;
+        writer.flush();
+      }
+    } catch (InterruptedException | MillraceException _) {
+      // The file has been closed, or its writer reports the failure at the next call.
     }
   }
 
   @Override
   public synchronized void close() {
     closed = true;
-    try {
-      out.close();
-    } catch (IOException e) {
-      throw FileErrors.writing(path, e);
+    if (flusher != null) {
+      flusher.interrupt();
     }
+    writer.close();
   }
 }

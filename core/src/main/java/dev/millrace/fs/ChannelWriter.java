@@ -55,7 +55,7 @@ final class ChannelWriter implements FileDriver.Writer {
   @Override
   public void flush() throws IOException {
     drain();
-    if (!(channel instanceof FileChannel)) {
+    if (NioDriver.isZip(file.getFileSystem())) {
       channel.close(); // Nothing else makes an entry of a zip file visible.
     }
   }

@@ -1,17 +1,17 @@
 package dev.millrace.fs;
 
 import java.io.IOException;
+import java.io.InterruptedIOException;
 import java.nio.ByteBuffer;
 import java.nio.channels.AsynchronousFileChannel;
-import java.nio.channels.CompletionHandler;
 import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.AbstractExecutorService;
-import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.CompletionException;
+import java.util.concurrent.ExecutionException;
 import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Future;
 import java.util.concurrent.TimeUnit;
 
 /**
@@ -37,14 +37,16 @@ final class LocalReader implements FileDriver.Reader {
     if (room == 0) {
       return -1;
     }
-    var outcome = new CompletableFuture<Integer>();
-    channel.read(into.slice(into.position(), room), offset, outcome, new Completion());
+    Future<Integer> outcome = channel.read(into.slice(into.position(), room), offset);
     try {
-      int count = outcome.join();
+      int count = outcome.get();
       into.position(into.position() + Math.max(count, 0));
       return count;
-    } catch (CompletionException e) {
-      throw e.getCause() instanceof IOException cause ? cause : new IOException(e.getCause());
+    } catch (ExecutionException e) {
+      throw e.getCause() instanceof IOException cause ? cause : new IOException(e);
+    } catch (InterruptedException _) {
+      Thread.currentThread().interrupt();
+      throw new InterruptedIOException("the thread was interrupted");
     }
   }
 
@@ -56,19 +58,6 @@ final class LocalReader implements FileDriver.Reader {
   @Override
   public void close() throws IOException {
     channel.close();
-  }
-
-  private static final class Completion
-      implements CompletionHandler<Integer, CompletableFuture<Integer>> {
-    @Override
-    public void completed(Integer count, CompletableFuture<Integer> outcome) {
-      outcome.complete(count);
-    }
-
-    @Override
-    public void failed(Throwable failure, CompletableFuture<Integer> outcome) {
-      outcome.completeExceptionally(failure);
-    }
   }
 
   private static final class InPlace extends AbstractExecutorService {

@@ -28,6 +28,10 @@ import java.util.concurrent.TimeUnit;
 
 /** The driver of the local disk, and of any other {@code java.nio} file system. */
 record NioDriver(FileSystem files) implements FileDriver {
+  static boolean isZip(FileSystem files) {
+    return files.provider().getScheme().equals("jar");
+  }
+
   private boolean isLocal() {
     return files.equals(FileSystems.getDefault());
   }
@@ -110,7 +114,7 @@ record NioDriver(FileSystem files) implements FileDriver {
     Path source = files.getPath(from);
     Path target = files.getPath(to);
     boolean directory = Files.isDirectory(source, NOFOLLOW_LINKS);
-    if (directory && files.provider().getScheme().equals("jar")) {
+    if (directory && isZip(files)) {
       throw new UnsupportedOperationException(); // It would only create an empty one.
     }
     if (!replace

@@ -66,8 +66,8 @@ record Transfer(Place from, Place to, boolean overwrite) {
     if (isOntoItself(target)) {
       return;
     }
-    if (target != Kind.FILE || to.driver().isObjectStore()) {
-      copyAndDelete(target == Kind.MISSING);
+    if (!overwrite || target != Kind.FILE || to.driver().isObjectStore()) {
+      copyAndDelete(!overwrite || target == Kind.MISSING);
       return;
     }
     // The copy empties the target first, so a failure must be able to bring that back.

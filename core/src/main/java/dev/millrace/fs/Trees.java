@@ -46,10 +46,11 @@ final class Trees {
     }
   }
 
-  /** Anything is first taken for a file, so a link goes even if its driver calls it a directory. */
+  /** Where a link may look like a directory, anything is first taken for a file. */
   private static Deletion deleteStepwise(Place place) {
     try {
-      if (place.driver() instanceof NioDriver && place.ownKind() == Kind.DIRECTORY) {
+      boolean seesLinks = place.driver() instanceof NioDriver || place.driver().isObjectStore();
+      if (seesLinks && place.ownKind() == Kind.DIRECTORY) {
         return deleteDirectory(place);
       }
       place.run("delete", () -> place.driver().deleteFile(place.key()));

@@ -22,7 +22,8 @@ import java.nio.file.Path;
 
 /**
  * Writes scalars, histograms and graphs for TensorBoard. Each reaches the file at once, so a run
- * can be watched while it trains, and a crash loses nothing. Any thread may use it.
+ * can be watched while it trains, and a crash loses nothing. On an object store that takes up to
+ * ten seconds. Any thread may use it.
  *
  * {@snippet :
  * try (var log = SummaryWriter.create(Path.of("logs/train"))) {
