@@ -52,7 +52,11 @@ record ModelFiles(ModelPath model, List<Path> readable, List<Path> writable) imp
           name);
     }
     // A checkpoint's files lie beside its prefix, so the allowed folder cannot be one.
-    require(!Files.isDirectory(path), "%s is a folder, but the model wants to write a file.", name);
+    require(
+        writable.stream().noneMatch(root -> path.equals(root.toAbsolutePath().normalize()))
+            || !Files.isDirectory(path),
+        "%s is the folder that the model may write in, so it needs a name inside that.",
+        name);
     if (mayBeLink(path)) {
       new ModelLinks(writable).check(path);
     }

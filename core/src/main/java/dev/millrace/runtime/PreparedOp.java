@@ -45,6 +45,8 @@ public final class PreparedOp {
       step.run(frame);
     } catch (OutOfMemoryError e) {
       throw Run.outOfMemory(e);
+    } catch (StackOverflowError e) {
+      throw Run.outOfStack(e);
     }
     HostTensor[] outputs = new HostTensor[slotCount - inputCount];
     for (int i = 0; i < outputs.length; i++) {

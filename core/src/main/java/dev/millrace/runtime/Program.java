@@ -105,6 +105,8 @@ public final class Program {
       return results;
     } catch (OutOfMemoryError e) {
       throw Run.outOfMemory(e);
+    } catch (StackOverflowError e) {
+      throw Run.outOfStack(e);
     }
   }
 

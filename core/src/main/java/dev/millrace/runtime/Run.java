@@ -39,6 +39,12 @@ record Run(
     return new Run(engine, buffers, scope, rendezvous, listener, depth);
   }
 
+  /** Datasets and variants can nest without any call that {@link #nested} counts. */
+  static MillraceException outOfStack(StackOverflowError cause) {
+    return StatusCode.RESOURCE_EXHAUSTED.error(
+        cause, "Calls or datasets nest too deep for this thread's stack. Raise it with -Xss.");
+  }
+
   static MillraceException outOfMemory(OutOfMemoryError cause) {
     return StatusCode.RESOURCE_EXHAUSTED.error(
         cause,

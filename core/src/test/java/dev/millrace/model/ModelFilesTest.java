@@ -112,7 +112,21 @@ class ModelFilesTest {
 
   static Stream<String> fileOps() {
     String floats = "attr { key: 'dtypes' value { list { type: DT_FLOAT } } }";
+    String strings =
+        "attr { key: 'output_types' value { list { type: DT_STRING } } } attr { key: 'output_shapes' value { list { shape {} } } }";
+    String firstOfD = node("y", "DatasetToSingleElement", "input: 'd' " + strings);
+    String one =
+        node(
+            "one",
+            "TensorDataset",
+            "input: 'path' " + strings.replace("output_types", "Toutput_types"));
     return Stream.of(
+        node("d", "TextLineDataset", "input: 'path' input: 'empty' input: 'size'") + firstOfD,
+        node("d", "TFRecordDataset", "input: 'path' input: 'empty' input: 'size'") + firstOfD,
+        node("d", "MatchingFilesDataset", "input: 'path'") + firstOfD,
+        node("d", "SnapshotChunkDataset", "input: 'path' " + strings) + firstOfD,
+        one + node("d", "CacheDataset", "input: 'one' input: 'path' " + strings) + firstOfD,
+        one + node("y", "DatasetToTFRecord", "input: 'one' input: 'path' input: 'empty'"),
         node("y", "ReadFile", "input: 'path'"),
         node("y", "MatchingFiles", "input: 'path'"),
         node("y", "WriteFile", "input: 'path' input: 'path'"),
@@ -142,6 +156,8 @@ class ModelFilesTest {
             + constant("path", "DT_STRING", "string_val: 'PATH'")
             + constant("names", "DT_STRING", shape(1) + " string_val: 'PATH'")
             + constant("slices", "DT_STRING", shape(1))
+            + constant("empty", "DT_STRING", "")
+            + constant("size", "DT_INT64", "")
             + nodes;
     Path file = Files.createDirectory(folder.resolve("model")).resolve("graph.pbtxt");
     Files.writeString(file, graph.replace("PATH", secret.toString().replace('\\', '/')));

@@ -67,7 +67,10 @@ final class Attempt {
     Thread.interrupted();
   }
 
-  /** Tells whether an input names an op that connects to an address. No such input is ever used. */
+  /**
+   * Tells whether an input names an op that, given a kernel, would connect to an address. No such
+   * input is ever used.
+   */
   static boolean mayDial(byte[] input) {
     return DIALING_OPS.stream().anyMatch(new String(input, ISO_8859_1)::contains);
   }

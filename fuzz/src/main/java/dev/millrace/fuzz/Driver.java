@@ -2,37 +2,44 @@ package dev.millrace.fuzz;
 
 import com.code_intelligence.jazzer.api.FuzzedDataProvider;
 import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.Objects;
-import org.jspecify.annotations.Nullable;
+import java.util.ArrayList;
+import java.util.List;
 
 /** Jazzer's entry point. See {@code fuzz/run}. */
 public final class Driver {
-  private static @Nullable Target target;
+  private static final List<Target> TARGETS = new ArrayList<>();
 
   private Driver() {}
 
-  /** Takes the target's name, the checkout, and an empty folder to write in. */
+  /**
+   * Takes the names of targets, joined by commas, the checkout, and an empty folder to write in.
+   */
   public static void fuzzerInitialize(String[] args) throws IOException {
     var samples = new Samples(Path.of(args[1]));
-    Path scratch = Path.of(args[2]);
-    target =
-        switch (args[0]) {
-          case "graph" -> new GraphTarget(samples, scratch);
-          case "model" -> new ModelTarget(samples, scratch);
-          case "checkpoint" -> new CheckpointTarget(samples, scratch);
-          case "numpy" -> new NumpyTarget(samples, scratch);
-          case "records" -> new RecordTarget(scratch);
-          case "snapshot" -> new SnapshotTarget(scratch);
-          case "worker" -> new WorkerTarget(samples, scratch);
-          default -> throw new IllegalArgumentException("There is no target " + args[0] + ".");
-        };
+    for (String name : args[0].split(",", -1)) {
+      TARGETS.add(target(name, samples, Files.createDirectory(Path.of(args[2], name))));
+    }
+  }
+
+  private static Target target(String name, Samples samples, Path scratch) throws IOException {
+    return switch (name) {
+      case "graph" -> new GraphTarget(samples, scratch);
+      case "model" -> new ModelTarget(samples, scratch);
+      case "checkpoint" -> new CheckpointTarget(samples, scratch);
+      case "numpy" -> new NumpyTarget(samples, scratch);
+      case "records" -> new RecordTarget(scratch);
+      case "snapshot" -> new SnapshotTarget(scratch);
+      case "worker" -> new WorkerTarget(samples, scratch);
+      default -> throw new IllegalArgumentException("There is no target " + name + ".");
+    };
   }
 
   public static void fuzzerTestOneInput(FuzzedDataProvider data) throws IOException {
     var script = new Script(data);
     try {
-      Objects.requireNonNull(target).run(script);
+      script.pick(TARGETS).run(script);
     } catch (RuntimeException | Error e) {
       System.err.println("== The input: " + script);
       throw e;

@@ -5,6 +5,8 @@ import static java.nio.ByteOrder.LITTLE_ENDIAN;
 import com.google.protobuf.ByteString;
 import dev.millrace.Tensor;
 import dev.millrace.Tf;
+import dev.millrace.data.CsvFormat;
+import dev.millrace.data.Dataset;
 import dev.millrace.format.CompressedStreams;
 import dev.millrace.format.FormatAccess;
 import dev.millrace.format.RecordReader;
@@ -76,6 +78,19 @@ record RecordTarget(Path scratch) implements Target {
         }
       }
     });
+    if (script.oneIn(4)) {
+      Attempt.of(() -> dataset(file, script).forEach(_ -> {}));
+    }
+  }
+
+  private static Dataset dataset(Path file, Script script) {
+    return switch (script.below(4)) {
+      case 0 -> Dataset.tfRecords(file);
+      case 1 -> Dataset.textLines(file);
+      case 2 -> Dataset.csv(CsvFormat.withoutHeader().column("text", DType.STRING), file);
+      default ->
+          Dataset.fixedLengthRecords(script.number(4), script.number(64), script.number(4), file);
+    };
   }
 
   /**

@@ -4,16 +4,17 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.google.protobuf.ByteString;
 import com.google.protobuf.TextFormat;
+import dev.millrace.data.Dataset;
 import dev.millrace.format.snapshot.Chunk;
 import dev.millrace.format.snapshot.ElementSpecs;
 import dev.millrace.format.snapshot.SavedDataset;
 import dev.millrace.format.snapshot.SnapshotReader;
 import dev.millrace.format.snapshot.StoredDataset;
-import dev.millrace.format.snapshot.TensorCodec;
 import dev.millrace.host.HostTensor;
 import dev.millrace.kernel.data.ElementProtos;
 import dev.millrace.kernel.list.OptionalValue;
 import dev.millrace.kernel.list.TensorList;
+import dev.millrace.kernel.snapshot.Components;
 import dev.millrace.kernel.sparse.Ragged;
 import dev.millrace.proto.DistributedSnapshotMetadata;
 import dev.millrace.proto.SnapshotMetadataRecord;
@@ -32,8 +33,6 @@ import java.util.Map;
 
 /** Reads a stored dataset of either layout: its metadata, its element spec and its elements. */
 final class SnapshotTarget implements Target {
-  private static final TensorCodec CODEC =
-      new TensorCodec(ElementProtos::encode, ElementProtos::decode);
 
   private final List<Sample> components = new ArrayList<>();
   private final Sample spec;
@@ -91,10 +90,13 @@ final class SnapshotTarget implements Target {
       StoredDataset dataset = StoredDataset.open(root);
       Attempt.of(() -> ElementSpecs.types(dataset.elementSpec()));
       Attempt.of(dataset::compression);
-      try (var reader = new SnapshotReader(dataset, CODEC, new Cancellation())) {
+      try (var reader = new SnapshotReader(dataset, Components.CODEC, new Cancellation())) {
         while (reader.next() != null) {}
       }
     });
+    if (script.oneIn(3)) {
+      Attempt.of(() -> Dataset.load(root).forEach(_ -> {}));
+    }
   }
 
   private void writeDistributed(

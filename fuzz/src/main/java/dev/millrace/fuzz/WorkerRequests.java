@@ -2,11 +2,15 @@ package dev.millrace.fuzz;
 
 import dev.millrace.cluster.wire.EagerMethods;
 import dev.millrace.cluster.wire.WireTensors;
+import dev.millrace.data.Dataset;
 import dev.millrace.format.ShapeProtos;
 import dev.millrace.format.TensorProtos;
 import dev.millrace.graph.AttrProtos;
 import dev.millrace.graph.Attributes;
 import dev.millrace.host.HostTensor;
+import dev.millrace.internal.DatasetBridge;
+import dev.millrace.kernel.data.DatasetExport;
+import dev.millrace.kernel.data.HostDataset;
 import dev.millrace.kernel.list.OptionalValue;
 import dev.millrace.kernel.list.TensorList;
 import dev.millrace.proto.FunctionDef;
@@ -63,6 +67,27 @@ final class WorkerRequests {
       }
     }
     return new Sample(graphSample.name(), request.build());
+  }
+
+  /** Returns a queue that builds a pipeline, and takes its only element. */
+  static Sample ofDataset() {
+    Dataset pipeline =
+        Dataset.range(12)
+            .shuffle(4, 1)
+            .map(element -> element.tensor().add(1))
+            .skip(2)
+            .batch(3)
+            .prefetch(2)
+            .take(1);
+    HostDataset host = DatasetBridge.host(pipeline);
+    GraphDef.Builder graph = DatasetExport.toGraph(host).toBuilder();
+    for (NodeDef.Builder node : graph.getNodeBuilderList()) {
+      if (node.getOp().equals("_Retval")) {
+        node.setOp("DatasetToSingleElement")
+            .putAllAttr(AttrProtos.encode(host.type().toAttributes()));
+      }
+    }
+    return of(new Sample("dataset", graph.build()));
   }
 
   private static TensorProto valueOf(NodeDef node) {

@@ -78,6 +78,7 @@ final class WorkerTarget implements Target {
     this.others = otherCalls(context, task.attributes().getFirst());
     samples.graphs().forEach(graph -> queues.add(WorkerRequests.of(graph)));
     queues.add(WorkerRequests.ofHandles());
+    queues.add(WorkerRequests.ofDataset());
   }
 
   private static CreateContextRequest context(DeviceAttributes device, Address address) {

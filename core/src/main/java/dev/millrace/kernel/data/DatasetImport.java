@@ -12,6 +12,7 @@ import dev.millrace.graph.FunctionRef;
 import dev.millrace.graph.GraphImport;
 import dev.millrace.graph.Output;
 import dev.millrace.host.HostTensor;
+import dev.millrace.host.Nesting;
 import dev.millrace.kernel.KernelSetup;
 import dev.millrace.proto.AttrValue;
 import dev.millrace.proto.GraphDef;
@@ -30,6 +31,10 @@ public final class DatasetImport {
 
   /** Runs the graph on the device of the node of {@code setup}, whatever devices it names. */
   public static HostDataset fromGraph(GraphDef graph, KernelSetup setup) {
+    return Nesting.deeper(() -> run(graph, setup));
+  }
+
+  private static HostDataset run(GraphDef graph, KernelSetup setup) {
     GraphDef.Builder plain = graph.toBuilder().clearNode();
     plain
         .getLibraryBuilder()

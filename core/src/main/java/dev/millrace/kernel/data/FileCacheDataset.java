@@ -2,6 +2,7 @@ package dev.millrace.kernel.data;
 
 import dev.millrace.format.BundleReader;
 import dev.millrace.format.BundleWriter;
+import dev.millrace.fs.Schemes;
 import dev.millrace.host.HostTensor;
 import dev.millrace.types.MillraceException;
 import dev.millrace.types.StatusCode;
@@ -51,10 +52,17 @@ final class FileCacheDataset extends Transformation {
     return String.format(Locale.ROOT, "%7d_%" + digits + "d", element, component);
   }
 
+  /** The files lie beside the prefix, so for an allowed folder they would be outside it. */
+  private Path readablePrefix() {
+    Path prefix = node().files().forReading(name);
+    var _ = node().files().forReading(Schemes.name(prefix) + ".index");
+    return prefix;
+  }
+
   /** Files are open only within a call. */
   private final class Pass implements ElementIterator {
     private final IterationContext context;
-    private final Path prefix = node().files().forReading(name);
+    private final Path prefix = readablePrefix();
     private final Deque<HostTensor[]> buffer = new ArrayDeque<>();
     private final List<Path> parts = new ArrayList<>();
     private long bufferedBytes;

@@ -10,7 +10,7 @@ import com.google.protobuf.Parser;
 import dev.millrace.format.ShapeProtos;
 import dev.millrace.format.TensorProtos;
 import dev.millrace.host.HostTensor;
-import dev.millrace.host.Limits;
+import dev.millrace.host.Nesting;
 import dev.millrace.host.Variant;
 import dev.millrace.kernel.list.OptionalValue;
 import dev.millrace.kernel.list.TensorList;
@@ -26,7 +26,6 @@ import java.io.UncheckedIOException;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
-import java.util.Optional;
 import java.util.Set;
 import java.util.function.Function;
 import java.util.stream.Stream;
@@ -41,7 +40,6 @@ public final class VariantProtos {
   private static final String OPTIONAL = "tensorflow::data::Optional";
   private static final String RAGGED = "RaggedTensorVariant";
   private static final String TENSOR = "tensorflow::Tensor";
-  private static final ScopedValue<Integer> DEPTH = ScopedValue.newInstance();
 
   /** A variant of any other kind, which stays its message. */
   public record Opaque(VariantTensorDataProto proto) implements Variant {}
@@ -73,13 +71,7 @@ public final class VariantProtos {
 
   public static @Nullable Variant decode(
       VariantTensorDataProto proto, Function<TensorProto, HostTensor> tensors) {
-    // Each level may be a tensor's content, which protobuf parses without counting the others.
-    int depth = DEPTH.orElse(0);
-    require(
-        depth < Limits.MESSAGE_NESTING, "Variants nest more than %d deep.", Limits.MESSAGE_NESTING);
-    return ScopedValue.where(DEPTH, depth + 1)
-        .call(() -> Optional.ofNullable(decodeByType(proto, tensors)))
-        .orElse(null);
+    return Nesting.<@Nullable Variant>deeper(() -> decodeByType(proto, tensors));
   }
 
   private static @Nullable Variant decodeByType(
