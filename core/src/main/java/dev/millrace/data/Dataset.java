@@ -22,8 +22,10 @@ import java.util.Spliterator;
 import java.util.Spliterators;
 import java.util.function.Consumer;
 import java.util.function.Function;
+import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
 import java.util.stream.StreamSupport;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A sequence of {@link Element}s that is computed as it is read, anew for each pass. It is
@@ -58,9 +60,21 @@ public final class Dataset implements Iterable<Element> {
   private final Tensor handle;
   private final ElementForm form;
 
+  /**
+   * Another way to the same elements, if they are examples that can be parsed a batch at a time.
+   */
+  private final @Nullable Unparsed unparsed;
+
+  private record Unparsed(Dataset records, ExampleParsing parsing) {}
+
   Dataset(Tensor handle, ElementForm form) {
+    this(handle, form, null);
+  }
+
+  private Dataset(Tensor handle, ElementForm form, @Nullable Unparsed unparsed) {
     this.handle = handle;
     this.form = form;
+    this.unparsed = unparsed;
   }
 
   /** Returns the int64 scalars from 0 up to, but not including, {@code stop}. */
@@ -157,9 +171,17 @@ public final class Dataset implements Iterable<Element> {
     return FileSources.fixedLengthRecords(List.of(files), headerBytes, recordBytes, footerBytes);
   }
 
-  /** Parses elements that are serialized {@code tf.Example}s, or batches of them, into features. */
+  /**
+   * Parses elements that are serialized {@code tf.Example}s, or batches of them, into features. If
+   * a {@link #batch} follows, with at most shuffles, repeats, takes, skips and shards between, each
+   * batch is parsed as a whole, which is several times faster.
+   */
   public Dataset parseExample(Map<String, Feature> features) {
-    return map(new ExampleParsing(features)::parse, AUTOTUNE);
+    var parsing = new ExampleParsing(Map.copyOf(features));
+    Dataset parsed = map(parsing::parse, AUTOTUNE);
+    return parsing.commutesWithBatching(form)
+        ? new Dataset(parsed.handle, parsed.form, new Unparsed(this, parsing))
+        : parsed;
   }
 
   /**
@@ -242,7 +264,9 @@ public final class Dataset implements Iterable<Element> {
 
   /** Like {@link #batch(int)}, and may drop a last batch that is smaller. */
   public Dataset batch(int size, boolean dropRemainder) {
-    return Batching.batch(this, size, dropRemainder);
+    return unparsed == null
+        ? Batching.batch(this, size, dropRemainder)
+        : unparsed.records.batch(size, dropRemainder).map(unparsed.parsing::parse, AUTOTUNE);
   }
 
   /** Like {@link #batch(int)}, padding each axis to the batch's longest with zeros or "". */
@@ -289,17 +313,14 @@ public final class Dataset implements Iterable<Element> {
   }
 
   private Dataset shuffle(long bufferSize, long seed, long seed2) {
-    return op("ShuffleDatasetV3")
-        .input(bufferSize)
-        .input(seed)
-        .input(seed2)
-        .placeholder("DummySeedGenerator")
-        .giving(form);
+    return selecting(
+        "ShuffleDatasetV3",
+        call -> call.input(bufferSize).input(seed).input(seed2).placeholder("DummySeedGenerator"));
   }
 
   /** Starts again after each pass, without end. */
   public Dataset repeat() {
-    return op("RepeatDataset").input(INFINITE).giving(form);
+    return selecting("RepeatDataset", call -> call.input(INFINITE));
   }
 
   /** Makes {@code count} passes. */
@@ -319,12 +340,12 @@ public final class Dataset implements Iterable<Element> {
 
   private Dataset counted(String op, long count) {
     require(count >= 0, "The count is %d, but must not be negative.", count);
-    return op(op).input(count).giving(form);
+    return selecting(op, call -> call.input(count));
   }
 
   /** Keeps every {@code count}-th element, from the one at {@code index}. */
   public Dataset shard(long count, long index) {
-    return op("ShardDataset").input(count).input(index).giving(form);
+    return selecting("ShardDataset", call -> call.input(count).input(index));
   }
 
   /** Goes on with another dataset, whose elements may differ in their shapes alone. */
@@ -369,7 +390,8 @@ public final class Dataset implements Iterable<Element> {
 
   /** Computes up to {@code count} elements ahead of the reader, on another thread. */
   public Dataset prefetch(int count) {
-    return counted("PrefetchDataset", count);
+    require(count >= 0, "The count is %d, but must not be negative.", count);
+    return op("PrefetchDataset").input(count).giving(form);
   }
 
   /** Like {@link #snapshot(Path, Compression)}, with {@link Compression#SNAPPY}. */
@@ -469,6 +491,16 @@ public final class Dataset implements Iterable<Element> {
 
   private DatasetCall op(String name) {
     return new DatasetCall(name).input(this);
+  }
+
+  /** Applies an op that picks elements without looking at them. */
+  private Dataset selecting(String op, UnaryOperator<DatasetCall> arguments) {
+    return new Dataset(
+        arguments.apply(op(op)).giving(form).handle,
+        form,
+        unparsed == null
+            ? null
+            : new Unparsed(unparsed.records.selecting(op, arguments), unparsed.parsing));
   }
 
   private HostDataset host() {

@@ -9,6 +9,7 @@ import dev.millrace.Tf;
 import dev.millrace.data.Feature.Layout;
 import dev.millrace.graph.Attributes;
 import dev.millrace.internal.Dispatch;
+import dev.millrace.internal.ElementForm;
 import dev.millrace.internal.Literals;
 import dev.millrace.types.DType;
 import java.util.ArrayList;
@@ -22,6 +23,12 @@ import java.util.function.Function;
 record ExampleParsing(Map<String, Feature> features) {
   ExampleParsing {
     require(!features.isEmpty(), "At least one feature is needed.");
+  }
+
+  /** Tells whether parsing a batch of such records gives what batching their features would. */
+  boolean commutesWithBatching(ElementForm records) {
+    return records.leaves().getFirst().shape().rank() == 0
+        && features.values().stream().allMatch(feature -> feature.shape.isKnown());
   }
 
   Element parse(Element element) {
