@@ -11,7 +11,6 @@ import time
 from pathlib import Path
 
 import tensorflow as tf
-from tensorflow.core.framework import tensor_pb2
 
 OUT = Path(__file__).resolve().parent.parent / "core/src/test/resources/snapshots"
 COMPRESSIONS = ["NONE", "GZIP", "ZLIB", "SNAPPY"]
@@ -58,7 +57,6 @@ def write_distributed() -> None:
 def write_compressed_element() -> None:
     components = [tf.constant([1, 2]), tf.constant(["a", ""]), tf.zeros([0])]
     serialized = tf.io.serialize_tensor(tf.raw_ops.CompressElement(components=components))
-    assert tensor_pb2.TensorProto.FromString(serialized.numpy()).dtype == tf.variant.as_datatype_enum
     (OUT / "compressed_element.pb").write_bytes(serialized.numpy())
 
 

@@ -28,17 +28,12 @@ abstract class FileDataset extends HostDataset {
     names = node.tensor("filenames");
     require(names.rank() <= 1, "The file names must be a scalar or a vector, not %s.", names);
     // The size itself is not used, since each file system gets the buffer that suits it.
-    var _ = notNegative(node, "buffer_size");
+    long buffer = node.scalar("buffer_size").asLong();
+    require(buffer >= -1, "'buffer_size' must be 0 or more, or -1 for any, but is %d.", buffer);
     compression =
         node.has("compression_type")
             ? Compression.named(node.scalar("compression_type").asString())
             : Compression.NONE;
-  }
-
-  static long notNegative(DatasetNode node, String input) {
-    long value = node.scalar(input).asLong();
-    require(value >= 0, "'%s' must be 0 or more, but is %d.", input, value);
-    return value;
   }
 
   static HostTensor[] element(byte[] string) {

@@ -32,6 +32,12 @@ final class FixedLengthDataset extends FileDataset {
         footer);
   }
 
+  private static long notNegative(DatasetNode node, String input) {
+    long value = node.scalar(input).asLong();
+    require(value >= 0, "'%s' must be 0 or more, but is %d.", input, value);
+    return value;
+  }
+
   @Override
   ElementIterator open(Path file, int index) {
     if (compression == Compression.NONE && Files.isRegularFile(file)) {
