@@ -2,12 +2,9 @@ package dev.millrace.format;
 
 import dev.millrace.types.Compression;
 import java.io.BufferedOutputStream;
-import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
 import java.nio.ByteBuffer;
-import java.util.zip.DeflaterOutputStream;
-import java.util.zip.GZIPOutputStream;
 
 /** Compresses and expands whole files. Closing a stream of this class closes the one under it. */
 public final class CompressedStreams {
@@ -32,18 +29,13 @@ public final class CompressedStreams {
   }
 
   /** Returns a buffered stream that compresses into {@code out}, and must be closed. */
-  public static OutputStream compress(OutputStream out, Compression compression)
-      throws IOException {
+  public static OutputStream compress(OutputStream out, Compression compression) {
     return switch (compression) {
-      case NONE -> buffered(out);
-      case GZIP -> buffered(new GZIPOutputStream(out, BUFFER_BYTES, true));
-      case ZLIB -> buffered(new DeflaterOutputStream(buffered(out), true));
+      case NONE -> new BufferedOutputStream(out, BUFFER_BYTES);
+      case GZIP -> new DeflatingOutput(out, true);
+      case ZLIB -> new DeflatingOutput(out, false);
       case SNAPPY -> new SnappyOutput(out);
     };
-  }
-
-  private static OutputStream buffered(OutputStream out) {
-    return new BufferedOutputStream(out, BUFFER_BYTES);
   }
 
   /** Returns the compression of a TFRecord file that starts with these bytes; NONE if in doubt. */

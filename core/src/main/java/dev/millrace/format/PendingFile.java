@@ -30,7 +30,7 @@ record PendingFile(OutputStream stream, Step commit, Closeable cleanup) {
     if (path.getFileSystem().equals(FileSystems.getDefault())) {
       if (Files.exists(path) && Files.readAttributes(path, BasicFileAttributes.class).isOther()) {
         OutputStream pipe = Files.newOutputStream(path);
-        return new PendingFile(pipe, pipe::flush, pipe);
+        return new PendingFile(pipe, pipe::close, pipe);
       } else if (intermittent) {
         return appended(path);
       }
@@ -44,7 +44,7 @@ record PendingFile(OutputStream stream, Step commit, Closeable cleanup) {
     var stream = new BufferedOutputStream(new Appender(draft), APPEND_BYTES);
     Step commit =
         () -> {
-          stream.flush();
+          stream.close();
           try (FileChannel channel = FileChannel.open(draft, WRITE)) {
             channel.force(true);
           }

@@ -17,8 +17,8 @@ public final class RecordFile implements AutoCloseable {
   private final PendingFile file;
   private final OutputStream compressed;
   private final RecordWriter records;
-  private boolean discarding;
-  private @Nullable MillraceException ended;
+  private boolean isClosed;
+  private @Nullable MillraceException failure;
 
   /** Starts a file, and creates the folders that are to hold it. A pipe is written to directly. */
   public RecordFile(Path path, Compression compression) {
@@ -36,10 +36,10 @@ public final class RecordFile implements AutoCloseable {
     AtomicFile.createParents(path);
     try {
       file = PendingFile.of(path, intermittent);
-      compressed = CompressedStreams.compress(new Sink(), compression);
     } catch (IOException e) {
       throw FileErrors.writing(path, e);
     }
+    compressed = CompressedStreams.compress(file.stream(), compression);
     records = new RecordWriter(compressed);
   }
 
@@ -66,43 +66,27 @@ public final class RecordFile implements AutoCloseable {
   }
 
   private void requireOpen() {
-    if (discarding) {
-      throw ended != null
-          ? ended
+    if (isClosed) {
+      throw failure != null
+          ? failure
           : StatusCode.FAILED_PRECONDITION.error("%s has been closed.", path);
     }
   }
 
   private MillraceException fail(IOException cause) {
-    MillraceException failure = FileErrors.writing(path, cause);
-    ended = failure;
     close();
+    failure = FileErrors.writing(path, cause);
     return failure;
   }
 
   /** Discards the records, unless they were committed. */
   @Override
   public void close() {
-    discarding = true;
-    try (var _ = file.cleanup()) {
-      compressed.close(); // This frees a compressor's native memory.
+    isClosed = true;
+    try {
+      file.cleanup().close();
     } catch (IOException _) {
       // The draft is hidden, and what made the writer give up matters more.
-    }
-  }
-
-  /** Lets the compressor be closed while the file stays open. */
-  private final class Sink extends OutputStream {
-    @Override
-    public void write(int value) throws IOException {
-      write(new byte[] {(byte) value}, 0, 1);
-    }
-
-    @Override
-    public void write(byte[] bytes, int offset, int length) throws IOException {
-      if (!discarding) {
-        file.stream().write(bytes, offset, length);
-      }
     }
   }
 }

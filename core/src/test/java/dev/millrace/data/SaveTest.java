@@ -62,7 +62,7 @@ class SaveTest {
     theirs.save(folder);
     for (Dataset loaded : List.of(theirs, Dataset.load(folder))) {
       List<Element> all =
-          loaded.stream().sorted(Comparator.comparing(e -> e.get("id").toLong())).toList();
+          loaded.stream().sorted(Comparator.comparingLong(e -> e.get("id").toLong())).toList();
       assertThat(all).extracting(e -> e.get("id").toLong()).containsExactly(0L, 1L, 2L, 3L);
       Element last = all.getLast();
       assertThat(last.names()).containsExactly("id", "name", "ragged", "sparse");

@@ -22,7 +22,9 @@ import java.util.HexFormat;
 import java.util.List;
 import java.util.Random;
 import java.util.function.Function;
+import java.util.zip.GZIPInputStream;
 import java.util.zip.GZIPOutputStream;
+import java.util.zip.InflaterInputStream;
 import org.assertj.core.api.ThrowableAssert.ThrowingCallable;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -157,7 +159,34 @@ class RecordTest {
   }
 
   @Test
-  void gzipIsTheJdks() throws IOException {
+  void theJdkReadsOurStreamsWhereverTheyAreFlushed() throws IOException {
+    var random = new Random(3);
+    for (int length : new int[] {0, 1, 1 << 17, 700_001}) {
+      byte[] content = new byte[length];
+      for (int i = 0; i < length; i++) {
+        content[i] = (byte) (i % 300_000 < 150_000 ? random.nextInt() : i % 1000);
+      }
+      for (Compression compression : List.of(Compression.GZIP, Compression.ZLIB)) {
+        var bytes = new ByteArrayOutputStream();
+        try (var out = CompressedStreams.compress(bytes, compression)) {
+          int first = length % 100;
+          out.write(content, 0, first);
+          out.flush();
+          out.write(content, first, length - first);
+        }
+        var packed = new ByteArrayInputStream(bytes.toByteArray());
+        try (var in =
+            compression == Compression.GZIP
+                ? new GZIPInputStream(packed)
+                : new InflaterInputStream(packed)) {
+          assertThat(in.readAllBytes()).isEqualTo(content);
+        }
+      }
+    }
+  }
+
+  @Test
+  void aGzipHeaderMayHaveOptionalFields() throws IOException {
     byte[] content = framed(new byte[1000]);
     var bytes = new ByteArrayOutputStream();
     try (var out = new GZIPOutputStream(bytes)) {

@@ -27,7 +27,7 @@ final class Cells {
 
   Cells(DType dtype, int capacity) {
     this.dtype = dtype;
-    listField = KINDS.indexOf(dtype) + 1;
+    listField = dtype == DType.STRING ? 1 : dtype == DType.FLOAT32 ? 2 : 3;
     singleValue = Wire.tag(1, dtype == DType.FLOAT32 ? Wire.FIXED32 : Wire.VARINT);
     starts = new int[capacity];
     ends = new int[capacity];
@@ -47,8 +47,19 @@ final class Cells {
     return counts[cell];
   }
 
-  /** Checks and counts the feature at {@code [from, to)} of the cursor's record. */
+  /**
+   * Checks and counts the feature at {@code [from, to)} of the cursor's record, and moves past it.
+   */
   void scan(int cell, Wire wire, int from, int to) {
+    if (wire.isShortField(Wire.tag(listField, Wire.DELIMITED), from, to)
+        && wire.isShortField(DELIMITED_VALUE, from + 2, to)) {
+      starts[cell] = from + 2;
+      ends[cell] = to;
+      wire.at = from + 4;
+      counts[cell] = dtype == DType.STRING ? 1 : countPacked(wire, to);
+      wire.at = to;
+      return;
+    }
     counts[cell] = MISSING;
     for (wire.at = from; wire.at < to; ) {
       int tag = wire.readTag(to);
@@ -101,7 +112,12 @@ final class Cells {
   void decode(int cell, byte[] record, Wire wire, Object array, int at) {
     int limit = ends[cell];
     int next = at;
-    for (wire.seek(record, starts[cell]); wire.at < limit; ) {
+    wire.seek(record, starts[cell]);
+    if (wire.isShortField(DELIMITED_VALUE, wire.at, limit)) {
+      wire.at += 2;
+      next = decodeRun(wire, limit, array, next);
+    }
+    while (wire.at < limit) {
       int tag = wire.readTag(limit);
       if (tag == DELIMITED_VALUE) {
         next = decodeRun(wire, wire.readEnd(limit), array, next);
@@ -120,9 +136,7 @@ final class Cells {
   private static int decodeRun(Wire wire, int end, Object array, int at) {
     int next = at;
     if (array instanceof float[] floats) {
-      while (wire.at < end) {
-        floats[next++] = wire.readFloat();
-      }
+      next += wire.readFloats(end, floats, next);
     } else if (array instanceof long[] longs) {
       while (wire.at < end) {
         longs[next++] = wire.readVarint(end);

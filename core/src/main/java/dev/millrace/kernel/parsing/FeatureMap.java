@@ -56,10 +56,21 @@ final class FeatureMap {
   }
 
   private void readEntry(Wire wire, int limit, int[] starts, int[] ends) {
+    byte[] bytes = wire.bytes;
     int keyStart = 0;
     int keyEnd = 0;
     int valueStart = 0;
     int valueEnd = 0;
+    if (limit - wire.at > 2 && bytes[wire.at] == KEY && bytes[wire.at + 1] >= 0) {
+      int afterKey = wire.at + 2 + bytes[wire.at + 1];
+      if (wire.isShortField(VALUE, afterKey, limit)) {
+        keyStart = wire.at + 2;
+        keyEnd = afterKey;
+        valueStart = afterKey + 2;
+        valueEnd = limit;
+        wire.at = limit;
+      }
+    }
     while (wire.at < limit) {
       int tag = wire.readTag(limit);
       if (tag == KEY) {
@@ -74,7 +85,7 @@ final class FeatureMap {
         wire.skip(tag, limit);
       }
     }
-    int key = slots[slotOf(wire.bytes, keyStart, keyEnd)] - 1;
+    int key = slots[slotOf(bytes, keyStart, keyEnd)] - 1;
     if (key >= 0) {
       starts[key] = valueStart;
       ends[key] = valueEnd;

@@ -40,6 +40,11 @@ final class Wire {
     if (at < limit && bytes[at] >= 0) {
       return bytes[at++];
     }
+    return readLongVarint(limit);
+  }
+
+  /** This is apart so that the usual case is small enough to be inlined everywhere. */
+  private long readLongVarint(int limit) {
     long value = 0;
     for (int shift = 0; at < limit && shift < Long.SIZE; shift += 7) {
       byte next = bytes[at++];
@@ -56,10 +61,24 @@ final class Wire {
     return endAfter(readVarint(limit), limit);
   }
 
-  /** Reads a float whose bytes are known to be there. */
-  float readFloat() {
-    at += Float.BYTES;
-    return (float) FLOATS.get(bytes, at - Float.BYTES);
+  /** Reads the floats that are known to lie before {@code end}, and returns their number. */
+  int readFloats(int end, float[] into, int offset) {
+    byte[] source = bytes;
+    int start = at;
+    int count = (end - start) / Float.BYTES;
+    for (int i = 0; i < count; i++) {
+      into[offset + i] = (float) FLOATS.get(source, start + i * Float.BYTES);
+    }
+    at = end;
+    return count;
+  }
+
+  /**
+   * Tells whether {@code [from, to)} is exactly one delimited field with this tag, whose length
+   * takes one byte. Most of a usual example is made of such fields, and can skip the general loops.
+   */
+  boolean isShortField(int tag, int from, int to) {
+    return to - from >= 2 && bytes[from] == tag && bytes[from + 1] == to - from - 2;
   }
 
   /** Moves into the next delimited field with this number and returns its end, or else -1. */
