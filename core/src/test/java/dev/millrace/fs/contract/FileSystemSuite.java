@@ -14,7 +14,8 @@ public abstract class FileSystemSuite
         PatternsContract,
         NioContract,
         CommitsContract,
-        ModelsContract {
+        ModelsContract,
+ DatasetsContract {
   private Path root;
 
   /** Returns a directory that exists on the file system. */
