@@ -26,7 +26,8 @@ class SchemesTest {
 
   @BeforeEach
   void copyModel() {
-    AtomicFolder.copy(Path.of("../core/src/test/resources/fixtures/dense"), folder.resolve("model"));
+    AtomicFolder.copy(
+        Path.of("../core/src/test/resources/fixtures/dense"), folder.resolve("model"));
   }
 
   @AfterEach
@@ -47,7 +48,8 @@ class SchemesTest {
     Npy.write(folder.resolve("x.npy"), x);
     for (String input : List.of("--inputs ram://cli/in.npz", "--input x=ram://cli/x.npy")) {
       succeeds("run ram://cli/model " + input + " --output ram://cli/out.npz");
-      assertThat(Npz.read(folder.resolve("out.npz")).get("y").toFloats()).containsExactly(14.5f, 23);
+      assertThat(Npz.read(folder.resolve("out.npz")).get("y").toFloats())
+          .containsExactly(14.5f, 23);
     }
     assertThat(succeeds("inspect ram://cli/model")).contains("serving_default");
   }

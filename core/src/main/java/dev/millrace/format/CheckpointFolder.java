@@ -3,9 +3,9 @@ package dev.millrace.format;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.google.protobuf.TextFormat;
+import dev.millrace.fs.FileOps;
 import dev.millrace.proto.CheckpointState;
 import dev.millrace.types.MillraceException;
-import dev.millrace.types.StatusCode;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.InvalidPathException;
@@ -19,7 +19,6 @@ import java.util.Optional;
 import java.util.TreeMap;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
-import java.util.stream.Stream;
 
 /**
  * A folder of checkpoints named {@code ckpt-1}, {@code ckpt-2} and so on, with a state file that
@@ -146,11 +145,7 @@ public final class CheckpointFolder {
   }
 
   private List<Path> list() {
-    try (Stream<Path> files = Files.list(folder)) {
-      return files.toList();
-    } catch (IOException e) {
-      throw StatusCode.PERMISSION_DENIED.error(e, "The folder %s cannot be listed.", folder);
-    }
+    return FileOps.list(folder).stream().map(folder::resolve).toList();
   }
 
   private Path prefix(long number) {

@@ -1,5 +1,6 @@
 package dev.millrace.format;
 
+import dev.millrace.fs.FileOps;
 import dev.millrace.fs.internal.IoFailures;
 import dev.millrace.host.Limits;
 import dev.millrace.host.Storage;
@@ -18,7 +19,8 @@ public final class FileErrors {
   /** Translates a failure to read or list {@code path}. */
   public static MillraceException reading(Path path, IOException cause) {
     if (cause instanceof NoSuchFileException) {
-      return StatusCode.NOT_FOUND.error(cause, "%s does not exist. Check the path.", path);
+      return missing(
+          path, StatusCode.NOT_FOUND.error(cause, "%s does not exist. Check the path.", path));
     }
     return translate("read", path, cause);
   }
@@ -26,9 +28,21 @@ public final class FileErrors {
   /** Translates a failure to create or change {@code path}. */
   public static MillraceException writing(Path path, IOException cause) {
     if (cause instanceof NoSuchFileException) {
-      return StatusCode.NOT_FOUND.error(cause, "Cannot write %s: its folder does not exist.", path);
+      return missing(
+          path,
+          StatusCode.NOT_FOUND.error(cause, "Cannot write %s: its folder does not exist.", path));
     }
     return translate("write", path, cause);
+  }
+
+  /** Only the local disk says so by itself when a path leads through a file. */
+  private static MillraceException missing(Path path, MillraceException notFound) {
+    try {
+      var _ = FileOps.stat(path);
+      return notFound;
+    } catch (MillraceException e) {
+      return e.code() == StatusCode.FAILED_PRECONDITION ? e : notFound;
+    }
   }
 
   private static MillraceException translate(String verb, Path path, IOException cause) {
@@ -75,7 +89,7 @@ public final class FileErrors {
   /** Returns all the bytes of a file. */
   public static byte[] readAllBytes(Path path) {
     try {
-      long size = Files.size(path);
+      long size = FileOps.size(path);
       if (size > Storage.MAX_ELEMENTS) {
         throw StatusCode.RESOURCE_EXHAUSTED.error("%s is above the limit of 2 GiB.", path);
       }

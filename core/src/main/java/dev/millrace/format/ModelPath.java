@@ -2,6 +2,7 @@ package dev.millrace.format;
 
 import static dev.millrace.host.Arguments.invalid;
 
+import dev.millrace.fs.internal.IoFailures;
 import dev.millrace.types.StatusCode;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -145,7 +146,7 @@ public record ModelPath(Kind kind, Path path) {
         }
       } catch (IOException e) {
         if (folder.equals(root)) {
-          throw StatusCode.PERMISSION_DENIED.error(e, "The folder %s cannot be listed.", root);
+          throw IoFailures.unchecked("list", root, e);
         }
       }
     }

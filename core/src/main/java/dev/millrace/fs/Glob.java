@@ -63,41 +63,65 @@ final class Glob {
     String[] parts = withSlashes(pattern).substring(prefix.length()).split("/", -1);
     List<String> found = List.of(prefix);
     boolean listed = false;
+    boolean guessed = false;
     for (int i = 0; i < parts.length; i++) {
       var part = new NamePattern(parts[i]);
       String separator = i < parts.length - 1 ? "/" : "";
       String plain = part.plainName();
-      listed = plain == null;
       var deeper = new ArrayList<String>();
       for (String folder : found) {
-        for (String name : plain == null ? children(folder, resolver) : List.of(plain)) {
+        List<String> names =
+            plain != null
+                ? List.of(plain)
+                : children(resolver.apply(folder.isEmpty() ? "." : folder), guessed);
+        for (String name : names) {
           if (part.matches(name)) {
             deeper.add(folder + name + separator);
           }
         }
       }
       found = deeper;
+      listed = plain == null;
+      guessed |= listed;
     }
-    boolean known = listed;
-    return found.stream().filter(name -> known || exists(name, resolver)).sorted(ORDER).toList();
+    var matches = new ArrayList<String>();
+    for (String name : found) {
+      if (listed || exists(resolver.apply(name), name.endsWith("/"), guessed)) {
+        matches.add(name);
+      }
+    }
+    return matches.stream().sorted(ORDER).toList();
   }
 
-  private static boolean exists(String name, Function<String, Path> resolver) {
-    Path path = resolver.apply(name);
-    return FileOps.exists(path) && (!name.endsWith("/") || FileOps.stat(path).isDirectory());
-  }
-
-  private static List<String> children(String folder, Function<String, Path> resolver) {
-    Path path = resolver.apply(folder.isEmpty() ? "." : folder);
+  private static boolean exists(Path path, boolean asDirectory, boolean guessed) {
     try {
-      return FileOps.list(path);
+      return FileOps.exists(path) && (!asDirectory || FileOps.stat(path).isDirectory());
     } catch (MillraceException e) {
-      if (e.code() == StatusCode.NOT_FOUND
+      if (isPassedOver(e, guessed)) {
+        return false;
+      }
+      throw e;
+    }
+  }
+
+  private static List<String> children(Path folder, boolean guessed) {
+    try {
+      return FileOps.list(folder);
+    } catch (MillraceException e) {
+      if (isPassedOver(e, guessed)
           || (e.code() == StatusCode.FAILED_PRECONDITION
-              && Place.of(path).kind() != Place.Kind.DIRECTORY)) {
+              && Place.of(folder).kind() != Place.Kind.DIRECTORY)) {
         return List.of();
       }
       throw e;
     }
+  }
+
+  /**
+   * A wildcard may lead into a closed folder such as lost+found, but one that is named must open.
+   */
+  private static boolean isPassedOver(MillraceException failure, boolean guessed) {
+    return failure.code() == StatusCode.NOT_FOUND
+        || (guessed && failure.code() == StatusCode.PERMISSION_DENIED);
   }
 }

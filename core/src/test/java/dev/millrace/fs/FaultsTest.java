@@ -147,6 +147,16 @@ class FaultsTest implements Subject {
   }
 
   @Test
+  @DisplayName("FS-35 a closed directory is passed over if a wildcard led there, and not if named")
+  void closedDirectories() {
+    List.of("closed/f", "open/f").forEach(name -> file(name, ""));
+    refuse("list", "/closed");
+    assertThat(FileOps.matching(root() + "/*/*")).containsExactly(at("open/f").toString());
+    refuse("list", "/closed");
+    assertFails(PERMISSION_DENIED, () -> FileOps.matching(root() + "/closed/*"));
+  }
+
+  @Test
   void aStoreThatCannotBeReachedDoesNotLookEmpty() {
     Checkpoint.of(Map.of("step", Tf.variable(Tf.tensor(1)))).save(at("run"));
     cutOffAfter(0);

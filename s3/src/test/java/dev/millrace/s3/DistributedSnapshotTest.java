@@ -39,15 +39,20 @@ class DistributedSnapshotTest {
 
   private static void saveOnTwoWorkers(Path root) {
     FileOps.createDirectories(root);
-    Dataset data = Dataset.range(SPLITS).flatMap(split -> Dataset.range(PER_SPLIT).map(i -> i.tensor().add(split.tensor().mul(PER_SPLIT))));
+    Dataset data =
+        Dataset.range(SPLITS)
+            .flatMap(split ->
+                Dataset.range(PER_SPLIT).map(i -> i.tensor().add(split.tensor().mul(PER_SPLIT))));
     List<Long> expected = LongStream.range(0, SPLITS * PER_SPLIT).boxed().toList();
     var workers = DataWorker.builder().allowPath(root).commitInterval(Duration.ofMillis(200));
-    try (var dispatcher = DataDispatcher.builder().allowPath(root).start(LOOPBACK, root.resolve("work"));
+    try (var dispatcher =
+            DataDispatcher.builder().allowPath(root).start(LOOPBACK, root.resolve("work"));
         var _ = workers.start(LOOPBACK, dispatcher.address());
         var _ = workers.start(LOOPBACK, dispatcher.address());
         var service = DataService.connect(dispatcher.address())) {
       Snapshot snapshot = service.save(data, root.resolve("snapshot"));
-      assertThat(numbers(Dataset.load(snapshot.path(), true)).stream().sorted()).isEqualTo(expected);
+      assertThat(numbers(Dataset.load(snapshot.path(), true)).stream().sorted())
+          .isEqualTo(expected);
       assertThat(snapshot.await().elements()).isEqualTo(expected.size());
       service.register(data, "kept");
     }

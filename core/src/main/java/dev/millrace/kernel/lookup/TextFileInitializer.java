@@ -3,6 +3,7 @@ package dev.millrace.kernel.lookup;
 import static dev.millrace.host.Arguments.invalid;
 import static dev.millrace.host.Arguments.require;
 
+import dev.millrace.format.FileErrors;
 import dev.millrace.graph.Attributes;
 import dev.millrace.host.HostTensor;
 import dev.millrace.kernel.FileAccess;
@@ -18,6 +19,7 @@ import dev.millrace.types.StatusCode;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
+import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
@@ -74,12 +76,13 @@ final class TextFileInitializer implements Kernel {
 
   private List<byte[]> read(String name) {
     byte[] text;
+    Path file = files.forReading(name);
     try {
-      text = Files.readAllBytes(files.forReading(name));
+      text = Files.readAllBytes(file);
     } catch (NoSuchFileException e) {
       throw StatusCode.NOT_FOUND.error(e, "The vocabulary file %s does not exist.", name);
     } catch (IOException e) {
-      throw StatusCode.FAILED_PRECONDITION.error(e, "Cannot read %s: %s", name, e.getMessage());
+      throw FileErrors.reading(file, e);
     }
     List<byte[]> lines = new ArrayList<>();
     for (int start = 0; start < text.length && lines.size() != vocabularySize; ) {

@@ -3,13 +3,13 @@ package dev.millrace.fs.contract;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.millrace.types.Compression;
 import dev.millrace.data.Dataset;
 import dev.millrace.data.DatasetIterator;
 import dev.millrace.data.Element;
 import dev.millrace.data.TfRecordWriter;
 import dev.millrace.data.TfRecords;
 import dev.millrace.fs.FileOps;
+import dev.millrace.types.Compression;
 import java.util.List;
 import java.util.stream.LongStream;
 import java.util.stream.Stream;
@@ -34,7 +34,8 @@ public interface DatasetsContract extends Subject {
   @Test
   default void recordFilesAreWrittenFoundAndRead() {
     for (String name : List.of("a", "b")) {
-      try (TfRecordWriter writer = TfRecords.writer(directory("in[1]").resolve(name + ".tfrecord"))) {
+      try (TfRecordWriter writer =
+          TfRecords.writer(directory("in[1]").resolve(name + ".tfrecord"))) {
         writer.write((name + 1).getBytes(UTF_8));
         writer.write((name + 2).getBytes(UTF_8));
       }
@@ -57,14 +58,16 @@ public interface DatasetsContract extends Subject {
 
   @Test
   default void aDatasetIsSavedAndLoaded() {
-    Dataset.range(10).save(at("saved"), Compression.SNAPPY, element -> element.tensor().floorMod(2));
+    Dataset.range(10)
+        .save(at("saved"), Compression.SNAPPY, element -> element.tensor().floorMod(2));
     assertThat(numbers(Dataset.load(at("saved")))).containsExactlyInAnyOrderElementsOf(TEN);
   }
 
   @Test
   default void aSnapshotAndACacheAreReadBackWithoutTheirSource() {
     Dataset lines = Dataset.textLines(file("lines.txt", "one\ntwo\n"));
-    List<Dataset> stored = List.of(lines.snapshot(at("snapshot")), lines.cache(directory("c").resolve("cache")));
+    List<Dataset> stored =
+        List.of(lines.snapshot(at("snapshot")), lines.cache(directory("c").resolve("cache")));
     stored.forEach(dataset -> assertThat(texts(dataset)).containsExactly("one", "two"));
     FileOps.deleteFile(at("lines.txt"));
     stored.forEach(dataset -> assertThat(texts(dataset)).containsExactly("one", "two"));

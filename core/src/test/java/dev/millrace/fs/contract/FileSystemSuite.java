@@ -15,7 +15,7 @@ public abstract class FileSystemSuite
         NioContract,
         CommitsContract,
         ModelsContract,
- DatasetsContract {
+        DatasetsContract {
   private Path root;
 
   /** Returns a directory that exists on the file system. */

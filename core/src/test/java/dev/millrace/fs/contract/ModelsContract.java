@@ -5,6 +5,7 @@ import static dev.millrace.Tf.tensor;
 import static dev.millrace.Tf.variable;
 import static dev.millrace.fs.contract.Subject.assertFails;
 import static dev.millrace.types.StatusCode.ALREADY_EXISTS;
+import static dev.millrace.types.StatusCode.FAILED_PRECONDITION;
 import static dev.millrace.types.StatusCode.NOT_FOUND;
 import static dev.millrace.types.StatusCode.PERMISSION_DENIED;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
@@ -120,6 +121,10 @@ public interface ModelsContract extends Subject {
     assertThat(Raw.matchingFiles(name("*/?/*.txt")).reshape().toText())
         .isEqualTo(name("a/b/one.txt").toText());
     assertFails(NOT_FOUND, () -> Raw.readFile(name("none")));
+    for (Tensor wrong : List.of(name("a/b"), name("a/b/one.txt/x"))) {
+      assertFails(FAILED_PRECONDITION, () -> Raw.readFile(wrong));
+      assertFails(FAILED_PRECONDITION, () -> Raw.writeFile(wrong, tensor("")));
+    }
   }
 
   @Test
