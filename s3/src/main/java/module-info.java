@@ -4,6 +4,7 @@
 module dev.millrace.s3 {
   requires transitive dev.millrace;
   requires transitive software.amazon.awssdk.services.s3;
+  requires org.slf4j; // For the SDK, which cannot ask for it.
   requires software.amazon.awssdk.auth;
   requires software.amazon.awssdk.awscore;
   requires software.amazon.awssdk.core;
@@ -11,6 +12,7 @@ module dev.millrace.s3 {
   requires software.amazon.awssdk.http.urlconnection;
   requires software.amazon.awssdk.identity.spi;
   requires software.amazon.awssdk.regions;
+  requires software.amazon.awssdk.retries;
   requires software.amazon.awssdk.retries.api;
   requires software.amazon.awssdk.utils;
   requires static com.google.errorprone.annotations;
