@@ -25,6 +25,7 @@
     <module>cluster</module>
     <module>accelerator</module>
     <module>s3</module>
+    <module>spark</module>
     <module>cli</module>
     <module>conformance</module>
   </modules>
@@ -36,6 +37,7 @@
     <maven.compiler.target>25</maven.compiler.target>
     <maven.install.skip>false</maven.install.skip>
     <protobuf.version>4.36.2</protobuf.version>
+    <spark.version>4.3.0</spark.version>
     <errorprone.version>2.53.0</errorprone.version>
     <errorprone.options>-XepDisableWarningsInGeneratedCode -XepExcludedPaths:.*/target/generated-.*</errorprone.options>
   </properties>

@@ -67,7 +67,7 @@ class ScoringTest extends ScoringFixture {
   void badJsonIsNamedByLine() throws IOException {
     var mistakes =
         Map.of(
-            "{\"x\": [1, 2]}", ", column 'x': It has 2 values, but input 'x' takes 3 values",
+            "{\"x\": [1, 2]}", ", column 'x': It has 2 values, but 'x' takes 3 values",
             "{\"x\": [1, null, 3]}", ", column 'x': The value for input 'x' is missing",
             "{\"z\": 1}", ", column 'x': The value for input 'x' is missing",
             "{\"x\": [[1], [2, 3]]}", ", column 'x': Its lists differ",

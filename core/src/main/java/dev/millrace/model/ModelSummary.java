@@ -32,12 +32,14 @@ public record ModelSummary(
    *
    * @param name the signature's name
    * @param inputs what it takes
+   * @param optionalInputs the names of those inputs for which the model has a default
    * @param outputs what it gives
    * @param unsupportedOps the ops that keep this signature from running
    */
   public record Entry(
       String name,
       List<TensorSpec> inputs,
+      List<String> optionalInputs,
       List<TensorSpec> outputs,
       List<String> unsupportedOps) {}
 }

@@ -90,6 +90,10 @@ final class Summaries {
     return new ModelSummary.Entry(
         name,
         Wiring.specs(wiring.inputs()),
+        wiring.inputs().stream()
+            .filter(input -> input.fallback() != null)
+            .map(Wiring.Port::name)
+            .toList(),
         Wiring.specs(wiring.outputs()),
         List.copyOf(graph.unsupported(graph.reachable(wiring.computation()))));
   }

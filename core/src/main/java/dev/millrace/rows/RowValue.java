@@ -183,7 +183,7 @@ public final class RowValue {
       return filled;
     }
     throw invalid(
-        "It has %s, but input '%s' takes %s for each row.",
+        "It has %s, but '%s' takes %s for each row.",
         describe(given), spec.name(), describe(wanted));
   }
 
@@ -192,6 +192,9 @@ public final class RowValue {
     for (int axis = 0; axis < shape.rank(); axis++) {
       if (shape.size(axis) == Shape.UNKNOWN) {
         long rest = shape.with(axis, 1).elementCount();
+        if (size == 0) {
+          return filled(shape.with(axis, 0), size);
+        }
         return rest > 0 ? shape.with(axis, size / rest) : shape;
       }
     }

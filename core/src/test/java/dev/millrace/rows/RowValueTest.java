@@ -49,6 +49,7 @@ class RowValueTest {
   @Test
   void aFlatListFillsAShapeButANestedOneMustMatch() {
     var value = new RowValue(TensorSpec.of("x", DType.INT32, -1, 3, 1));
+    assertThat(value.take(Shape.of(0)).shape()).isEqualTo(Shape.of(0, 3, 1));
     for (int i = 0; i < 6; i++) {
       value.addInteger(i);
     }
