@@ -6,10 +6,15 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.logging.Level;
+import java.util.logging.Logger;
 
 /** Jazzer's entry point. See {@code fuzz/run}. */
 public final class Driver {
   private static final List<Target> TARGETS = new ArrayList<>();
+
+  /** It warns of each unknown field in a text. The field keeps it, and so its level, alive. */
+  private static final Logger PROTOBUF_LOG = Logger.getLogger("com.google.protobuf");
 
   private Driver() {}
 
@@ -17,6 +22,7 @@ public final class Driver {
    * Takes the names of targets, joined by commas, the checkout, and an empty folder to write in.
    */
   public static void fuzzerInitialize(String[] args) throws IOException {
+    PROTOBUF_LOG.setLevel(Level.OFF);
     var samples = new Samples(Path.of(args[1]));
     for (String name : args[0].split(",", -1)) {
       TARGETS.add(target(name, samples, Files.createDirectory(Path.of(args[2], name))));

@@ -86,6 +86,13 @@ class CodecKernelsTest {
   }
 
   @Test
+  void decodeImageChecksItsChannelsAlsoForAnimations() throws IOException {
+    HostTensor png = file(written("png"));
+    assertThatThrownBy(() -> Ops.one("DecodeImage", Attributes.of("channels", 5), png))
+        .hasMessageContaining("channels must be");
+  }
+
+  @Test
   void damagedFilesAreDecodedOrRefusedButNeverCrash() throws IOException {
     var random = new SplittableRandom(1);
     for (String format : List.of("png", "gif", "bmp", "jpeg")) {
