@@ -45,7 +45,7 @@ void main() throws IOException {
 
 /** Stands for costly preparation: the loudness of a tone over 16 stretches of time. */
 Element tone(Element number) {
-  var time = range(1 << 15).cast(DType.FLOAT64).div(1e6);
+  var time = range(1 << 13).cast(DType.FLOAT64).div(1e6);
   var wave = time.mul(number.tensor().cast(DType.FLOAT64)).sin();
   return Element.of(
       Map.of("id", number.tensor(), "loudness", wave.square().reshape(16, -1).reduceMean(1)));

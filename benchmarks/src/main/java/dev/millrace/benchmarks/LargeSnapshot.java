@@ -13,6 +13,7 @@ import dev.millrace.types.Compression;
 import dev.millrace.types.DType;
 import java.io.IOException;
 import java.lang.management.ManagementFactory;
+import java.lang.management.MemoryType;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Arrays;
@@ -66,7 +67,13 @@ public final class LargeSnapshot {
     int part = (int) (PARTS * done / (count + 1));
     if (done > 0 && mebibytes[part] == 0) {
       System.gc();
-      mebibytes[part] = ManagementFactory.getMemoryMXBean().getHeapMemoryUsage().getUsed() >> 20;
+      // As the collection left it: the workers have gone on allocating since.
+      mebibytes[part] =
+          ManagementFactory.getMemoryPoolMXBeans().stream()
+                  .filter(pool -> pool.getType() == MemoryType.HEAP)
+                  .mapToLong(pool -> pool.getCollectionUsage().getUsed())
+                  .sum()
+              >> 20;
     }
   }
 
