@@ -60,7 +60,11 @@ class SnapshotTest {
 
   private static void awaitMore(Snapshot snapshot) throws InterruptedException {
     long before = snapshot.progress().elements();
-    waitUntil("more has been committed", () -> snapshot.progress().elements() > before);
+    waitUntil(
+        "more has been committed",
+        () ->
+            snapshot.progress().elements() > before
+                || snapshot.progress().state() != Snapshot.State.WRITING);
   }
 
   @Test
@@ -178,6 +182,26 @@ class SnapshotTest {
   }
 
   @Test
+  void aSourceThatIsLeftEarlyInEachRepetitionIsResumed() throws Exception {
+    Dataset data = slowed(Dataset.range(1000).prefetch(5).take(50).repeat(6), 2).prefetch(20);
+    Snapshot snapshot = service.client.save(records(data), path);
+    for (int round = 0; round < 3 && snapshot.progress().elements() < 200; round++) {
+      awaitMore(snapshot);
+      service.workers.forEach(DataWorker::close);
+      service.addWorker();
+    }
+    snapshot.await();
+    assertThat(sortedIds(Dataset.load(path))).isEqualTo(below(50, 6));
+  }
+
+  @Test
+  void aSourceThatCannotBeDividedIsWrittenAsOneStream() {
+    Dataset data = Dataset.range(100).snapshot(folder.resolve("cache")).shuffle(10);
+    assertThat(service.client.save(data, path).await().streams()).hasSize(1);
+    assertThat(sorted(Dataset.load(path))).isEqualTo(below(100));
+  }
+
+  @Test
   void aStreamGoesToAWorkerThatHasFinishedItsOwn() throws Exception {
     Snapshot snapshot = service.client.save(records(slowed(Dataset.range(150), 5)), path);
     waitUntil("both workers write", () -> snapshot.progress().streams().size() == 2);
@@ -220,7 +244,7 @@ class SnapshotTest {
 
   @Test
   void aChunkThatHasBeenRemovedFailsTheSnapshot() throws Exception {
-    Snapshot snapshot = service.client.save(slowed(Dataset.range(1000), 1), path);
+    Snapshot snapshot = service.client.save(slowed(Dataset.range(300), 3), path);
     awaitMore(snapshot);
     service.workers.forEach(DataWorker::close);
     Path chunks = path.resolve("chunks");

@@ -149,7 +149,12 @@ public record StreamFolder(DistributedSnapshot snapshot, long index) {
       }
     } catch (MillraceException e) {
       if (!FileOps.exists(snapshot.chunkFile(chunk))) { // Another may have been quicker.
-        throw e;
+        throw e.code() != StatusCode.NOT_FOUND
+            ? e
+            : StatusCode.DATA_LOSS.error(
+                e,
+                "%s was committed, but is gone. Save the dataset again.",
+                snapshot.chunkFile(chunk));
       }
     }
   }

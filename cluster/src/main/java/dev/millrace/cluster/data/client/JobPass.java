@@ -3,6 +3,7 @@ package dev.millrace.cluster.data.client;
 import dev.millrace.cluster.data.DataWorkerMethods;
 import dev.millrace.cluster.data.DispatcherLink;
 import dev.millrace.cluster.data.DispatcherMethods;
+import dev.millrace.cluster.data.Events;
 import dev.millrace.cluster.data.Retries;
 import dev.millrace.cluster.rpc.Address;
 import dev.millrace.cluster.rpc.Peer;
@@ -36,6 +37,7 @@ import org.jspecify.annotations.Nullable;
 final class JobPass {
   private static final int HEARTBEAT_MILLIS = 1000;
   private static final int MAX_MORE = 255;
+  private static final int QUIET_FAILURES = 15;
 
   private record Delivery(long task, GetElementResponse answer) {}
 
@@ -150,16 +152,9 @@ final class JobPass {
             .setMaxMore(job.hasJobName() ? 0 : MAX_MORE)
             .build();
     try (var worker = new Peer("The data worker", address(task), transport)) {
-      var retries = new Retries(HEARTBEAT_MILLIS);
-      while (listed.contains(id)) {
-        GetElementResponse answer = ask(worker, request);
-        if (answer == null || answer.getSkipTask()) {
-          retries.pause(scope);
-        } else if (answer.getEndOfSequence()) {
-          break;
-        } else {
-          deliver(new Delivery(id, answer));
-        }
+      for (GetElementResponse answer;
+          (answer = ask(worker, request)) != null && !answer.getEndOfSequence(); ) {
+        deliver(new Delivery(id, answer));
       }
     }
     synchronized (this) {
@@ -178,16 +173,27 @@ final class JobPass {
             .orElse(task.getWorkerAddress()));
   }
 
-  /** Returns null if the worker is not there at the moment. */
+  /** Calls until the worker answers, or returns null once the dispatcher has given up on it. */
   private @Nullable GetElementResponse ask(Peer worker, GetElementRequest request) {
-    try {
-      return Waiting.await(worker.call(DataWorkerMethods.GET_ELEMENT, request), scope);
-    } catch (MillraceException e) {
-      if (Retries.isOutage(e) || e.code() == StatusCode.ABORTED) {
-        return null;
+    var retries = new Retries(HEARTBEAT_MILLIS);
+    for (int failures = 1; listed.contains(request.getTaskId()); retries.pause(scope)) {
+      try {
+        GetElementResponse answer =
+            Waiting.await(worker.call(DataWorkerMethods.GET_ELEMENT, request), scope);
+        if (!answer.getSkipTask()) {
+          return answer;
+        }
+      } catch (MillraceException e) {
+        scope.throwIfCancelled();
+        if (!Retries.isOutage(e) && e.code() != StatusCode.ABORTED) {
+          throw e;
+        }
+        if (failures++ == QUIET_FAILURES) {
+          Events.warning("A reader keeps trying. %s", e.getMessage());
+        }
       }
-      throw e;
     }
+    return null;
   }
 
   private synchronized void deliver(Delivery delivery) throws InterruptedException {

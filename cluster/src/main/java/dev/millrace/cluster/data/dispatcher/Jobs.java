@@ -39,6 +39,9 @@ final class Jobs {
   /** A client's heartbeats begin only when it is asked for its first element. */
   private static final Duration FIRST_SILENCE = Duration.ofDays(1);
 
+  /** How long a named job's pass is kept without readers, if starting it again would be seen. */
+  private static final Duration LONG_IDLENESS = Duration.ofDays(1);
+
   private final Ledger ledger;
   private final Datasets datasets;
   private final JobSources sources;
@@ -46,6 +49,7 @@ final class Jobs {
   private final Uptime time;
   private final Map<Long, Long> clientsJoined = new HashMap<>();
   private final Map<Long, Long> clientsHeard = new HashMap<>();
+  private final Map<Long, Long> lastRead = new HashMap<>();
 
   Jobs(Ledger ledger, Datasets datasets, JobSources sources, Roster roster, Uptime time) {
     this.ledger = ledger;
@@ -205,11 +209,18 @@ final class Jobs {
   private List<Change> without(IterationRecord iteration, long client) {
     List<Long> rest = iteration.getClientsList().stream().filter(id -> id != client).toList();
     if (rest.isEmpty() && !isNamed(find(iteration.getJob()))) {
-      return List.of(
-          Change.newBuilder().setRemovedIteration(iteration.getId()).build(),
-          Change.newBuilder().setRemovedJob(iteration.getJob()).build());
+      return removal(iteration);
     }
     return List.of(update(iteration.toBuilder().clearClients().addAllClients(rest)));
+  }
+
+  /** A job goes with its last pass. Readers ask for it anew before each. */
+  private List<Change> removal(IterationRecord iteration) {
+    Change removed = Change.newBuilder().setRemovedIteration(iteration.getId()).build();
+    return iteration(each -> each.getJob() == iteration.getJob() && !each.equals(iteration))
+            .isPresent()
+        ? List.of(removed)
+        : List.of(removed, Change.newBuilder().setRemovedJob(iteration.getJob()).build());
   }
 
   /** Returns the change to an iteration, which is finished once all its tasks are. */
@@ -308,7 +319,7 @@ final class Jobs {
     roster.forget(address);
   }
 
-  /** Drops the workers and clients that have fallen silent. */
+  /** Drops the workers and clients that have fallen silent, and the passes that nobody reads. */
   void tick() {
     synchronized (ledger) {
       ledger.workers.values().stream()
@@ -320,8 +331,23 @@ final class Jobs {
           .filter(this::isSilent)
           .toList()
           .forEach(this::release);
+      ledger.iterations.values().stream()
+          .filter(this::isAbandoned)
+          .toList()
+          .forEach(iteration -> ledger.record(removal(iteration)));
+      lastRead.keySet().retainAll(ledger.iterations.keySet());
       sources.forgetEnded();
     }
+  }
+
+  private boolean isAbandoned(IterationRecord iteration) {
+    if (iteration.getClientsCount() > 0) {
+      lastRead.put(iteration.getId(), time.now());
+    }
+    boolean canStartAgain = iteration.getSources() == 0 && !iteration.getIsFinished();
+    return time.hasPassed(
+        canStartAgain ? CLIENT_SILENCE : LONG_IDLENESS,
+        lastRead.computeIfAbsent(iteration.getId(), _ -> time.now()));
   }
 
   private boolean isSilent(long client) {

@@ -135,7 +135,7 @@ final class Save {
 
   /** Takes a worker's report, and returns the stream that it is to go on with. */
   synchronized Optional<SnapshotTaskDef> renew(WorkerHeartbeatRequest worker) {
-    Stream own =
+    SnapshotStream own =
         streams().all().stream().filter(stream -> stream.isOwnedBy(worker)).findAny().orElse(null);
     if (own == null) {
       return Optional.empty();
@@ -164,14 +164,14 @@ final class Save {
     if (current.all().stream().anyMatch(stream -> stream.isOwnedBy(worker))) {
       return renew(worker);
     }
-    Stream stream = worker.getIsMillrace() ? stored(() -> vacancy(current, worker)) : null;
+    SnapshotStream stream = worker.getIsMillrace() ? stored(() -> vacancy(current, worker)) : null;
     if (stream != null) {
       if (!stream.owner().equals(worker.getWorkerAddress())) {
         Events.warning(
             "Stream %d of %s goes from %s, which is gone or silent, to %s.",
             stream.folder.index(), name, stream.owner(), worker.getWorkerAddress());
       }
-      Stream vacant = stream;
+      SnapshotStream vacant = stream;
       store(() -> vacant.leaseTo(worker));
     } else if (current.wantAnother()) {
       stream = stored(() -> current.add(worker));
@@ -182,9 +182,9 @@ final class Save {
     return Optional.of(define(stream));
   }
 
-  private @Nullable Stream vacancy(Streams current, WorkerHeartbeatRequest worker) {
-    Stream orphan = null;
-    for (Stream stream : current.all()) {
+  private @Nullable SnapshotStream vacancy(Streams current, WorkerHeartbeatRequest worker) {
+    SnapshotStream orphan = null;
+    for (SnapshotStream stream : current.all()) {
       if (!stream.isDone()
           && stream.owner().equals(worker.getWorkerAddress())
           && (stream.lease() != 0 || !stream.folder.hasForeignCommits())) {
@@ -197,13 +197,13 @@ final class Save {
     return orphan;
   }
 
-  private boolean isOrphan(Stream stream) {
+  private boolean isOrphan(SnapshotStream stream) {
     return !stream.isDone()
         && stream.lease() != 0
         && setting.time.hasPassed(setting.handover, stream.lastHeard);
   }
 
-  private SnapshotTaskDef define(Stream stream) {
+  private SnapshotTaskDef define(SnapshotStream stream) {
     if (metadata.getElementSpec().isEmpty()) {
       metadata = stored(snapshot::metadata);
     }
@@ -218,7 +218,7 @@ final class Save {
 
   synchronized void commit(String worker, Commit commit) {
     Streams current = streams();
-    Stream stream = current.get(commit.getStreamIndex());
+    SnapshotStream stream = current.get(commit.getStreamIndex());
     if (stream.admits(worker, commit.getState())) {
       store(() -> stream.commit(commit.getState(), current.fraction()));
     }
@@ -226,7 +226,7 @@ final class Save {
 
   GetSnapshotSplitResponse split(GetSnapshotSplitRequest request) {
     Streams current;
-    Stream stream;
+    SnapshotStream stream;
     Source source;
     int takers;
     synchronized (this) {
@@ -257,7 +257,7 @@ final class Save {
 
   synchronized GetSnapshotStreamsResponse describe() {
     var response = GetSnapshotStreamsResponse.newBuilder();
-    for (Stream stream : streams().all()) {
+    for (SnapshotStream stream : streams().all()) {
       response
           .addStreamsBuilder()
           .setIndex(stream.folder.index())

@@ -29,7 +29,7 @@ final class Streams {
   private final List<Source> sources;
   private final boolean isDivisible;
   private final boolean repeats;
-  private final NavigableMap<Long, Stream> streams = new TreeMap<>();
+  private final NavigableMap<Long, SnapshotStream> streams = new TreeMap<>();
   private long splitsGiven;
 
   /** Reads whatever the folder holds so far. */
@@ -39,7 +39,7 @@ final class Streams {
     this.isDivisible = !sources.isEmpty() && pipeline.isDivisible();
     this.repeats = pipeline.repeats();
     for (StreamFolder folder : StreamFolder.list(snapshot)) {
-      Stream stream = Stream.read(folder, sources.size());
+      SnapshotStream stream = SnapshotStream.read(folder, sources.size());
       if (!stream.owner().isEmpty()) {
         streams.put(folder.index(), stream);
       }
@@ -65,7 +65,7 @@ final class Streams {
     long repetition = 0;
     long position = 0;
     List<TensorProto> named = new ArrayList<>();
-    for (Stream stream : streams.values()) {
+    for (SnapshotStream stream : streams.values()) {
       SplitFile.discardDrafts(stream.folder.source(source));
       List<SplitFile> files = SplitFile.list(stream.folder.source(source));
       if (files.isEmpty()) {
@@ -106,7 +106,7 @@ final class Streams {
     Map<Long, Long> found =
         snapshot.chunks().stream()
             .collect(Collectors.groupingBy(Chunk::stream, Collectors.counting()));
-    for (Stream stream : all()) {
+    for (SnapshotStream stream : all()) {
       long count = found.getOrDefault(stream.folder.index(), 0L);
       if (stream.lease() != 0 && count != stream.chunks()) {
         throw StatusCode.DATA_LOSS.error(
@@ -116,12 +116,12 @@ final class Streams {
     }
   }
 
-  Collection<Stream> all() {
+  Collection<SnapshotStream> all() {
     return streams.values();
   }
 
-  Stream get(long index) {
-    Stream stream = streams.get(index);
+  SnapshotStream get(long index) {
+    SnapshotStream stream = streams.get(index);
     if (stream == null) {
       throw StatusCode.ABORTED.error("%s has no stream %d.", snapshot.root(), index);
     }
@@ -138,23 +138,24 @@ final class Streams {
   }
 
   boolean areDone() {
-    return !streams.isEmpty() && all().stream().allMatch(Stream::isDone);
+    return !streams.isEmpty() && all().stream().allMatch(SnapshotStream::isDone);
   }
 
   /** Tells whether another stream would help. None does once one has run out of splits. */
   boolean wantAnother() {
-    return streams.isEmpty() || (isDivisible && all().stream().noneMatch(Stream::isDone));
+    return streams.isEmpty() || (isDivisible && all().stream().noneMatch(SnapshotStream::isDone));
   }
 
-  Stream add(WorkerHeartbeatRequest worker) {
+  SnapshotStream add(WorkerHeartbeatRequest worker) {
     long index = streams.isEmpty() ? 0 : streams.lastKey() + 1;
-    Stream stream = Stream.create(new StreamFolder(snapshot, index), sources.size(), worker);
+    SnapshotStream stream =
+        SnapshotStream.create(new StreamFolder(snapshot, index), sources.size(), worker);
     streams.put(index, stream);
     return stream;
   }
 
   /** Makes splits a stream's for good, whoever comes to own it. */
-  void give(Stream stream, int source, long repetition, Splits splits) {
+  void give(SnapshotStream stream, int source, long repetition, Splits splits) {
     new SplitFile(stream.folder.source(source), repetition, stream.given[source], splitsGiven)
         .write(splits);
     stream.given[source] += splits.count();

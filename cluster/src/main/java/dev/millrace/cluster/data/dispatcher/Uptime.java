@@ -18,8 +18,12 @@ final class Uptime {
   /** Called several times a second. */
   synchronized void tick() {
     long tick = System.nanoTime();
-    now += Math.min(tick - lastTick, LONGEST_STEP);
+    advance(Math.min(tick - lastTick, LONGEST_STEP));
     lastTick = tick;
+  }
+
+  synchronized void advance(long nanos) {
+    now += nanos;
   }
 
   /** Returns the present moment. The first is 0. */

@@ -13,7 +13,7 @@ import java.util.OptionalDouble;
  * The dispatcher's view of one stream of a snapshot, which follows its files. A Millrace worker has
  * a stream on lease. One of TensorFlow's owns it for good, since it commits without asking.
  */
-final class Stream {
+final class SnapshotStream {
   final StreamFolder folder;
 
   /** For each source, how many splits the stream has been given. */
@@ -23,20 +23,20 @@ final class Stream {
   private StreamState state;
   private boolean isDone;
 
-  private Stream(StreamFolder folder, int sources, StreamState state, boolean isDone) {
+  private SnapshotStream(StreamFolder folder, int sources, StreamState state, boolean isDone) {
     this.folder = folder;
     this.given = new long[sources];
     this.state = state;
     this.isDone = isDone;
   }
 
-  static Stream create(StreamFolder folder, int sources, WorkerHeartbeatRequest worker) {
+  static SnapshotStream create(StreamFolder folder, int sources, WorkerHeartbeatRequest worker) {
     for (int i = 0; i < sources; i++) {
       SharedFiles.createFolder(folder.source(i));
     }
     String address = worker.getWorkerAddress();
     var stream =
-        new Stream(
+        new SnapshotStream(
             folder, sources, StreamState.newBuilder().setOwnerAddress(address).build(), false);
     if (worker.getIsMillrace()) {
       stream.leaseTo(worker);
@@ -47,12 +47,12 @@ final class Stream {
   }
 
   /** Reads a stream, but not its splits. It has no owner if its creation was cut short. */
-  static Stream read(StreamFolder folder, int sources) {
+  static SnapshotStream read(StreamFolder folder, int sources) {
     StreamState state = folder.state();
     if (state.getLease() == 0) {
       state = state.toBuilder().setOwnerAddress(folder.owner().orElse("")).build();
     }
-    return new Stream(folder, sources, state, folder.isDone());
+    return new SnapshotStream(folder, sources, state, folder.isDone());
   }
 
   String owner() {
