@@ -10,6 +10,7 @@ import os
 import shlex
 import socket
 import subprocess
+import sys
 import tempfile
 import unittest
 from collections.abc import Callable, Iterator
@@ -41,6 +42,7 @@ def setUpModule() -> None:
     assert "listening" in worker.stdout.readline()
     tf.config.experimental_connect_to_cluster(tf.train.ClusterSpec(cluster), make_master_device_default=False)
     tf.get_logger().setLevel("ERROR")
+    sys.unraisablehook = lambda _: None  # TensorFlow's client raises each remote error again in a finalizer.
 
 
 def plain(value: object) -> object:

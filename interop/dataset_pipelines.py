@@ -47,6 +47,25 @@ def text_files() -> list[str]:
     return names
 
 
+def from_csv() -> Dataset:
+    with open(f"{FOLDER.name}/table.csv", "w") as file:
+        file.write("size,colour,label\n" + "".join(f"{i / 4},c{i % 3},{i % 2}\n" for i in range(11)))
+    return experimental.make_csv_dataset(file.name, 4, label_name="label", num_epochs=2, shuffle_seed=1)
+
+
+def from_examples() -> Dataset:
+    with tf.io.TFRecordWriter(f"{FOLDER.name}/examples") as writer:
+        for i in range(9):
+            example = tf.train.Example()
+            example.features.feature["id"].int64_list.value.append(i)
+            example.features.feature["tags"].bytes_list.value.extend([b"tag"] * (i % 3))
+            writer.write(example.SerializeToString())
+    features = {"id": tf.io.FixedLenFeature([], tf.int64), "tags": tf.io.VarLenFeature(tf.string)}
+    return experimental.make_batched_features_dataset(
+        f"{FOLDER.name}/examples", 4, features, num_epochs=2, shuffle_seed=1
+    )
+
+
 def with_table() -> Dataset:
     pairs = tf.lookup.KeyValueTensorInitializer(np.int64([1, 3]), ["one", "three"])
     table = tf.lookup.StaticHashTable(pairs, "?")
@@ -157,6 +176,7 @@ PIPELINES: dict[str, Callable[[], Dataset]] = {
     "window": lambda: numbers(9).window(3, 2),
     "window_strided": lambda: numbers(12).window(3, 1, 2, drop_remainder=True),
     "window_with_gaps": lambda: numbers(12).map(lambda i: {"a": i, "b": -i}).window(2, 5),
+    "window_failing": lambda: failing(12).window(2, 2),
     "window_shuffled": lambda: numbers(12).window(3).shuffle(3, 1).flat_map(lambda w: w.batch(3)),
     "window_sliding": lambda: raw(
         "SlidingWindowDataset", numbers(9), numbers(1).batch(1), window_size=3, window_shift=2, window_stride=2
@@ -198,6 +218,12 @@ PIPELINES: dict[str, Callable[[], Dataset]] = {
     "assert_cardinality": lambda: rows().filter(lambda _: True).apply(experimental.assert_cardinality(7)),
     "pad_to_cardinality": lambda: numbers(2).map(lambda i: {"a": i}).apply(experimental.pad_to_cardinality(4)),
     "model": lambda: raw("PrivateThreadPoolDataset", raw("ModelDataset", numbers(4)), num_threads=2),
+    "list_files": lambda: Dataset.list_files(text_files(), seed=1).flat_map(tf.data.TextLineDataset),
+    "made_from_csv": from_csv,
+    "made_from_examples": from_examples,
+    "time_series": lambda: tf.keras.utils.timeseries_dataset_from_array(
+        np.arange(12.0), np.arange(12), 3, sequence_stride=2, batch_size=2, shuffle=True, seed=1
+    ),
     "shard_by_data": lambda: shard_of(numbers(9).batch(2).prefetch(1), "AUTO"),
     "shard_rebatched": lambda: shard_of(numbers(11).batch(4).rebatch([2, 2]), "DATA", 2),
     "shard_by_file": lambda: shard_of(tf.data.TextLineDataset(text_files()).batch(2), "AUTO"),

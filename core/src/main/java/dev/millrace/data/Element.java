@@ -53,6 +53,11 @@ public final class Element {
     return from(components.length == 1 ? components[0] : List.of(components));
   }
 
+  /** Returns the element that is a dataset, which {@link #dataset()} gives back. */
+  public static Element of(Dataset dataset) {
+    return from(dataset);
+  }
+
   /**
    * Returns the element with these named parts.
    *

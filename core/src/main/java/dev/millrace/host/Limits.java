@@ -50,6 +50,14 @@ public final class Limits {
   /** The least that a node, or one more output of a node, takes while a graph is compiled. */
   public static final int BYTES_PER_NODE = 512;
 
+  /** Stages of a dataset, one behind another. Each calls the one before, on the reader's stack. */
+  public static final int PIPELINE_DEPTH = 1500;
+
+  /**
+   * Stages of a dataset in all. One that is used twice counts twice, since it has two iterators.
+   */
+  public static final int PIPELINE_STAGES = 10_000_000;
+
   private Limits() {}
 
   /** Refuses what cannot fit in the heap, without filling the heap to find that out. */

@@ -2,6 +2,7 @@ package dev.millrace.data;
 
 import static dev.millrace.Tf.tensor;
 import static dev.millrace.data.DatasetTest.text;
+import static dev.millrace.testing.Failures.assertFails;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.millrace.RaggedTensor;
@@ -20,6 +21,7 @@ import dev.millrace.kernel.data.SplitProvider;
 import dev.millrace.runtime.Engine;
 import dev.millrace.runtime.EngineOptions;
 import dev.millrace.types.Cancellation;
+import dev.millrace.types.StatusCode;
 import java.util.List;
 import java.util.Map;
 import java.util.function.LongFunction;
@@ -50,6 +52,20 @@ class DatasetGraphTest {
             .map(e -> e.with("numbers", Dataset.range(2)));
     assertThat(sent(composite).stream().toList())
         .hasToString(composite.stream().toList().toString());
+  }
+
+  @Test
+  void aLongPipelineWorksUpToItsLimit() {
+    Dataset one = Dataset.range(1);
+    Dataset deepest =
+        Stream.iterate(one, last -> last.concatenate(one)).skip(1499).findFirst().get();
+    DatasetIterator pass = sent(deepest).iterator();
+    pass.restore(deepest.iterator().save());
+    assertThat(pass).toIterable().hasSize(1500);
+    assertFails(StatusCode.RESOURCE_EXHAUSTED, () -> deepest.concatenate(one));
+    assertFails(
+        StatusCode.RESOURCE_EXHAUSTED,
+        () -> Stream.iterate(one, last -> last.concatenate(last)).limit(60).toList());
   }
 
   @Test

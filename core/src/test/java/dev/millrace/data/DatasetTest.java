@@ -57,6 +57,8 @@ class DatasetTest {
                     .filter(e -> e.tensor().greater(3))
                     .takeWhile(e -> e.tensor().less(7))))
         .isEqualTo("4 5 6");
+    Dataset parts = Dataset.of(Element.of(Dataset.range(2)), Element.of(Dataset.range(1)));
+    assertThat(text(parts.flatMap(Element::dataset))).isEqualTo("0 1 0");
     assertThat(text(Dataset.range(0).repeat())).isEmpty();
   }
 

@@ -57,14 +57,8 @@ record BatchSize(long size, boolean dropsRemainder, boolean failsWhole) {
   }
 
   private static void discard(ElementIterator source, long count) {
-    for (long i = 0; i < count; i++) {
-      try {
-        if (source.next() == null) {
-          return;
-        }
-      } catch (MillraceException _) {
-        // The first failure stands for the batch.
-      }
+    for (long i = 0; i < count && Outcome.of(source::next) != null; i++) {
+      // The first failure stands for the batch.
     }
   }
 }

@@ -78,6 +78,10 @@ public final class DatasetExport {
   private String dataset(HostDataset dataset) {
     String name = written.get(dataset);
     if (name == null) {
+      // Going down here, not by way of the op's arguments, takes one frame for each stage.
+      for (HostDataset input : dataset.inputs()) {
+        var _ = dataset(input);
+      }
       name =
           dataset instanceof ListDataset list && !dataset.node().op().equals("TensorDataset")
               ? list(list)

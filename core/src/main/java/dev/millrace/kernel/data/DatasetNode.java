@@ -6,9 +6,12 @@ import dev.millrace.graph.Attributes;
 import dev.millrace.graph.FunctionLibrary;
 import dev.millrace.graph.FunctionRef;
 import dev.millrace.host.HostTensor;
+import dev.millrace.host.Limits;
 import dev.millrace.kernel.FileAccess;
 import dev.millrace.kernel.KernelSetup;
 import dev.millrace.simd.Workers;
+import dev.millrace.types.DType;
+import dev.millrace.types.StatusCode;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Objects;
@@ -21,11 +24,30 @@ public final class DatasetNode {
   private final PreparedNode prepared;
   private final HostTensor[] inputs;
   private final Workers workers;
+  private final int depth;
+  private final long stages;
 
   DatasetNode(PreparedNode prepared, HostTensor[] inputs, Workers workers) {
     this.prepared = prepared;
     this.inputs = inputs;
     this.workers = workers;
+    int deepest = 0;
+    long all = 1;
+    for (HostTensor input : inputs) {
+      for (int i = 0; input.dtype() == DType.VARIANT && i < input.size(); i++) {
+        if (input.objects()[i] instanceof HostDataset dataset) {
+          deepest = Math.max(deepest, dataset.node().depth);
+          all += dataset.node().stages;
+        }
+      }
+    }
+    if (deepest == Limits.PIPELINE_DEPTH || all > Limits.PIPELINE_STAGES) {
+      throw StatusCode.RESOURCE_EXHAUSTED.error(
+          "A pipeline may be %d stages deep and have %d in all. To join many datasets, flat-map over a list of them.",
+          Limits.PIPELINE_DEPTH, Limits.PIPELINE_STAGES);
+    }
+    this.depth = deepest + 1;
+    this.stages = all;
   }
 
   public String op() {

@@ -3,8 +3,8 @@ package dev.millrace.kernel.data;
 import dev.millrace.host.HostTensor;
 import dev.millrace.host.Variant;
 import dev.millrace.types.StatusCode;
+import java.util.ArrayList;
 import java.util.List;
-import java.util.stream.Collectors;
 
 /**
  * A sequence of elements that can be read any number of times, by any number of threads. Making one
@@ -62,7 +62,11 @@ public abstract class HostDataset implements Variant {
 
   /** Returns the number of datasets without inputs that this one is made of. */
   public final int sourceCount() {
-    return inputs().isEmpty() ? 1 : inputs().stream().mapToInt(HostDataset::sourceCount).sum();
+    int count = 0;
+    for (HostDataset input : inputs()) {
+      count += input.sourceCount();
+    }
+    return Math.max(count, 1);
   }
 
   /**
@@ -75,7 +79,11 @@ public abstract class HostDataset implements Variant {
           "A %s cannot be divided among workers. Start from a range, from tensor slices or from a list of files.",
           node.op());
     }
-    return inputs().stream().flatMap(input -> input.splitProviders().stream()).toList();
+    List<SplitProvider> all = new ArrayList<>();
+    for (HostDataset input : inputs()) {
+      all.addAll(input.splitProviders());
+    }
+    return all;
   }
 
   /** Returns the product of two counts, or {@link #UNKNOWN} if it is too large. */
@@ -86,10 +94,16 @@ public abstract class HostDataset implements Variant {
   /** Returns the ops of the pipeline, as in {@code BatchDatasetV2(RangeDataset)}. */
   @Override
   public final String toString() {
-    return inputs().isEmpty()
-        ? node.op()
-        : inputs().stream()
-            .map(HostDataset::toString)
-            .collect(Collectors.joining(", ", node.op() + "(", ")"));
+    return describeTo(new StringBuilder()).toString();
+  }
+
+  private StringBuilder describeTo(StringBuilder text) {
+    text.append(node.op());
+    String separator = "(";
+    for (HostDataset input : inputs()) {
+      var _ = input.describeTo(text.append(separator));
+      separator = ", ";
+    }
+    return inputs().isEmpty() ? text : text.append(')');
   }
 }

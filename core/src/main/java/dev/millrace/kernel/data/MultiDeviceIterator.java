@@ -6,17 +6,14 @@ import dev.millrace.graph.ShapeRule;
 import dev.millrace.host.HostTensor;
 import dev.millrace.host.Resource;
 import dev.millrace.host.ResourceHandle;
-import dev.millrace.host.Waiting;
 import dev.millrace.kernel.Kernel;
 import dev.millrace.kernel.KernelCall;
 import dev.millrace.kernel.KernelSetup;
 import dev.millrace.kernel.Kernels;
 import dev.millrace.types.Cancellation;
-import dev.millrace.types.MillraceException;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.List;
-import java.util.concurrent.CompletableFuture;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -24,8 +21,8 @@ import org.jspecify.annotations.Nullable;
 final class MultiDeviceIterator implements Resource {
   private final IteratorResource iterator;
 
-  /** For each device, what was read while another asked: elements and failures. */
-  private final List<Deque<CompletableFuture<HostTensor[]>>> dealt;
+  /** For each device, what was read while another asked. */
+  private final List<Deque<Outcome>> dealt;
 
   private int turn;
   private long incarnation;
@@ -33,7 +30,7 @@ final class MultiDeviceIterator implements Resource {
   private MultiDeviceIterator(KernelSetup setup) {
     iterator = new IteratorResource(ElementType.of(setup.attrs()));
     dealt =
-        Stream.<Deque<CompletableFuture<HostTensor[]>>>generate(ArrayDeque::new)
+        Stream.<Deque<Outcome>>generate(ArrayDeque::new)
             .limit(setup.attrs().getStrings("devices").size())
             .toList();
   }
@@ -99,19 +96,14 @@ final class MultiDeviceIterator implements Resource {
     require(
         device >= 0 && device < dealt.size(), "There is no device %d of %d.", device, dealt.size());
     while (dealt.get(device).isEmpty()) {
-      try {
-        HostTensor[] element = iterator.pass().next(call);
-        if (element == null) {
-          return null;
-        }
-        dealt.get(turn).add(CompletableFuture.completedFuture(element));
-      } catch (MillraceException e) {
-        call.throwIfCancelled();
-        dealt.get(turn).add(CompletableFuture.failedFuture(e));
+      Outcome element = Outcome.of(() -> iterator.pass().next(call));
+      if (element == null) {
+        return null;
       }
+      dealt.get(turn).add(element);
       turn = (turn + 1) % dealt.size();
     }
-    return Waiting.await(dealt.get(device).remove(), call);
+    return dealt.get(device).remove().get();
   }
 
   @Override

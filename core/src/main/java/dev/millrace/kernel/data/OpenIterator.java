@@ -44,6 +44,16 @@ public final class OpenIterator implements AutoCloseable {
 
   /** Returns the next element, or null. Cancelling a call that keeps waiting ends the pass. */
   public HostTensor @Nullable [] next(Cancellation call) {
+    // After a look ahead there is nothing to wait for, and so nothing to cancel.
+    if (root.lock.tryLock()) {
+      try {
+        if (root.ahead != null) {
+          return root.next();
+        }
+      } finally {
+        root.lock.unlock();
+      }
+    }
     return during(call, root::next);
   }
 
@@ -142,6 +152,7 @@ public final class OpenIterator implements AutoCloseable {
       scope.cancel(StatusCode.CANCELLED.error("The iterator has been closed."));
       lock.lock();
       try {
+        ahead = null;
         closeSource();
       } finally {
         lock.unlock();

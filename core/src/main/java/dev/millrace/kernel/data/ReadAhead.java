@@ -3,7 +3,6 @@ package dev.millrace.kernel.data;
 import dev.millrace.host.HostTensor;
 import dev.millrace.host.Waiting;
 import dev.millrace.types.Cancellation;
-import dev.millrace.types.MillraceException;
 import dev.millrace.types.StatusCode;
 import java.util.ArrayDeque;
 import java.util.Deque;
@@ -42,7 +41,7 @@ public final class ReadAhead implements ElementIterator {
   /** What becomes of one element of the source. With neither field set, it is the end. */
   private static final class Slot {
     HostTensor @Nullable [] element;
-    @Nullable MillraceException failure;
+    @Nullable Throwable failure;
     boolean isDone;
   }
 
@@ -116,7 +115,7 @@ public final class ReadAhead implements ElementIterator {
       var _ = step(true);
     }
     if (slot.failure != null) {
-      throw slot.failure;
+      throw Waiting.failure(slot.failure);
     }
     return slot.element;
   }
@@ -172,9 +171,25 @@ public final class ReadAhead implements ElementIterator {
   }
 
   private void fill() {
-    while (step(false)) {
-      // Each step fills one slot.
+    try {
+      while (step(false)) {
+        // Each step fills one slot.
+      }
+    } catch (OutOfMemoryError _) {
+      // There was no room for a slot, so nothing was read. The reader will try for itself.
+      lock.lock();
+      try {
+        endTask();
+      } finally {
+        lock.unlock();
+      }
     }
+  }
+
+  private void endTask() {
+    tasks--;
+    threads.release();
+    changed.signal();
   }
 
   /** Fills one slot, or returns false if the task has ended. */
@@ -198,7 +213,7 @@ public final class ReadAhead implements ElementIterator {
         slot.element = work.apply(context, slot.element);
       } catch (RuntimeException | Error e) {
         slot.element = null;
-        slot.failure = Waiting.failure(e);
+        slot.failure = e;
       }
     }
     finish(slot, System.nanoTime() - start);
@@ -208,28 +223,29 @@ public final class ReadAhead implements ElementIterator {
   private @Nullable Slot reserve(boolean isReader) {
     lock.lock();
     try {
-      if (isReader
-          || !(isAtEnd
-              || isPaused
-              || context.cancellation().isCancelled()
-              || !pace.goesOnWith(slots.size()))) {
+      if (isReader || goesOn()) {
         slots.add(new Slot());
         return slots.getLast();
       }
-      tasks--;
-      threads.release();
-      changed.signal();
+      endTask();
       return null;
     } finally {
       lock.unlock();
     }
   }
 
+  private boolean goesOn() {
+    return !isAtEnd
+        && !isPaused
+        && !context.cancellation().isCancelled()
+        && pace.goesOnWith(slots.size());
+  }
+
   private void read(Slot slot) {
     try {
       slot.element = source.next();
     } catch (RuntimeException | Error e) {
-      slot.failure = Waiting.failure(e);
+      slot.failure = e;
     }
   }
 
@@ -271,7 +287,7 @@ public final class ReadAhead implements ElementIterator {
     state.writeLong(slots.size());
     for (Slot slot : slots) {
       state.writeElement(slot.element);
-      state.writeFailure(slot.failure);
+      state.writeFailure(slot.failure == null ? null : Waiting.failure(slot.failure));
     }
   }
 

@@ -56,8 +56,10 @@ public final class WholeDatasetOps {
 
   /** Messages that are joined are merged, with the later fields winning. */
   private static ByteString options(HostDataset dataset) {
-    ByteString all =
-        ByteString.copyFrom(dataset.inputs().stream().map(WholeDatasetOps::options).toList());
+    ByteString all = ByteString.EMPTY;
+    for (HostDataset input : dataset.inputs()) {
+      all = all.concat(options(input));
+    }
     Attributes attrs = dataset.node().attrs();
     return attrs.has("serialized_options")
         ? all.concat(ByteString.copyFrom(attrs.getBytes("serialized_options")))

@@ -60,7 +60,7 @@ final class WindowDataset extends Transformation {
 
   private final class Pass extends Stage {
     private final IterationContext context;
-    private final Deque<HostTensor[]> buffer = new ArrayDeque<>();
+    private final Deque<Outcome> buffer = new ArrayDeque<>();
 
     /** How many of the input's next elements lie before the next window. */
     private long gap;
@@ -72,7 +72,8 @@ final class WindowDataset extends Transformation {
 
     @Override
     public HostTensor @Nullable [] next() {
-      for (HostTensor[] element; buffer.size() < span && (element = source.next()) != null; ) {
+      for (Outcome element;
+          buffer.size() < span && (element = Outcome.of(source::next)) != null; ) {
         context.cancellation().throwIfCancelled();
         if (gap > 0) {
           gap--;
@@ -83,9 +84,9 @@ final class WindowDataset extends Transformation {
       if (buffer.isEmpty() || (dropsRemainder && buffer.size() < span)) {
         return null;
       }
-      List<HostTensor[]> window = new ArrayList<>();
+      List<Outcome> window = new ArrayList<>();
       long position = 0;
-      for (HostTensor[] element : buffer) {
+      for (Outcome element : buffer) {
         if (position++ % stride == 0) {
           window.add(element);
         }
@@ -93,20 +94,24 @@ final class WindowDataset extends Transformation {
       for (gap = shift; gap > 0 && !buffer.isEmpty(); gap--) {
         buffer.removeFirst();
       }
-      return stacks ? Elements.stack(window) : asDatasets(window);
+      List<HostTensor[]> elements = window.stream().map(Outcome::get).toList();
+      return stacks ? Elements.stack(elements) : asDatasets(elements);
     }
 
     @Override
     public void save(StateWriter state) {
       super.save(state);
-      state.writeElements(buffer);
+      state.writeLong(buffer.size());
+      buffer.forEach(element -> element.save(state));
       state.writeLong(gap);
     }
 
     @Override
     public void restore(StateReader state) {
       super.restore(state);
-      buffer.addAll(state.readElements());
+      for (int left = state.readCount(); left > 0; left--) {
+        buffer.add(Outcome.restore(state));
+      }
       gap = state.readLong(0, shift);
     }
   }

@@ -1,0 +1,48 @@
+package dev.millrace.kernel.data;
+
+import dev.millrace.host.HostTensor;
+import dev.millrace.types.MillraceException;
+import dev.millrace.types.StatusCode;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/** An element that was read before its turn, or the failure that came in its place. */
+final class Outcome {
+  private final HostTensor[] element;
+  private final @Nullable MillraceException failure;
+
+  private Outcome(HostTensor[] element, @Nullable MillraceException failure) {
+    this.element = element;
+    this.failure = failure;
+  }
+
+  /** Reads an element, and returns null at the end. Cancellation is thrown at once. */
+  static @Nullable Outcome of(Supplier<HostTensor @Nullable []> next) {
+    try {
+      HostTensor[] element = next.get();
+      return element == null ? null : new Outcome(element, null);
+    } catch (MillraceException e) {
+      if (e.code() == StatusCode.CANCELLED) {
+        throw e;
+      }
+      return new Outcome(new HostTensor[0], e);
+    }
+  }
+
+  /** Returns the element, or throws the failure. */
+  HostTensor[] get() {
+    if (failure != null) {
+      throw failure;
+    }
+    return element;
+  }
+
+  void save(StateWriter state) {
+    state.writeElement(element);
+    state.writeFailure(failure);
+  }
+
+  static Outcome restore(StateReader state) {
+    return new Outcome(state.readElement(), state.readFailure());
+  }
+}
