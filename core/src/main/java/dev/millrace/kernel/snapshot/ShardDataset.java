@@ -3,6 +3,7 @@ package dev.millrace.kernel.snapshot;
 import static dev.millrace.host.Arguments.require;
 
 import dev.millrace.format.snapshot.SavedDataset;
+import dev.millrace.fs.Schemes;
 import dev.millrace.host.HostTensor;
 import dev.millrace.kernel.data.DatasetNode;
 import dev.millrace.kernel.data.ElementIterator;
@@ -41,7 +42,12 @@ final class ShardDataset extends HostDataset {
   public ElementIterator iterator(IterationContext context) {
     List<Path> parts = SavedDataset.parts(folder);
     return new Pass(
-        new FileSequence(context, parts.size(), i -> new ElementFile(parts.get(i), null, type())));
+        new FileSequence(context, parts.size(), i -> open(parts.get(i))));
+  }
+
+  /** A file may be a link that leads elsewhere, so each needs its own permission. */
+  private ElementIterator open(Path part) {
+    return new ElementFile(node().files().forReading(Schemes.name(part)), null, type());
   }
 
   private final class Pass extends Stage {
