@@ -44,7 +44,9 @@ class SchemaTest {
                 Class.forName("dev.millrace.proto." + outer.group(1))
                     .getMethod("getDescriptor")
                     .invoke(null);
-        members(descriptor.toProto()).forEach(ours::add);
+        if (!descriptor.getPackage().equals("millrace")) { // Those are our own formats.
+          members(descriptor.toProto()).forEach(ours::add);
+        }
       }
     }
     assertThat(ours).isNotEmpty();

@@ -47,7 +47,7 @@ public final class ChunkFeed {
   }
 
   /** Tells whether {@link #next} would answer without waiting. */
-  public boolean isReady() {
+  private boolean isReady() {
     if (waiting.isEmpty() && !done) {
       // The markers come before the listing: the other way round, the last chunks could be missed.
       boolean complete = snapshot.isDone();

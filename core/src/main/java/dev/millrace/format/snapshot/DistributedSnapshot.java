@@ -174,8 +174,8 @@ public record DistributedSnapshot(Path root) implements StoredDataset {
     }
   }
 
-  /** Reads the marker of a failed snapshot or stream, or returns null if there is none. */
-  public static @Nullable MillraceException readStatus(Path file) {
+  /** Reads the marker of a failure, or returns null if there is none. */
+  private static @Nullable MillraceException readStatus(Path file) {
     if (!Folders.has(file)) {
       return null;
     }

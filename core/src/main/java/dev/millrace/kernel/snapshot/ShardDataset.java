@@ -41,8 +41,7 @@ final class ShardDataset extends HostDataset {
   @Override
   public ElementIterator iterator(IterationContext context) {
     List<Path> parts = SavedDataset.parts(folder);
-    return new Pass(
-        new FileSequence(context, parts.size(), i -> open(parts.get(i))));
+    return new Pass(new FileSequence(context, parts.size(), i -> open(parts.get(i))));
   }
 
   /** A file may be a link that leads elsewhere, so each needs its own permission. */
