@@ -29,6 +29,7 @@ import org.apache.spark.ml.feature.VectorAssembler;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
+import org.apache.spark.util.LongAccumulator;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.MethodOrderer;
@@ -177,9 +178,11 @@ class ClusterTest {
 
   @Test
   void anAttemptThatFinishesItsFileInVainAddsNothing() {
+    LongAccumulator retried = spark.sparkContext().longAccumulator();
     FilterFunction<Row> failsAtTheEnd =
         row -> {
           TaskContext task = TaskContext.get();
+          retried.add(task.attemptNumber());
           if (task.attemptNumber() == 0 && row.getLong(0) % (ROWS / PARTITIONS) == 0) {
             task.addTaskCompletionListener((TaskContext _) -> {
               throw new IllegalStateException("Lost, like a speculated attempt that comes second.");
@@ -189,6 +192,7 @@ class ClusterTest {
         };
     Path snapshot = folder.resolve("snapshot");
     assertThat(writer(ids().filter(failsAtTheEnd)).save(snapshot)).isEqualTo(ROWS);
+    assertThat(retried.sum()).as("rows of second attempts").isEqualTo(ROWS);
     assertEachIdOnce(read(snapshot), 2);
     assertThat(snapshot.resolve("streams")).doesNotExist();
     assertThatThrownBy(() -> writer(ids()).save(snapshot)).hasMessageContaining("already");

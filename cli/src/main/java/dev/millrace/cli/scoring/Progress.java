@@ -13,6 +13,9 @@ import java.util.function.LongSupplier;
 final class Progress implements AutoCloseable {
   private static final long INTERVAL_NANOS = 200_000_000;
 
+  /** Before this, compiling the model would make any estimate far too long. */
+  private static final int SETTLING_SECONDS = 2;
+
   private final PrintWriter terminal;
   private final DoubleSupplier share;
   private final LongSupplier clock;
@@ -55,7 +58,7 @@ final class Progress implements AutoCloseable {
     double seconds = (now - started) / 1e9;
     double done = share.getAsDouble();
     String line = String.format(Locale.ROOT, "%,d rows, %,.0f a second", rows, rows / seconds);
-    if (done > 0 && done < 1) {
+    if (seconds >= SETTLING_SECONDS && done > 0 && done < 1) {
       double left = seconds * (1 - done) / done;
       line += String.format(Locale.ROOT, ", %d%%, %.0f s left", (int) (100 * done), left);
     }

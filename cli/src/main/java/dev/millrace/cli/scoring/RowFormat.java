@@ -22,7 +22,10 @@ enum RowFormat {
 
   /** Goes by the extension, which a shard's number and {@code .gz} may follow. */
   static @Nullable RowFormat of(@Nullable Path file) {
-    String name = file == null ? "" : String.valueOf(file.getFileName()).toLowerCase(Locale.ROOT);
+    if (file == null) {
+      return null;
+    }
+    String name = String.valueOf(file.getFileName()).toLowerCase(Locale.ROOT);
     for (RowFormat format : values()) {
       if (Pattern.matches("(?s).*\\.(" + format.extensions + ")(-\\d+-of-\\d+)?(\\.gz)?", name)) {
         return format;

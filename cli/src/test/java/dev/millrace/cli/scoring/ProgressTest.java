@@ -29,6 +29,6 @@ class ProgressTest {
     now = 1_000_000_000;
     progress.rowDone();
     progress.close();
-    assertThat(terminal.toString()).containsPattern("left\r +\r$");
+    assertThat(terminal.toString()).containsPattern("a second\r +\r$");
   }
 }
