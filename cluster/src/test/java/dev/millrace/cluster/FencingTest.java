@@ -88,7 +88,7 @@ class FencingTest {
   /** Writes the draft of a last chunk, with the numbers below {@code count}. */
   private StreamState draft(int count) {
     String name = StreamFolder.newDraft(task.getLease());
-    try (var chunk = new ElementWriter(stream.chunk(name), Compression.NONE, Components.CODEC)) {
+    try (var chunk = new ElementWriter(stream.chunk(name, 0), Compression.NONE, Components.CODEC)) {
       below(count).forEach(number -> chunk.write(HostTensor.scalar(number.longValue())));
       chunk.commit();
     }
@@ -96,7 +96,8 @@ class FencingTest {
         .setLease(task.getLease())
         .setCommits(1)
         .setDraft(name)
-        .setElements(count)
+        .addElements(count)
+        .setChunks(1)
         .setIsComplete(true)
         .build();
   }

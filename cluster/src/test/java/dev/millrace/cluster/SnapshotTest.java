@@ -202,6 +202,16 @@ class SnapshotTest {
   }
 
   @Test
+  void largeElementsKeepSeveralChunksBusyThroughAHandover() throws Exception {
+    Dataset wide = Dataset.range(600).map(e -> Raw.fill(Tf.tensor(new int[] {20_000}), e.tensor()));
+    Snapshot snapshot = service.client.save(slowed(wide.batch(30), 20).unbatch(), path);
+    awaitMore(snapshot);
+    service.workers.removeFirst().close();
+    assertThat(snapshot.await().elements()).isEqualTo(600);
+    assertThat(sorted(Dataset.load(path).map(e -> e.tensor().reduceMax()))).isEqualTo(below(600));
+  }
+
+  @Test
   void aStreamGoesToAWorkerThatHasFinishedItsOwn() throws Exception {
     Snapshot snapshot = service.client.save(records(slowed(Dataset.range(150), 5)), path);
     waitUntil("both workers write", () -> snapshot.progress().streams().size() == 2);

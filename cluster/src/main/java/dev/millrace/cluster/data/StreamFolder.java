@@ -20,8 +20,8 @@ import java.util.regex.Pattern;
 /**
  * The files of one stream of a distributed snapshot.
  *
- * <p>A chunk and the checkpoint at its end are written as drafts, under a name that is never used
- * again. They are committed when the state file names them. Only then is the chunk published, by a
+ * <p>Chunks and the checkpoint at their end are written as drafts, under a name that is never used
+ * again. They are committed when the state file names them. Only then is a chunk published, by a
  * move that anyone may make or repeat.
  */
 public record StreamFolder(DistributedSnapshot snapshot, long index) {
@@ -69,8 +69,8 @@ public record StreamFolder(DistributedSnapshot snapshot, long index) {
     return path().resolve("splits").resolve("source_" + source);
   }
 
-  public Path chunk(String draft) {
-    return chunks().resolve(draft);
+  public Path chunk(String draft, int part) {
+    return chunks().resolve(draft + "." + part);
   }
 
   public Path checkpoint(String draft) {
@@ -137,15 +137,19 @@ public record StreamFolder(DistributedSnapshot snapshot, long index) {
                 .anyMatch(n -> n.startsWith("checkpoint_")));
   }
 
-  /** Shows readers the chunk of a state's last commit, unless that has been done. */
+  /** Shows readers the chunks of a state's last commit, unless that has been done. */
   public void publish(StreamState state) {
-    if (state.getElements() == 0) {
-      return;
+    long first = state.getChunks() - state.getElementsCount();
+    for (int part = 0; part < state.getElementsCount(); part++) {
+      publish(
+          chunk(state.getDraft(), part), new Chunk(index, first + part, state.getElements(part)));
     }
-    var chunk = new Chunk(index, state.getCommits() - 1, state.getElements());
+  }
+
+  private void publish(Path draft, Chunk chunk) {
     try {
       if (!FileOps.exists(snapshot.chunkFile(chunk))) {
-        snapshot.commit(chunk(state.getDraft()), chunk);
+        snapshot.commit(draft, chunk);
       }
     } catch (MillraceException e) {
       if (!FileOps.exists(snapshot.chunkFile(chunk))) { // Another may have been quicker.
@@ -168,8 +172,9 @@ public record StreamFolder(DistributedSnapshot snapshot, long index) {
       for (String name : SharedFiles.names(folder)) {
         Matcher draft = DRAFT.matcher(name);
         boolean isNeeded =
-            name.equals(state.getDraft())
-                || (draft.find() && Long.parseLong(draft.group(1)) >= lease);
+            draft.find()
+                && (draft.group().equals(state.getDraft())
+                    || Long.parseLong(draft.group(1)) >= lease);
         if (!isNeeded) {
           SharedFiles.discard(folder.resolve(name));
         }

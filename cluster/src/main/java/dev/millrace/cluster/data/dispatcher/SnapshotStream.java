@@ -70,7 +70,7 @@ final class SnapshotStream {
 
   /** Returns the number of chunks, as far as the dispatcher was asked to commit them. */
   long chunks() {
-    return state.getCommits() - (state.getIsComplete() && state.getElements() == 0 ? 1 : 0);
+    return state.getChunks();
   }
 
   boolean isOwnedBy(WorkerHeartbeatRequest worker) {
@@ -107,9 +107,9 @@ final class SnapshotStream {
         "'%s' does not name a draft of this stream.",
         next.getDraft());
     require(
-        next.getElements() > 0 || (next.getElements() == 0 && next.getIsComplete()),
-        "A chunk cannot have %d elements.",
-        next.getElements());
+        next.getElementsList().stream().allMatch(count -> count > 0),
+        "Every chunk must have elements, but these have %s.",
+        next.getElementsList());
     if (next.getDraft().equals(state.getDraft())) {
       return false;
     }
@@ -126,7 +126,9 @@ final class SnapshotStream {
         state.toBuilder()
             .setCommits(next.getCommits())
             .setDraft(next.getDraft())
-            .setElements(next.getElements())
+            .clearElements()
+            .addAllElements(next.getElementsList())
+            .setChunks(state.getChunks() + next.getElementsCount())
             .setIsComplete(next.getIsComplete());
     fraction.ifPresent(accepted::setFraction);
     store(accepted);

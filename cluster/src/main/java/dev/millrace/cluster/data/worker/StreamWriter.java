@@ -24,6 +24,7 @@ import dev.millrace.types.Compression;
 import dev.millrace.types.MillraceException;
 import dev.millrace.types.StatusCode;
 import java.time.Duration;
+import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
@@ -33,7 +34,8 @@ import org.jspecify.annotations.Nullable;
  * before it is forced to disk and committed.
  */
 final class StreamWriter {
-  private static final long CHUNK_BYTES = 128 << 20;
+  private static final long COMMIT_BYTES = 128 << 20;
+  private static final int MOST_CHUNKS_AT_ONCE = 4;
 
   /** Chunks start short, so that a waiting reader has something soon. */
   private static final long FIRST_CHUNK_NANOS = Duration.ofMillis(250).toNanos();
@@ -110,7 +112,7 @@ final class StreamWriter {
     long lease = state.getLease();
     try (ElementIterator elements = resume(dataset)) {
       try {
-        while (writeChunk(dataset, elements, StreamFolder.newDraft(lease), compression)) {
+        while (writeCommit(dataset, elements, StreamFolder.newDraft(lease), compression)) {
           chunkNanos = Math.min(2 * chunkNanos, setting.commitInterval().toNanos());
         }
         awaitCommit();
@@ -156,19 +158,22 @@ final class StreamWriter {
         scope);
   }
 
-  /** Fills a chunk and starts its commit. Returns false if it was the last. */
-  private boolean writeChunk(
+  /** Fills the chunks of a commit, and starts it. Returns false if it was the last. */
+  private boolean writeCommit(
       HostDataset dataset, ElementIterator elements, String draft, Compression compression) {
     long start = System.nanoTime();
     long nanos = Math.min(chunkNanos, setting.commitInterval().toNanos());
-    var chunk = new ElementWriter(folder.chunk(draft), compression, Components.CODEC);
+    var chunks =
+        new ChunkWriters(
+            part -> new ElementWriter(folder.chunk(draft, part), compression, Components.CODEC),
+            Math.min(MOST_CHUNKS_AT_ONCE, setting.engine().workers().threads()));
     try {
       byte[] checkpoint = null;
       for (HostTensor[] element; checkpoint == null && (element = elements.next()) != null; ) {
         scope.throwIfCancelled();
-        chunk.write(element);
+        chunks.write(element);
         long age = System.nanoTime() - start;
-        if ((age >= nanos || chunk.bytes() >= CHUNK_BYTES)
+        if ((age >= nanos || chunks.bytes() >= COMMIT_BYTES)
             && age >= WORK_PER_CHECKPOINT * checkpointNanos
             && canCheckpoint) {
           checkpoint = checkpoint(dataset, elements);
@@ -176,10 +181,10 @@ final class StreamWriter {
       }
       awaitCommit();
       scope.throwIfCancelled();
-      startCommit(draft, chunk, checkpoint);
+      startCommit(draft, chunks, checkpoint);
       return checkpoint != null;
     } catch (RuntimeException | Error e) {
-      chunk.close();
+      chunks.close();
       throw e;
     }
   }
@@ -197,7 +202,7 @@ final class StreamWriter {
         throw e;
       }
       Events.warning(
-          "The rest of stream %d of %s will be one chunk, since its pipeline has no checkpoints: %s",
+          "The rest of stream %d of %s will be one commit, since its pipeline has no checkpoints: %s",
           folder.index(), task.getBasePath(), e.getMessage());
       canCheckpoint = false;
       return null;
@@ -208,12 +213,12 @@ final class StreamWriter {
     committing.join();
   }
 
-  private void startCommit(String draft, ElementWriter chunk, byte @Nullable [] checkpoint) {
+  private void startCommit(String draft, ChunkWriters chunks, byte @Nullable [] checkpoint) {
     committing =
         CompletableFuture.runAsync(
             () -> {
-              try (chunk) {
-                commit(draft, chunk, checkpoint);
+              try (chunks) {
+                commit(draft, chunks, checkpoint);
               } catch (RuntimeException | Error e) {
                 scope.cancel(Waiting.failure(e));
               }
@@ -222,10 +227,8 @@ final class StreamWriter {
   }
 
   /** Once a draft has been offered, only the state file says if it counts, so it is not removed. */
-  private void commit(String draft, ElementWriter chunk, byte @Nullable [] checkpoint) {
-    if (chunk.count() > 0) {
-      chunk.commit();
-    }
+  private void commit(String draft, ChunkWriters chunks, byte @Nullable [] checkpoint) {
+    List<Long> counts = chunks.finish();
     if (checkpoint != null) {
       SharedFiles.write(folder.checkpoint(draft), checkpoint);
     }
@@ -233,7 +236,9 @@ final class StreamWriter {
         state.toBuilder()
             .setCommits(state.getCommits() + 1)
             .setDraft(draft)
-            .setElements(chunk.count())
+            .clearElements()
+            .addAllElements(counts)
+            .setChunks(state.getChunks() + counts.size())
             .setIsComplete(checkpoint == null)
             .build();
     if (isOnLease()) {
