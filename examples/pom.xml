@@ -11,7 +11,7 @@
   </parent>
 
   <artifactId>millrace-examples</artifactId>
-  <description>Single-file programs. They run from source; this module only lints them.</description>
+  <description>Single-file programs. They run from source; this module lints them and checks the manual.</description>
 
   <properties>
     <maven.install.skip>true</maven.install.skip>
@@ -35,6 +35,12 @@
       <artifactId>spark-mllib_2.13</artifactId>
       <version>${spark.version}</version>
       <scope>provided</scope>
+    </dependency>
+    <dependency>
+      <groupId>dev.millrace</groupId>
+      <artifactId>millrace-accelerator</artifactId>
+      <version>${project.version}</version>
+      <scope>test</scope>
     </dependency>
     <dependency>
       <groupId>dev.millrace</groupId>

@@ -34,6 +34,8 @@ record Snippet(String place, String source) {
                   "dev.millrace",
                   "dev.millrace.autodiff",
                   "dev.millrace.cluster",
+                  "dev.millrace.data",
+                  "dev.millrace.fs",
                   "dev.millrace.model",
                   "dev.millrace.nn",
                   "dev.millrace.parallel",
