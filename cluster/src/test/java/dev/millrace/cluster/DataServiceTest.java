@@ -3,7 +3,6 @@ package dev.millrace.cluster;
 import static dev.millrace.cluster.LocalService.ANY_PORT;
 import static dev.millrace.cluster.Pipelines.below;
 import static dev.millrace.cluster.Pipelines.records;
-import static dev.millrace.cluster.Pipelines.slowed;
 import static dev.millrace.cluster.Pipelines.sorted;
 import static dev.millrace.cluster.Pipelines.sortedIds;
 import static dev.millrace.cluster.Pipelines.waitUntil;
@@ -129,14 +128,14 @@ class DataServiceTest {
   @Test
   void aPassEndsWithoutAWorkerThatHasLeftAndUsesOneThatJoins() {
     List<Long> seen = new ArrayList<>();
-    for (Element element : service.client.distribute(slowed(Dataset.range(100), 2))) {
+    for (Element element : service.client.distribute(Dataset.range(20_000))) {
       seen.add(element.tensor().toLong());
       if (seen.size() == 10) {
         service.workers.forEach(DataWorker::close);
         service.addWorker();
       }
     }
-    assertThat(seen).doesNotHaveDuplicates().contains(99L);
+    assertThat(seen).doesNotHaveDuplicates().contains(19_999L);
     assertThat(service.client.workers()).containsExactly(service.workers.getLast().address());
   }
 

@@ -12,6 +12,7 @@ import dev.millrace.cluster.rpc.Transport;
 import dev.millrace.data.Dataset;
 import dev.millrace.format.snapshot.DistributedSnapshot;
 import dev.millrace.format.snapshot.ElementWriter;
+import dev.millrace.fs.FileOps;
 import dev.millrace.host.HostTensor;
 import dev.millrace.kernel.snapshot.Components;
 import dev.millrace.proto.service.GetSnapshotSplitRequest;
@@ -151,6 +152,21 @@ class FencingTest {
     var _ = beat(heartbeat(2).putSnapshotTaskProgress(task.getBasePath(), report.build()));
     assertThat(snapshot.progress().state()).isEqualTo(Snapshot.State.WRITING);
     assertOthersFinishIt();
+  }
+
+  @Test
+  void aChunkThatHasBeenRemovedFailsTheSnapshot() {
+    var _ = takeSplits(10);
+    StreamState first = draft(4).toBuilder().setIsComplete(false).build();
+    commit(first);
+    stream.publish(first);
+    FileOps.deleteFile(snapshot.path().resolve("chunks/chunk_0_0_4"));
+    assertFails(StatusCode.DATA_LOSS, "chunk_0_0_4", () -> stream.publish(first));
+    commit(draft(6).toBuilder().setCommits(2).build());
+    var report = SnapshotTaskProgress.newBuilder().setSnapshotTask(task).setCompleted(true);
+    assertThat(beat(heartbeat(1).putSnapshotTaskProgress(task.getBasePath(), report.build())))
+        .isEmpty();
+    assertFails(StatusCode.DATA_LOSS, "committed 2 chunks", snapshot::await);
   }
 
   @Test

@@ -20,7 +20,6 @@ import dev.millrace.fs.Schemes;
 import dev.millrace.types.Compression;
 import dev.millrace.types.StatusCode;
 import java.nio.file.FileSystem;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
@@ -213,7 +212,7 @@ class SnapshotTest {
 
   @Test
   void aStreamGoesToAWorkerThatHasFinishedItsOwn() throws Exception {
-    Snapshot snapshot = service.client.save(records(slowed(Dataset.range(150), 5)), path);
+    Snapshot snapshot = service.client.save(records(slowed(Dataset.range(150), 20)), path);
     waitUntil("both workers write", () -> snapshot.progress().streams().size() == 2);
     awaitMore(snapshot);
     service.workers.removeFirst().close();
@@ -250,17 +249,5 @@ class SnapshotTest {
     } finally {
       FileOps.deleteTree(root).orThrow();
     }
-  }
-
-  @Test
-  void aChunkThatHasBeenRemovedFailsTheSnapshot() throws Exception {
-    Snapshot snapshot = service.client.save(slowed(Dataset.range(300), 3), path);
-    awaitMore(snapshot);
-    service.workers.forEach(DataWorker::close);
-    Path chunks = path.resolve("chunks");
-    Files.delete(chunks.resolve(FileOps.list(chunks).getFirst()));
-    service.addWorker();
-    waitUntil("it has failed", () -> snapshot.failure().isPresent());
-    assertThat(snapshot.failure().orElseThrow().code()).isEqualTo(StatusCode.DATA_LOSS);
   }
 }
