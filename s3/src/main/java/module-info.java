@@ -1,6 +1,6 @@
 /** The {@code s3://} file system, for Amazon S3 and the stores that speak its protocol. */
-// The AWS SDK has no descriptors.
-@SuppressWarnings({"requires-automatic", "requires-transitive-automatic"})
+// The AWS SDK has no descriptors, and the digit in our name is no version.
+@SuppressWarnings({"module", "requires-automatic", "requires-transitive-automatic"})
 module dev.millrace.s3 {
   requires transitive dev.millrace;
   requires transitive software.amazon.awssdk.services.s3;

@@ -38,9 +38,13 @@ public final class LargeGraphs {
     Map<String, BiFunction<Tensor, Integer, Tensor>> kinds = kinds();
     boolean isLinear = true;
     for (String name : args.length > 0 ? List.of(args) : kinds.keySet()) {
-      var _ = seconds(kinds.get(name), NODES / 16);
-      List<Double> small = seconds(kinds.get(name), NODES / 4);
-      List<Double> large = seconds(kinds.get(name), NODES);
+      var kind = kinds.get(name);
+      if (kind == null) {
+        throw new IllegalArgumentException(name + " is none of " + kinds.keySet());
+      }
+      var _ = seconds(kind, NODES / 16);
+      List<Double> small = seconds(kind, NODES / 4);
+      List<Double> large = seconds(kind, NODES);
       var line = new StringBuilder(name + ":");
       for (int i = 0; i < STAGES.size(); i++) {
         line.append(String.format(Locale.ROOT, " %s %.2f s,", STAGES.get(i), large.get(i)));

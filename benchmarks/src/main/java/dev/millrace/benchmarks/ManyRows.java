@@ -59,7 +59,7 @@ public final class ManyRows {
 
   /** Returns a number between -10 and 10, with four decimals. */
   private static float feature(int row, int column) {
-    long mixed = ((long) row * WIDTH + column) * 0x9E3779B97F4A7C15L >>> 32;
+    long mixed = (((long) row * WIDTH + column) * 0x9E3779B97F4A7C15L) >>> 32;
     return (mixed % 200_000 - 100_000) / 1e4f;
   }
 
