@@ -86,9 +86,9 @@ final class ChunkWriters implements AutoCloseable {
       if (chunks.size() < limit) {
         chunks.add(open.apply(chunks.size()));
         writing.add(CompletableFuture.completedFuture(true));
-      } else {
-        await(CompletableFuture.anyOf(writing.toArray(CompletableFuture<?>[]::new)));
+        return chunks.size() - 1; // Even if another is free by now: no chunk may stay empty.
       }
+      await(CompletableFuture.anyOf(writing.toArray(CompletableFuture<?>[]::new)));
     }
   }
 
