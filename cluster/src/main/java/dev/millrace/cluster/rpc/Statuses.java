@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import dev.millrace.types.MillraceException;
 import dev.millrace.types.StatusCode;
 import io.grpc.Status;
+import java.io.IOException;
 import java.util.Arrays;
 import java.util.Objects;
 
@@ -25,15 +26,25 @@ public final class Statuses {
   }
 
   public static MillraceException decode(Status status) {
-    StatusCode code =
-        Arrays.stream(StatusCode.values())
-            .filter(known -> known.number() == status.getCode().value())
-            .findFirst()
-            .orElse(StatusCode.UNKNOWN);
+    StatusCode code = code(status);
     String message = Objects.requireNonNullElse(status.getDescription(), code.name());
     Throwable cause = status.getCause();
-    return cause == null
-        ? code.error("%s", message)
+    if (cause == null) {
+      return code.error("%s", message);
+    }
+    return cause.getMessage() == null
+        ? code.error(cause, "%s", message)
         : code.error(cause, "%s (%s)", message, cause.getMessage());
+  }
+
+  private static StatusCode code(Status status) {
+    // gRPC says UNKNOWN if a call is written just after its connection has broken.
+    if (status.getCode() == Status.Code.UNKNOWN && status.getCause() instanceof IOException) {
+      return StatusCode.UNAVAILABLE;
+    }
+    return Arrays.stream(StatusCode.values())
+        .filter(known -> known.number() == status.getCode().value())
+        .findFirst()
+        .orElse(StatusCode.UNKNOWN);
   }
 }

@@ -31,6 +31,7 @@ import java.util.function.Consumer;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.condition.EnabledIfEnvironmentVariable;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -66,6 +67,12 @@ class TensorFlowInteropTest {
   @AfterAll
   static void stopTensorFlow() {
     TENSORFLOW.forEach(WorkerProcess::close);
+  }
+
+  /** Or one test that leaves a worker dead would have all the others wait for it. */
+  @BeforeEach
+  void reviveTensorFlow() {
+    TENSORFLOW.stream().filter(worker -> !worker.isAlive()).forEach(WorkerProcess::restart);
   }
 
   @AfterEach

@@ -91,6 +91,10 @@ final class WorkerProcess implements AutoCloseable {
     }
   }
 
+  boolean isAlive() {
+    return process.isAlive();
+  }
+
   /** Sends SIGSTOP, so that its connections stay open and nothing answers on them. */
   void freeze() {
     try {
