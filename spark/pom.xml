@@ -113,6 +113,13 @@
           </execution>
         </executions>
       </plugin>
+      <plugin>
+        <artifactId>maven-javadoc-plugin</artifactId>
+        <configuration>
+          <!-- On the class path, since the names of Spark's jars make no module names. -->
+          <legacyMode>true</legacyMode>
+        </configuration>
+      </plugin>
       <!-- Lists Spark's jars for examples/run. -->
       <plugin>
         <artifactId>maven-dependency-plugin</artifactId>
