@@ -23,6 +23,7 @@ record Snippet(String place, String source) {
   private static final Pattern PART =
       Pattern.compile("<!-- given:(.*?)-->|```java\\R(.*?)```", Pattern.DOTALL);
   private static final Pattern IMPORT = Pattern.compile("\\bimport (static )?[\\w.*]+;");
+  private static final Pattern FIELD = Pattern.compile("[^;]*?(\\w+);");
   private static final String IMPORTS =
       Stream.of(
                   "java.io",
@@ -57,9 +58,7 @@ record Snippet(String place, String source) {
       IMPORT.matcher(written).results().forEach(line -> imports.append(line.group()));
       String code = IMPORT.matcher(written).replaceAll("").strip();
       if (part.group(1) != null) {
-        for (String field : code.split("\\s*;\\s*")) {
-          given.put(field.substring(field.lastIndexOf(' ') + 1), field + ";");
-        }
+        FIELD.matcher(code).results().forEach(field -> given.put(field.group(1), field.group()));
       } else {
         String member =
             code.startsWith("public") ? code : "void run() throws Exception {" + code + "\n}";
