@@ -66,7 +66,7 @@ record Snippet(String place, String source) {
         snippets.add(
             new Snippet(
                 page.getFileName() + ":" + (text.substring(0, part.start()).lines().count() + 1),
-                "%s class Snippet%d {%s %s\n}"
+                "package manual; %s class Snippet%d {%s %s\n}"
                     .formatted(imports, snippets.size(), fields, member)));
       }
     }
