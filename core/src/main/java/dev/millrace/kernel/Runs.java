@@ -11,6 +11,9 @@ public final class Runs {
   public static void copy(Object from, int f, Object to, int t, int count) {
     if (count == 1) {
       copy(from, f, 1, to, t, 1, 1);
+    } else if (from instanceof float[] source) {
+      // With the types known, the JIT compiler copies a short run without a call.
+      System.arraycopy(source, f, (float[]) to, t, count);
     } else {
       System.arraycopy(from, f, to, t, count);
     }

@@ -25,15 +25,11 @@ public final class Convolutions {
           ? new DepthwiseConvolution(shape)
           : new MultipliedDepthwise(shape);
     }
-    return constantFilter
-        ? dense(shape, shape.filter())
-        : new DirectConvolution(shape, shape.filter());
-  }
-
-  private static Contraction dense(ConvolutionShape shape, Matrices filter) {
-    return WinogradTiles.suit(shape)
-        ? new WinogradConvolution(shape, filter)
-        : new DirectConvolution(shape, filter);
+    if (constantFilter && WinogradTiles.suit(shape)) {
+      return new WinogradConvolution(shape, shape.filter());
+    }
+    Contraction widened = WidenedConvolution.of(shape);
+    return widened != null ? widened : new DirectConvolution(shape, shape.filter());
   }
 
   public static Gradient inputGradient(ConvolutionShape shape) {
@@ -45,7 +41,10 @@ public final class Convolutions {
     if (shape.isStrided()) {
       return new StridedInputGradient(shape);
     }
-    Contraction reversed = dense(shape.reversed(), shape.reversedFilter());
+    Contraction reversed =
+        WinogradTiles.suit(shape.reversed())
+            ? new WinogradConvolution(shape.reversed(), shape.reversedFilter())
+            : new DirectConvolution(shape.reversed(), shape.reversedFilter());
     return (workers, gradient, filter, result) ->
         reversed.run(workers, gradient, Weights.of(filter), result, Epilogue.NONE);
   }

@@ -1,5 +1,6 @@
 package dev.millrace.simd;
 
+import java.util.Arrays;
 import net.jqwik.api.Example;
 import net.jqwik.api.ForAll;
 import net.jqwik.api.Property;
@@ -75,6 +76,43 @@ class ConvolutionProperties {
             channels,
             channels * random.oneOf(1, 1, 3),
             channels));
+  }
+
+  @Property(tries = 40, seed = "5", shrinking = ShrinkingMode.OFF)
+  void fewChannels(@ForAll long seed) {
+    var random = new RandomFloats(seed);
+    int groups = random.oneOf(1, 1, 4, 6, 16);
+    check(
+        random,
+        new ConvolutionShape(
+            2,
+            random.oneOf(0, 0, 1) == 0 ? Window.ABSENT : window(random, 2, 1, 1, 2),
+            window(random, random.between(1, 3), random.between(1, 2), random.between(1, 2), 16),
+            window(random, random.between(1, 5), random.between(1, 2), 1, random.oneOf(12, 16, 30)),
+            groups * random.oneOf(2, 3, 4),
+            groups * random.oneOf(1, 2, 3, 4, 8),
+            groups));
+  }
+
+  @Example
+  void anInfinityReachesOnlyTheOutputsThatReadIt() {
+    var window = new Window(32, 3, 1, 1, 1, 32);
+    for (int groups : new int[] {1, 8}) {
+      var shape = new ConvolutionShape(1, Window.ABSENT, window, window, 2 * groups, groups, groups);
+      Contraction convolution = Convolutions.forward(shape, true);
+      Assertions.assertEquals(Tiling.LANES > 1, convolution instanceof WidenedConvolution);
+      float[] x = new float[shape.inputSize()];
+      x[(5 * 32 + 5) * shape.inChannels()] = Float.POSITIVE_INFINITY;
+      float[] w = new float[shape.filterSize()];
+      Arrays.fill(w, 1);
+      float[] y = new float[shape.outputSize()];
+      convolution.run(Workers.CALLER_ONLY, x, Weights.of(w), y, Epilogue.NONE);
+      float[] expected = new float[y.length];
+      for (int tap = 0; tap < 9; tap++) {
+        expected[((4 + tap / 3) * 32 + 4 + tap % 3) * groups] = Float.POSITIVE_INFINITY;
+      }
+      Assertions.assertArrayEquals(expected, y);
+    }
   }
 
   private static Window anyWindow(RandomFloats random) {
