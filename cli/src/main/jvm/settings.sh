@@ -70,6 +70,10 @@ if [[ "${MILLRACE_OPTS:-} ${JAVA_TOOL_OPTIONS:-} ${JDK_JAVA_OPTIONS:-}" != *-XX:
   flags+=(-XX:+UseSerialGC -XX:MaxNewSize=16m)
 fi
 
+# Left alone, C2 compiles a loop again for each way into it and each caller that inlines it. These
+# save a third of its work, which on one core is seconds at half speed.
+flags+=(-XX:Tier4BackEdgeThreshold=2000000 -XX:InlineSmallCode=600)
+
 # The JVM would announce the directives on stdout, which is for results.
 flags+=(-XX:+UnlockDiagnosticVMOptions -XX:-DisplayVMOutput
   -XX:CompilerDirectivesFile="${BASH_SOURCE[0]%/*}/compiler-directives.json")
@@ -77,6 +81,8 @@ flags+=(-XX:+UnlockDiagnosticVMOptions -XX:-DisplayVMOutput
 # On the JDK where it is known to work, the Vector API is added late: VectorModule.java says why.
 if [[ ${jdk_version%%[!0-9]*} == "$JDK_VERSION" ]]; then
   flags+=(--add-exports java.base/jdk.internal.module=ALL-UNNAMED)
+  # Compiling all that was hot in the class cache's sample run costs a short run more than it saves.
+  flags+=(-XX:-AOTReplayTraining)
 else
   flags+=(--add-modules jdk.incubator.vector)
 fi

@@ -45,6 +45,9 @@ public final class Product implements Contraction {
   /** Whether B is best read once, in place, because there is a single row to use it on. */
   private final boolean streams;
 
+  /** Whether the matrices of A share their rows, so that a block of all is best done in one go. */
+  private final boolean interleaved;
+
   /** C's rows must be even and its columns contiguous. */
   public Product(Matrices a, Matrices b, Matrices c) {
     this(a, b, c, Axis.of(c.batch().size(), 0));
@@ -76,6 +79,7 @@ public final class Product implements Contraction {
             && a.columns().isContiguous()
             && b.rows().isEven()
             && b.columns().isContiguous();
+    interleaved = a.batch().stride() < a.rows().stride() && (long) batch * k * n <= CACHED;
   }
 
   /** The product of two row-major matrices. */
@@ -210,8 +214,9 @@ public final class Product implements Contraction {
               : Scratch.take(blockDepth * Math.min(Tiling.WIDEST_PANEL, Tiling.padded(n)));
       for (int item = from; item < to; item++) {
         int group = item % groups;
-        int row = item / groups % rowBlocks * blockRows;
-        int matrix = item / groups / rowBlocks;
+        int block = item / groups;
+        int row = (interleaved ? block / batch : block % rowBlocks) * blockRows;
+        int matrix = interleaved ? block % batch : block / rowBlocks;
         int first = (int) ((long) layout.panels() * group / groups);
         int end = (int) (layout.panels() * (group + 1L) / groups);
         panel.rows = Math.min(blockRows, m - row);
