@@ -98,7 +98,8 @@ class ConvolutionProperties {
   void anInfinityReachesOnlyTheOutputsThatReadIt() {
     var window = new Window(32, 3, 1, 1, 1, 32);
     for (int groups : new int[] {1, 8}) {
-      var shape = new ConvolutionShape(1, Window.ABSENT, window, window, 2 * groups, groups, groups);
+      var shape =
+          new ConvolutionShape(1, Window.ABSENT, window, window, 2 * groups, groups, groups);
       Contraction convolution = Convolutions.forward(shape, true);
       Assertions.assertEquals(Tiling.LANES > 1, convolution instanceof WidenedConvolution);
       float[] x = new float[shape.inputSize()];
