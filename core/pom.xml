@@ -98,6 +98,7 @@
               <includes combine.self="override">
                 <include>**/simd/*Test.java</include>
                 <include>**/simd/*Properties.java</include>
+                <include>**/ReductionProperties.java</include>
               </includes>
               <reportNameSuffix>128-bits</reportNameSuffix>
             </configuration>
@@ -112,6 +113,7 @@
               <includes combine.self="override">
                 <include>**/simd/*Test.java</include>
                 <include>**/simd/*Properties.java</include>
+                <include>**/ReductionProperties.java</include>
               </includes>
               <reportNameSuffix>256-bits</reportNameSuffix>
             </configuration>

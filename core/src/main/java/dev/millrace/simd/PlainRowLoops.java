@@ -5,7 +5,7 @@ import java.util.Arrays;
 /** {@link RowLoops} in plain Java. The static forms also finish what does not fill a vector. */
 final class PlainRowLoops implements RowLoops {
   /** A sum builds up in this many interleaved parts, as it does in two vectors. */
-  private static final int PARTS = 2 * (Tiling.LANES == 1 ? 8 : Tiling.LANES);
+  static final int PARTS = 2 * (Tiling.LANES == 1 ? 8 : Tiling.LANES);
 
   @Override
   public float sum(float[] x, int from, int length) {

@@ -4,8 +4,8 @@ package dev.millrace.simd;
 public final class Rows {
   private static final RowLoops LOOPS = RowLoops.BEST;
 
-  /** The elements that are summed in single precision at a time. */
-  public static final int RUN = 2048;
+  /** The elements that are summed in single precision at a time, 64 to each partial sum. */
+  public static final int RUN = 64 * PlainRowLoops.PARTS;
 
   private Rows() {}
 
