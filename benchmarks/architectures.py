@@ -1,7 +1,7 @@
 """Builds Keras architectures that the model zoo lacks, as cases for its checker and its race.
 
-    PYTHONPATH=../shared/models python benchmarks/architectures.py --cache DIR
-    ../shared/models/race.py --cases DIR -- ./millrace
+    PYTHONPATH=../shared/models python benchmarks/architectures.py [--cache DIR]
+    ../shared/models/race.py --cases ~/.cache/millrace/architectures -- ./millrace
 """
 
 import argparse
