@@ -79,7 +79,8 @@ final class WidenedConvolution implements Contraction {
   private static double cycles(ConvolutionShape s) {
     int run = s.groupIn() * (s.groups() == 1 ? s.width().size() : 1);
     int depth = s.taps() * s.groupIn();
-    double gathering = 5.0 * (depth / run) * Math.ceilDiv(run, Tiling.LANES);
+    int runs = depth / run;
+    double gathering = 5.0 * runs * Math.ceilDiv(run, Tiling.LANES);
     double multiplying = depth * (0.5 + 0.5 * Math.ceilDiv(s.groupOut(), Tiling.LANES));
     double storing = s.groupOut() < Tiling.LANES ? 25 : 5;
     return (gathering + multiplying + storing) * s.pixels() * s.groups();
