@@ -33,7 +33,7 @@ import org.junit.jupiter.api.condition.OS;
 
 /** Task 1 is a real process, and task 0 a worker in this one. */
 @Timeout(180)
-@DisabledOnOs(OS.WINDOWS)
+@DisabledOnOs(value = OS.WINDOWS, disabledReason = "It freezes a worker with SIGSTOP.")
 class LostWorkerTest {
   private final LocalWorkers workers = new LocalWorkers(1);
   private final WorkerProcess process;

@@ -25,13 +25,10 @@ import java.util.Map;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
-import org.junit.jupiter.api.condition.DisabledOnOs;
-import org.junit.jupiter.api.condition.OS;
 import org.junit.jupiter.api.io.TempDir;
 
 /** Task 1 is a real process, and task 0 a worker in this one. */
 @Timeout(180)
-@DisabledOnOs(OS.WINDOWS)
 class RemoteTrainingTest {
   private static final int STEPS = 12;
 
