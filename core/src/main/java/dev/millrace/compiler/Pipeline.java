@@ -47,7 +47,8 @@ public final class Pipeline {
           linear(new FoldDilation()),
           linear(new FoldPadding()),
           linear(new FoldTransposes()),
-          linear(new FuseEpilogues()));
+          linear(new FuseEpilogues()),
+          linear(new HoistStrides()));
 
   /** These hide ops from every other pass. */
   private static final List<Pass> LAST =

@@ -59,8 +59,12 @@ public final class Rewriter {
 
   /** Returns the producer of a tensor if it is one of these ops and has no control inputs. */
   public static @Nullable Node producer(Output tensor, String... ops) {
-    Node node = tensor.node();
-    return node.controls().isEmpty() && Arrays.asList(ops).contains(node.op()) ? node : null;
+    return isPlain(tensor.node(), ops) ? tensor.node() : null;
+  }
+
+  /** Tells whether a node is one of these ops and has no control inputs. */
+  static boolean isPlain(Node node, String... ops) {
+    return node.controls().isEmpty() && Arrays.asList(ops).contains(node.op());
   }
 
   /** Tells whether the graph has Switch and Merge, so that a tensor may be dead or in a loop. */
