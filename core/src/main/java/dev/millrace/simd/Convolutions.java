@@ -25,11 +25,16 @@ public final class Convolutions {
           ? new DepthwiseConvolution(shape)
           : new MultipliedDepthwise(shape);
     }
-    if (constantFilter && WinogradTiles.suit(shape)) {
-      return new WinogradConvolution(shape, shape.filter());
+    return dense(shape, shape.filter(), constantFilter);
+  }
+
+  private static Contraction dense(
+      ConvolutionShape shape, Matrices filter, boolean allowsWinograd) {
+    if (allowsWinograd && WinogradTiles.suit(shape)) {
+      return new WinogradConvolution(shape, filter);
     }
-    Contraction widened = WidenedConvolution.of(shape);
-    return widened != null ? widened : new DirectConvolution(shape, shape.filter());
+    Contraction widened = WidenedConvolution.of(shape, filter);
+    return widened != null ? widened : new DirectConvolution(shape, filter);
   }
 
   public static Gradient inputGradient(ConvolutionShape shape) {
@@ -41,10 +46,7 @@ public final class Convolutions {
     if (shape.isStrided()) {
       return new StridedInputGradient(shape);
     }
-    Contraction reversed =
-        WinogradTiles.suit(shape.reversed())
-            ? new WinogradConvolution(shape.reversed(), shape.reversedFilter())
-            : new DirectConvolution(shape.reversed(), shape.reversedFilter());
+    Contraction reversed = dense(shape.reversed(), shape.reversedFilter(), true);
     return (workers, gradient, filter, result) ->
         reversed.run(workers, gradient, Weights.of(filter), result, Epilogue.NONE);
   }

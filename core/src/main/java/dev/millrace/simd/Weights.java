@@ -7,9 +7,17 @@ public final class Weights {
   final float[] values;
   final boolean packed;
 
+  /** The weights as they came, if packing has kept them; else the same as {@link #values}. */
+  final float[] given;
+
   Weights(float[] values, boolean packed) {
+    this(values, packed, values);
+  }
+
+  Weights(float[] values, boolean packed, float[] given) {
     this.values = values;
     this.packed = packed;
+    this.given = given;
   }
 
   /** An operand that is used once, so that packing all of it ahead may not pay. */

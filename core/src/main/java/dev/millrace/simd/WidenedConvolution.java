@@ -1,6 +1,7 @@
 package dev.millrace.simd;
 
 import java.util.Arrays;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -11,7 +12,7 @@ import org.jspecify.annotations.Nullable;
  * that never read it, so an input that has one takes the narrow way.
  */
 final class WidenedConvolution implements Contraction {
-  /** Fewer rows do not pay for spreading the filter, which is done in each run. */
+  /** Fewer rows do not pay for spreading the filter, which for a variable is done in each run. */
   private static final int MIN_ROWS = 64;
 
   private static final int MAX_FACTOR = 16;
@@ -20,19 +21,21 @@ final class WidenedConvolution implements Contraction {
   private static final double WORTH_WHILE = 0.75;
 
   private final ConvolutionShape shape;
+  private final Matrices filter;
   private final ConvolutionShape wideShape;
   private final Contraction narrow;
   private final Contraction wide;
 
-  private WidenedConvolution(ConvolutionShape shape, ConvolutionShape wideShape) {
+  private WidenedConvolution(ConvolutionShape shape, Matrices filter, ConvolutionShape wideShape) {
     this.shape = shape;
+    this.filter = filter;
     this.wideShape = wideShape;
-    narrow = new DirectConvolution(shape, shape.filter());
+    narrow = new DirectConvolution(shape, filter);
     wide = new DirectConvolution(wideShape, wideShape.filter());
   }
 
   /** Returns null if the convolution is best left as it is. */
-  static @Nullable Contraction of(ConvolutionShape shape) {
+  static @Nullable Contraction of(ConvolutionShape shape, Matrices filter) {
     if (Tiling.LANES == 1 || shape.groupOut() > Tiling.LANES) {
       return null;
     }
@@ -46,7 +49,7 @@ final class WidenedConvolution implements Contraction {
         least = cycles(wider);
       }
     }
-    return best == null ? null : new WidenedConvolution(shape, best);
+    return best == null ? null : new WidenedConvolution(shape, filter, best);
   }
 
   private static @Nullable ConvolutionShape mergeGroups(ConvolutionShape s, int factor) {
@@ -75,30 +78,42 @@ final class WidenedConvolution implements Contraction {
         s.batch(), s.depth(), s.height(), merged, s.inChannels(), factor * s.outChannels(), 1);
   }
 
-  /** Estimates the time to gather the patches, multiply them, and copy out a narrow result. */
+  /** Estimates the time to multiply, and to copy out a narrow result. */
   private static double cycles(ConvolutionShape s) {
-    int run = s.groupIn() * (s.groups() == 1 ? s.width().size() : 1);
-    int depth = s.taps() * s.groupIn();
-    int runs = depth / run;
-    double gathering = 5.0 * runs * Math.ceilDiv(run, Tiling.LANES);
-    double multiplying = depth * (0.5 + 0.5 * Math.ceilDiv(s.groupOut(), Tiling.LANES));
-    double storing = s.groupOut() < Tiling.LANES ? 25 : 5;
-    return (gathering + multiplying + storing) * s.pixels() * s.groups();
+    int vectors = Math.ceilDiv(s.groupOut(), Tiling.LANES);
+    double multiplying = s.taps() * s.groupIn() * (0.3 + 0.45 * vectors);
+    double storing = s.groupOut() < Tiling.LANES ? 20 : 3 + 2 * vectors;
+    return (multiplying + storing) * s.pixels() * s.groups();
+  }
+
+  @Override
+  public Weights pack(Workers workers, float[] weights) {
+    float[] spread = spread(weights);
+    Weights packed = wide.pack(workers, spread);
+    Scratch.give(spread);
+    return new Weights(packed.values, true, weights);
+  }
+
+  @Override
+  public Object packingKey() {
+    return List.of(filter, wideShape.filter(), wideShape.width().size(), shape.width().stride());
   }
 
   @Override
   public void run(
-      Workers workers, float[] input, Weights filter, float[] output, Epilogue epilogue) {
+      Workers workers, float[] input, Weights weights, float[] output, Epilogue epilogue) {
     if (!Float.isFinite(Rows.sum(input, 0, shape.inputSize()))) {
-      narrow.run(workers, input, filter, output, epilogue);
-      return;
+      narrow.run(workers, input, Weights.of(weights.given), output, epilogue);
+    } else if (weights.packed) {
+      wide.run(workers, input, weights, output, repeatBias(epilogue));
+    } else {
+      float[] spread = spread(weights.values);
+      wide.run(workers, input, Weights.of(spread), output, repeatBias(epilogue));
+      Scratch.give(spread);
     }
-    float[] spread = spread(filter.values);
-    wide.run(workers, input, Weights.of(spread), output, repeatBias(epilogue));
-    Scratch.give(spread);
   }
 
-  private float[] spread(float[] filter) {
+  private float[] spread(float[] weights) {
     float[] spread = Scratch.take(wideShape.filterSize());
     Arrays.fill(spread, 0, wideShape.filterSize(), 0);
     int in = shape.groupIn();
@@ -113,12 +128,11 @@ final class WidenedConvolution implements Contraction {
         int wideTap = tap / size * wideShape.width().size() + tap % size + shift;
         int row = wideTap * wideShape.groupIn() + group % mergedGroups * in;
         for (int channel = 0; channel < in; channel++) {
-          System.arraycopy(
-              filter,
-              (tap * in + channel) * shape.outChannels() + group * out,
-              spread,
-              (row + channel) * wideShape.outChannels() + block * out,
-              out);
+          int from = filter.batch().offset(group) + filter.rows().offset(tap * in + channel);
+          int to = (row + channel) * wideShape.outChannels() + block * out;
+          for (int column = 0; column < out; column++) {
+            spread[to + column] = weights[from + filter.columns().offset(column)];
+          }
         }
       }
     }
