@@ -15,10 +15,14 @@ public final class Workers {
   public static final Workers CALLER_ONLY = new Workers(1);
 
   private static final long MIN_PART_COST = 50_000;
+
+  /** While the last part runs, the other threads are idle; so no part should cost more. */
+  static final long MAX_PART_COST = 2_000_000;
+
   private static final int MAX_PARTS = 0x7fff;
 
   /** A model's next loop usually comes sooner than a parked thread could be woken. */
-  private static final long SPIN_NANOS = 200_000;
+  private static final long SPIN_NANOS = 600_000;
 
   /** After this a waiting thread offers its core, in case there are more threads than cores. */
   private static final long GREEDY_NANOS = 10_000;
@@ -50,8 +54,10 @@ public final class Workers {
    * @param costPerItem roughly the scalar operations for one item; cheap loops are not split
    */
   public void forRanges(int count, long costPerItem, RangeTask task) {
-    int most = Math.min(count, Math.min(4 * threads(), MAX_PARTS));
-    int parts = (int) Math.min(most, (double) count * costPerItem / MIN_PART_COST);
+    double cost = (double) count * costPerItem;
+    double most =
+        Math.min(Math.min(count, MAX_PARTS), Math.max(4 * threads(), cost / MAX_PART_COST));
+    int parts = (int) Math.min(most, cost / MIN_PART_COST);
     if (helpers.length == 0 || parts < 2) {
       task.run(0, count);
       return;
