@@ -60,7 +60,7 @@
           </execution>
         </executions>
       </plugin>
-      <!-- Generates the class Raw from the op signatures. -->
+      <!-- Generates the class Raw from the op signatures, and the micro-kernels of products. -->
       <plugin>
         <groupId>org.codehaus.mojo</groupId>
         <artifactId>exec-maven-plugin</artifactId>
@@ -80,6 +80,21 @@
                 <argument>${project.build.directory}/generated-sources/raw</argument>
               </arguments>
               <sourceRoot>${project.build.directory}/generated-sources/raw</sourceRoot>
+            </configuration>
+          </execution>
+          <execution>
+            <id>generate-tiles</id>
+            <phase>generate-sources</phase>
+            <goals>
+              <goal>exec</goal>
+            </goals>
+            <configuration>
+              <executable>${java.home}/bin/java</executable>
+              <arguments>
+                <argument>src/build/java/TileGenerator.java</argument>
+                <argument>${project.build.directory}/generated-sources/tiles</argument>
+              </arguments>
+              <sourceRoot>${project.build.directory}/generated-sources/tiles</sourceRoot>
             </configuration>
           </execution>
         </executions>

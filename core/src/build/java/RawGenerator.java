@@ -41,12 +41,6 @@ final class RawGenerator {
         source.append(new RawMethods(OpLine.parse(line)).source());
       }
     }
-    String text = source.append("}\n").toString();
-    Path file = Path.of(args[1], "dev", "millrace", "Raw.java");
-    // An untouched file spares the build a recompilation.
-    if (!Files.exists(file) || !Files.readString(file).equals(text)) {
-      Files.createDirectories(file.getParent());
-      Files.writeString(file, text);
-    }
+    GeneratedFile.write(Path.of(args[1], "dev", "millrace", "Raw.java"), source + "}\n");
   }
 }

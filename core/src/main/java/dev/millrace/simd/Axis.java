@@ -98,10 +98,11 @@ public final class Axis {
 
   @Override
   public boolean equals(Object other) {
-    return other instanceof Axis axis
-        && start == axis.start
-        && Arrays.equals(sizes, axis.sizes)
-        && Arrays.equals(strides, axis.strides);
+    return this == other
+        || (other instanceof Axis axis
+            && start == axis.start
+            && Arrays.equals(sizes, axis.sizes)
+            && Arrays.equals(strides, axis.strides));
   }
 
   @Override

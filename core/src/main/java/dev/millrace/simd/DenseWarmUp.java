@@ -9,12 +9,10 @@ import java.util.function.IntConsumer;
 final class DenseWarmUp extends WarmUp {
   static final List<DenseWarmUp> ALL = new ArrayList<>();
 
-  private static final DenseWarmUp[] TILES = {
-    new DenseWarmUp(Kind.TILE, 1), new DenseWarmUp(Kind.TILE, 2), new DenseWarmUp(Kind.TILE, 4),
-    new DenseWarmUp(Kind.STRIDED_TILE, 1), new DenseWarmUp(Kind.STRIDED_TILE, 2),
-        new DenseWarmUp(Kind.STRIDED_TILE, 4)
-  };
-  private static final DenseWarmUp TALL_TILE = new DenseWarmUp(Kind.TALL_TILE, 4);
+  private static final DenseWarmUp[] TILES = tiles(Kind.TILE);
+  private static final DenseWarmUp[] INDEXED_TILES = tiles(Kind.INDEXED_TILE);
+  private static final DenseWarmUp[] LOW_TILES = tiles(Kind.LOW_TILE);
+  private static final DenseWarmUp[] LOW_INDEXED_TILES = tiles(Kind.LOW_INDEXED_TILE);
   static final DenseWarmUp ADD_ROWS = new DenseWarmUp(Kind.ADD_ROWS, 0);
   static final DenseWarmUp COPY_ROWS = new DenseWarmUp(Kind.COPY_ROWS, 0);
   static final DenseWarmUp ADD = new DenseWarmUp(Kind.ADD, 0);
@@ -25,16 +23,14 @@ final class DenseWarmUp extends WarmUp {
   static final DenseWarmUp SLIDE_5 = new DenseWarmUp(Kind.SLIDE, 5);
   static final DenseWarmUp SUM_PRODUCTS = new DenseWarmUp(Kind.SUM_PRODUCTS, 0);
 
-  /** Tall tiles gain little, so they wait for about a second of work on the usual ones. */
-  private static final long WORK_BEFORE_TALL_TILES = 10_000_000_000L;
-
-  /** Updated without a lock: a lost update only delays the tall tiles. */
-  private static long workWithoutTallTiles;
+  /** A low tile is compiled once doing without it has wasted this many multiplications. */
+  private static final long WASTE_BEFORE_LOW_TILE = 600_000_000;
 
   private enum Kind {
     TILE,
-    TALL_TILE,
-    STRIDED_TILE,
+    INDEXED_TILE,
+    LOW_TILE,
+    LOW_INDEXED_TILE,
     ADD_ROWS,
     COPY_ROWS,
     ADD,
@@ -53,23 +49,44 @@ final class DenseWarmUp extends WarmUp {
   private final Kind kind;
   private final int size;
 
+  /** Updated without a lock: a lost update only delays a low tile. */
+  private long waste;
+
   private DenseWarmUp(Kind kind, int size) {
     this.kind = kind;
     this.size = size;
     ALL.add(this);
   }
 
-  static DenseWarmUp ofTile(Panel panel) {
-    int width = panel.width > 2 * Tiling.LANES ? 2 : panel.width > Tiling.LANES ? 1 : 0;
-    return TILES[width + (panel.aDepthStride == 1 ? 0 : 3)];
+  private static DenseWarmUp[] tiles(Kind kind) {
+    return new DenseWarmUp[] {
+      new DenseWarmUp(kind, 1), new DenseWarmUp(kind, 2), new DenseWarmUp(kind, 4)
+    };
   }
 
-  static boolean allowsTallTiles(long work) {
-    if (workWithoutTallTiles < WORK_BEFORE_TALL_TILES) {
-      workWithoutTallTiles += work;
+  private static int widthClass(Panel t) {
+    return t.width > 2 * Tiling.LANES ? 2 : t.width > Tiling.LANES ? 1 : 0;
+  }
+
+  static DenseWarmUp ofTile(Panel t) {
+    return (t.indexed ? INDEXED_TILES : TILES)[widthClass(t)];
+  }
+
+  /** Tells whether this panel would gain from low tiles, and they are ready. */
+  static boolean allowsLowTiles(Panel t) {
+    int height = Tiling.height(t.width);
+    int odd = t.rows % height;
+    int saved = odd == 0 ? 0 : height - Tiling.fittingHeight(t.width, odd);
+    if (saved == 0) {
       return false;
     }
-    return TALL_TILE.isHot(work);
+    DenseWarmUp low = (t.indexed ? LOW_INDEXED_TILES : LOW_TILES)[widthClass(t)];
+    if (!low.isHot() && low.waste < WASTE_BEFORE_LOW_TILE) {
+      low.noteUse();
+      low.waste += (long) saved * t.depth * t.width;
+      return false;
+    }
+    return low.isHot(0);
   }
 
   /** Returns the loops that should do a call of this much work. */
@@ -88,7 +105,7 @@ final class DenseWarmUp extends WarmUp {
     private static final int L = Tiling.LANES;
     private static final int STEPS = 12;
 
-    private final float[] x = new float[5 * STEPS * L];
+    private final float[] x = new float[Math.max(5 * L, STEPS) * STEPS];
     private final float[] y = new float[x.length];
     private final RowProducts sums = new RowProducts(x, new int[STEPS], L, x, y, 2 * L, 3);
     private final Axis[] rows = {Axis.of(60, L), Axis.of(new int[] {2, 30}, new int[] {L, 1})};
@@ -101,18 +118,22 @@ final class DenseWarmUp extends WarmUp {
     Script() {
       Arrays.fill(row.rows, x);
       panel.width = size * L;
-      panel.tall = kind == Kind.TALL_TILE;
-      panel.rows = panel.tall ? 6 : Tiling.height(panel.width);
+      panel.fitted = kind == Kind.LOW_TILE || kind == Kind.LOW_INDEXED_TILE;
+      panel.rows = panel.fitted ? 1 : Tiling.height(panel.width);
       panel.depth = STEPS;
-      panel.left(x, 0, 1, kind == Kind.STRIDED_TILE ? 2 : 1);
+      Matrices left = Matrices.dense(STEPS, STEPS);
+      boolean indexed = kind == Kind.INDEXED_TILE || kind == Kind.LOW_INDEXED_TILE;
+      panel.left(x, 0, indexed ? left.transposed() : left, 0, 0);
       panel.right(x, 0);
-      panel.start(x, 0, 0);
       panel.result(y, 0, 0);
     }
 
     void play(DenseLoops loops, int turn) {
       switch (kind) {
-        case TILE, TALL_TILE, STRIDED_TILE -> loops.multiply(panel);
+        case TILE, INDEXED_TILE, LOW_TILE, LOW_INDEXED_TILE -> {
+          panel.start(x, 0, turn % 2);
+          loops.multiply(panel);
+        }
         case ADD_ROWS -> loops.addRows(STEPS, x, 0, x, 0, L, y, 0, (turn + 1) * L);
         case COPY_ROWS ->
             loops.copyRows(

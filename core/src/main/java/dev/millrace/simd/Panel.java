@@ -9,13 +9,19 @@ final class Panel {
   int depth;
   int width;
 
-  /** Whether tiles of six rows may be used: only for four vectors, and an A that is not strided. */
-  boolean tall;
+  /** Whether the last rows may go to {@linkplain Tiling#fittingHeight lower tiles}. */
+  boolean fitted;
 
   float[] a = Scratch.NONE;
   int aOffset;
-  int aRowStride;
-  int aDepthStride;
+
+  /** Where each row starts, counted from {@link #aOffset}. */
+  final Offsets aRows = new Offsets();
+
+  /** Whether A's columns are not adjacent, and so are found through {@link #aColumns}. */
+  boolean indexed;
+
+  final Offsets aColumns = new Offsets();
 
   /** Rows of {@link #width} values, each padded to whole vectors. */
   float[] b = Scratch.NONE;
@@ -35,11 +41,25 @@ final class Panel {
   float low = Float.NEGATIVE_INFINITY;
   float high = Float.POSITIVE_INFINITY;
 
-  void left(float[] array, int offset, int rowStride, int depthStride) {
+  /**
+   * Takes as A the block of a matrix that has this corner. Its rows and depth must have been set.
+   */
+  void left(float[] array, int base, Matrices layout, int row, int column) {
+    Axis columns = layout.columns();
     a = array;
-    aOffset = offset;
-    aRowStride = rowStride;
-    aDepthStride = depthStride;
+    indexed = !columns.isContiguous();
+    aOffset =
+        base
+            + aRows.list(layout.rows(), row, rows)
+            + (indexed ? aColumns.list(columns, column, depth) : columns.offset(column));
+  }
+
+  int aRowStart(int row) {
+    return aOffset + aRows.values[row];
+  }
+
+  int aColumnOffset(int column) {
+    return indexed ? aColumns.values[column] : column;
   }
 
   void right(float[] array, int offset) {

@@ -14,34 +14,31 @@ final class PlainDenseLoops implements DenseLoops {
   public void multiply(Panel t) {
     float[][] sums = new float[Math.min(t.rows + 1, ROWS_AT_ONCE)][t.width];
     float[][] b = new float[4][t.width];
+    int[] starts = new int[ROWS_AT_ONCE + 1];
+    int[] columns = new int[4];
     for (int first = 0; first < t.rows; first += ROWS_AT_ONCE) {
       int rows = Math.min(ROWS_AT_ONCE, t.rows - first);
       for (int i = 0; i < rows; i++) {
         System.arraycopy(t.init, t.initOffset + (first + i) * t.initStride, sums[i], 0, t.width);
       }
-      int start = t.aOffset + first * t.aRowStride;
+      for (int i = 0; i <= rows; i++) {
+        // An odd last row is done twice, the second time into a spare row of sums.
+        starts[i] = t.aRowStart(first + Math.min(i, rows - 1));
+      }
       int p = 0;
       for (; p + 4 <= t.depth; p += 4) {
         for (int s = 0; s < 4; s++) {
           System.arraycopy(t.b, t.bOffset + (p + s) * Tiling.padded(t.width), b[s], 0, t.width);
+          columns[s] = t.aColumnOffset(p + s);
         }
         for (int i = 0; i < rows; i += 2) {
-          int at = start + i * t.aRowStride + p * t.aDepthStride;
-          // An odd last row is done twice, the second time into a spare row of sums.
-          addFour(
-              t.a,
-              at,
-              i + 1 < rows ? at + t.aRowStride : at,
-              t.aDepthStride,
-              b,
-              sums[i],
-              sums[i + 1]);
+          addFour(t.a, starts[i], starts[i + 1], columns, b, sums[i], sums[i + 1]);
         }
       }
       for (; p < t.depth; p++) {
         System.arraycopy(t.b, t.bOffset + p * Tiling.padded(t.width), b[0], 0, t.width);
         for (int i = 0; i < rows; i++) {
-          addOne(t.a[start + i * t.aRowStride + p * t.aDepthStride], b[0], sums[i]);
+          addOne(t.a[starts[i] + t.aColumnOffset(p)], b[0], sums[i]);
         }
       }
       for (int i = 0; i < rows; i++) {
@@ -59,15 +56,15 @@ final class PlainDenseLoops implements DenseLoops {
 
   /** Calls no helper: this also runs before C2 has compiled it, when every call is counted. */
   private static void addFour(
-      float[] a, int upper, int lower, int step, float[][] b, float[] first, float[] second) {
-    float u0 = a[upper];
-    float u1 = a[upper + step];
-    float u2 = a[upper + 2 * step];
-    float u3 = a[upper + 3 * step];
-    float l0 = a[lower];
-    float l1 = a[lower + step];
-    float l2 = a[lower + 2 * step];
-    float l3 = a[lower + 3 * step];
+      float[] a, int upper, int lower, int[] columns, float[][] b, float[] first, float[] second) {
+    float u0 = a[upper + columns[0]];
+    float u1 = a[upper + columns[1]];
+    float u2 = a[upper + columns[2]];
+    float u3 = a[upper + columns[3]];
+    float l0 = a[lower + columns[0]];
+    float l1 = a[lower + columns[1]];
+    float l2 = a[lower + columns[2]];
+    float l3 = a[lower + columns[3]];
     float[] b0 = b[0];
     float[] b1 = b[1];
     float[] b2 = b[2];

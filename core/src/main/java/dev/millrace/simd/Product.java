@@ -1,7 +1,6 @@
 package dev.millrace.simd;
 
 import java.util.List;
-import org.jspecify.annotations.Nullable;
 
 /**
  * A batch of float32 matrix products, {@code C = A * B}.
@@ -13,8 +12,7 @@ public final class Product implements Contraction {
   private static final DenseLoops LOOPS = DenseLoops.BEST;
   private static final int MAX_DEPTH = 1024;
 
-  /** The heights of all micro-kernels divide this. */
-  private static final int ROW_UNIT = 40;
+  private static final int ROW_UNIT = Tiling.ROW_UNIT;
 
   /** This many floats of each operand stay in the second-level cache. */
   private static final int CACHED = 1 << 16;
@@ -23,6 +21,11 @@ public final class Product implements Contraction {
   private static final int UNPACKED_ROWS = 8 * ROW_UNIT;
 
   private static final int MAX_SCRATCH = 1 << 22;
+
+  /** Leaves room to copy whole vectors, and is odd in cache lines so that rows share no set. */
+  private static final Matrices GATHERED = Matrices.dense(2 * UNPACKED_ROWS, MAX_DEPTH + 16);
+
+  private static final Axis WIDENED_ROWS = Axis.of(Integer.MAX_VALUE / Tiling.LANES, Tiling.LANES);
 
   private final Matrices a;
   private final Matrices b;
@@ -35,18 +38,14 @@ public final class Product implements Contraction {
   private final int n;
   private final int blockDepth;
 
-  /**
-   * Whether blocks of A are copied, because a micro-kernel cannot or should not read it in place.
-   */
+  /** Whether blocks of A are copied as {@link #GATHERED} lays them out, and not read in place. */
   private final boolean gathers;
-
-  private final boolean gathersTransposed;
 
   /** Whether B is best read once, in place, because there is a single row to use it on. */
   private final boolean streams;
 
-  /** Whether the matrices of A share their rows, so that a block of all is best done in one go. */
-  private final boolean interleaved;
+  /** The same for a packed B. Without vectors, the micro-kernel is quicker even on one row. */
+  private final boolean streamsPanels;
 
   /** C's rows must be even and its columns contiguous. */
   public Product(Matrices a, Matrices b, Matrices c) {
@@ -68,18 +67,12 @@ public final class Product implements Contraction {
     n = c.columns().size();
     layout = new PanelLayout(b);
     // Each step of a transposed A is a cache line of its own.
-    int deepest = a.columns().run() == 1 ? MAX_DEPTH / 4 : MAX_DEPTH;
+    int deepest = a.columns().run() == 1 ? MAX_DEPTH / 2 : MAX_DEPTH;
     blockDepth = k == 0 ? 1 : Math.ceilDiv(k, Math.ceilDiv(k, deepest));
-    boolean farApart = a.columns().stride() >= 512 && n >= 256;
-    gathers = !a.rows().isEven() || !a.columns().isEven() || farApart;
-    gathersTransposed = a.rows().run() > 1 && a.columns().run() == 1;
-    streams =
-        m == 1
-            && n >= Tiling.LANES
-            && a.columns().isContiguous()
-            && b.rows().isEven()
-            && b.columns().isContiguous();
-    interleaved = a.batch().stride() < a.rows().stride() && (long) batch * k * n <= CACHED;
+    gathers = !a.columns().isEven() && a.columns().run() > 1 && Tiling.gainsFromGathering(n);
+    boolean oneRow = m == 1 && n >= Tiling.LANES && a.columns().isContiguous();
+    streams = oneRow && b.rows().isEven() && b.columns().isContiguous();
+    streamsPanels = oneRow && Tiling.LANES > 1;
   }
 
   /** The product of two row-major matrices. */
@@ -96,11 +89,8 @@ public final class Product implements Contraction {
   }
 
   @Override
-  public @Nullable Object packingKey() {
-    // A single row gains from packing only what comes from memory, which is best read in order.
-    return streams && (long) k * n <= 4 * CACHED
-        ? null
-        : List.of(b.batch().isBroadcast() ? Axis.SINGLE : b.batch(), b.rows(), b.columns());
+  public Object packingKey() {
+    return List.of(b.batch().isBroadcast() ? Axis.SINGLE : b.batch(), b.rows(), b.columns());
   }
 
   @Override
@@ -130,13 +120,11 @@ public final class Product implements Contraction {
     Scratch.give(packed);
   }
 
-  /**
-   * As many rows as stay cached while all of B goes by; fewer if that keeps a copy nearer still.
-   */
+  /** As many rows as stay cached while all of B goes by; fewer if that keeps a copy nearer. */
   private int packedRows() {
     return gathers && (long) k * n <= CACHED
         ? ROW_UNIT
-        : Math.clamp(CACHED / blockDepth, ROW_UNIT, 5 * ROW_UNIT);
+        : Math.clamp(CACHED / blockDepth, 2 * ROW_UNIT, 5 * ROW_UNIT);
   }
 
   /** Packs for one use; the caller gives the array back to {@link Scratch}. */
@@ -195,19 +183,24 @@ public final class Product implements Contraction {
         return Math.min(shares, threads);
       }
       boolean twice = epilogue.residual() != null || epilogue.activation() != null;
-      return shares
-          * (twice ? (int) Math.ceilDiv((long) blockRows * n, (long) shares * CACHED) : 1);
+      long area = (long) blockRows * n;
+      long groups = shares * (twice ? Math.ceilDiv(area, (long) shares * CACHED) : 1);
+      return (int)
+          (threads == 1
+              ? groups
+              : Math.max(groups, Math.min(n, blockCost() / Workers.MAX_PART_COST)));
+    }
+
+    private long blockCost() {
+      return Math.max(blockRows, 8L) * (k + 8L) * n / 4;
     }
 
     void run(Workers workers) {
-      long cost = Math.max(blockRows, 8L) * (k + 8) * n / groups / 4;
-      workers.forRanges(batch * rowBlocks * groups, cost, this::runBlocks);
+      workers.forRanges(batch * rowBlocks * groups, blockCost() / groups, this::runBlocks);
     }
 
     private void runBlocks(int from, int to) {
       Panel panel = new Panel();
-      float[] gathered =
-          gathers ? Scratch.take(gatherStride(blockRows) * gatherStride(blockDepth)) : Scratch.NONE;
       float[] packed =
           right.packed || streams
               ? Scratch.NONE
@@ -215,37 +208,33 @@ public final class Product implements Contraction {
       for (int item = from; item < to; item++) {
         int group = item % groups;
         int block = item / groups;
-        int row = (interleaved ? block / batch : block % rowBlocks) * blockRows;
-        int matrix = interleaved ? block % batch : block / rowBlocks;
+        int row = block % rowBlocks * blockRows;
+        int matrix = block / rowBlocks;
         int first = (int) ((long) layout.panels() * group / groups);
         int end = (int) (layout.panels() * (group + 1L) / groups);
         panel.rows = Math.min(blockRows, m - row);
         int at = c.batch().offset(matrix) + c.rows().offset(row);
         int column = layout.start(first);
         int width = layout.start(end) - column;
-        if (k == 0 || (streams && !right.packed)) {
-          streamBlock(matrix, panel.rows, at, column, width);
+        if (k == 0 || (right.packed ? streamsPanels : streams)) {
+          startRows(matrix, panel.rows, at, column, width);
+          if (k > 0) {
+            streamRow(matrix, at, first, end);
+          }
+          clampRows(panel.rows, at + column, width);
         } else {
           if (epilogue.residual() != null) {
             startRows(matrix, panel.rows, at, column, width);
           }
-          multiplyBlock(panel, matrix, row, at, first, end, gathered, packed);
+          multiplyBlock(panel, matrix, row, at, first, end, packed);
         }
         activate(panel.rows, at + column, width);
       }
-      Scratch.give(gathered);
       Scratch.give(packed);
     }
 
     private void multiplyBlock(
-        Panel panel,
-        int matrix,
-        int row,
-        int at,
-        int first,
-        int end,
-        float[] gathered,
-        float[] packed) {
+        Panel panel, int matrix, int row, int at, int first, int end, float[] packed) {
       float[] bias = epilogue.biasOrZeros(n);
       int biasOffset = biasOffset(matrix);
       for (int done = 0; done < k; done += blockDepth) {
@@ -253,7 +242,7 @@ public final class Product implements Contraction {
         boolean last = done + panel.depth == k;
         panel.low = last ? epilogue.low() : Float.NEGATIVE_INFINITY;
         panel.high = last ? epilogue.high() : Float.POSITIVE_INFINITY;
-        selectLeft(panel, leftOffset + a.batch().offset(matrix), row, done, gathered);
+        float[] gathered = selectLeft(panel, leftOffset + a.batch().offset(matrix), row, done);
         for (int p = first; p < end; p++) {
           panel.width = layout.width(p);
           if (right.packed) {
@@ -274,28 +263,44 @@ public final class Product implements Contraction {
             LOOPS.multiply(panel);
           }
         }
+        Scratch.give(gathered);
       }
     }
 
-    private void selectLeft(Panel panel, int base, int row, int column, float[] gathered) {
+    /** Returns the scratch array that it took, if any. */
+    private float[] selectLeft(Panel panel, int base, int row, int column) {
       if (!gathers) {
-        int offset = base + a.rows().offset(row) + a.columns().offset(column);
-        panel.left(left, offset, a.rows().stride(), a.columns().stride());
-      } else if (gathersTransposed) {
-        int stride = gatherStride(panel.rows);
-        a.transposed().copy(left, base, column, panel.depth, row, panel.rows, gathered, 0, stride);
-        panel.left(gathered, 0, 1, stride);
-      } else {
-        int stride = gatherStride(panel.depth);
-        a.copy(left, base, row, panel.rows, column, panel.depth, gathered, 0, stride);
-        panel.left(gathered, 0, stride, 1);
+        panel.left(left, base, a, row, column);
+        return Scratch.NONE;
       }
+      int stride = GATHERED.rows().stride();
+      float[] gathered = Scratch.take(panel.rows * stride);
+      a.copy(left, base, row, panel.rows, column, panel.depth, gathered, 0, stride);
+      panel.left(gathered, 0, GATHERED, 0, 0);
+      return gathered;
     }
 
-    /** Does a block of one row, or one with nothing to sum, without a micro-kernel. */
-    private void streamBlock(int matrix, int rows, int at, int column, int width) {
-      startRows(matrix, rows, at, column, width);
+    /** Adds the product of a single row to some panels, without a micro-kernel. */
+    private void streamRow(int matrix, int at, int first, int end) {
       int ao = leftOffset + a.batch().offset(matrix) + a.rows().offset(0) + a.columns().offset(0);
+      if (right.packed) {
+        for (int p = first; p < end; p++) {
+          int width = layout.width(p);
+          int bo = layout.offset(matrix, p, 0);
+          LOOPS.addRows(
+              k,
+              left,
+              ao,
+              right.values,
+              bo,
+              Tiling.padded(width),
+              result,
+              at + layout.start(p),
+              width);
+        }
+        return;
+      }
+      int column = layout.start(first);
       int bo = b.batch().offset(matrix) + b.columns().offset(column);
       // A few rows at a time, if they come from memory: prefetchers follow only so many streams.
       int step = (long) k * n <= CACHED ? k : 8;
@@ -309,10 +314,13 @@ public final class Product implements Contraction {
             b.rows().stride(),
             result,
             at + column,
-            width);
+            layout.start(end) - column);
       }
+    }
+
+    private void clampRows(int rows, int at, int width) {
       for (int i = 0; i < rows; i++) {
-        int line = at + i * c.rows().stride() + column;
+        int line = at + i * c.rows().stride();
         LOOPS.add(
             result,
             line,
@@ -367,11 +375,6 @@ public final class Product implements Contraction {
     }
   }
 
-  /** Leaves room to copy whole vectors, and is odd in cache lines so that rows share no set. */
-  private static int gatherStride(int count) {
-    return ((Math.ceilDiv(count, 16) + 1) | 1) * 16;
-  }
-
   /** Runs a panel that is narrower than a vector on a widened copy of its block of C. */
   private static void multiplyNarrow(Panel panel) {
     int lanes = Tiling.LANES;
@@ -390,7 +393,10 @@ public final class Product implements Contraction {
     panel.start(wide, start, panel.initStride == 0 ? 0 : lanes);
     panel.result(wide, 0, lanes);
     LOOPS.multiply(panel);
-    for (int i = 0; i < panel.rows; i++) {
+    // Adjacent rows are copied as whole vectors, each over the spill of the one before.
+    int whole = stride == width ? Math.max(0, panel.rows - lanes / width) : 0;
+    LOOPS.copyRows(wide, 0, WIDENED_ROWS, 0, whole, width, c, at, stride);
+    for (int i = whole; i < panel.rows; i++) {
       System.arraycopy(wide, i * lanes, c, at + i * stride, width);
     }
     Scratch.give(wide);

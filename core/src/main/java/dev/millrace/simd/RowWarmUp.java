@@ -50,7 +50,7 @@ final class RowWarmUp extends WarmUp {
       float[] column = columns[turn == 0 ? 0 : 1 + turn % 2];
       int width = column.length;
       rows.clear();
-      rows.add(0, L, turn == 1 ? 1 : 8 - turn / 2);
+      rows.add(0, L, turn == 1 ? 1 : turn == 3 ? 4 : 8 - turn / 2);
       RowLoops loops = Vectors.LOOPS;
       switch (kind) {
         case SUM -> y[0] = loops.sum(x, 0, length);

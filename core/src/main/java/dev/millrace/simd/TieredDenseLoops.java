@@ -6,11 +6,7 @@ final class TieredDenseLoops implements DenseLoops {
   public void multiply(Panel t) {
     long work = (long) t.rows * t.depth * t.width / 8;
     DenseLoops loops = DenseWarmUp.ofTile(t).loops(work);
-    t.tall =
-        !loops.equals(PLAIN)
-            && t.width > 2 * Tiling.LANES
-            && t.aDepthStride == 1
-            && DenseWarmUp.allowsTallTiles(work);
+    t.fitted = DenseWarmUp.allowsLowTiles(t);
     loops.multiply(t);
   }
 

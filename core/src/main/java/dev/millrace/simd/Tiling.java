@@ -10,7 +10,18 @@ final class Tiling {
   private static final boolean HAS_32_REGISTERS =
       LANES == 16 || System.getProperty("os.arch").equals("aarch64");
 
+  /** A few tiles' worth of rows, which the usual height for every width divides. */
+  static final int ROW_UNIT = HAS_32_REGISTERS ? 48 : 40;
+
   private Tiling() {}
+
+  /**
+   * Tells whether patches are worth copying, to be multiplied by this many columns. Reading them in
+   * place takes a bounds check for each value, in each panel; a copy pays from four panels on.
+   */
+  static boolean gainsFromGathering(int columns) {
+    return columns >= (HAS_32_REGISTERS ? 16 : 8) * LANES && LANES > 1;
+  }
 
   /** Rounds up to whole vectors. */
   static int padded(int width) {
@@ -30,8 +41,20 @@ final class Tiling {
     return Math.min(remaining, taken * LANES);
   }
 
-  /** The rows that the micro-kernel for a panel of this width does at once. */
+  /**
+   * The rows that the usual micro-kernel for a panel of this width does at once. Five by two is the
+   * largest tile that C2 reliably fits in 16 registers.
+   */
   static int height(int width) {
-    return width > 2 * LANES ? 4 : width > LANES ? 5 : 8;
+    return width > 2 * LANES ? 6 : width > LANES && !HAS_32_REGISTERS ? 5 : 8;
+  }
+
+  /**
+   * The usual height, or near the end of a panel a lower one, if fewer rows are then done twice.
+   */
+  static int fittingHeight(int width, int rowsLeft) {
+    int usual = height(width);
+    int lower = width > 2 * LANES ? 4 : width > LANES ? 5 : usual;
+    return rowsLeft <= lower || (rowsLeft > usual && rowsLeft <= 2 * lower) ? lower : usual;
   }
 }

@@ -20,8 +20,12 @@ final class VectorDenseLoops implements DenseLoops {
   }
 
   @Override
-  public void multiply(Panel panel) {
-    VectorTiles.multiply(panel);
+  public void multiply(Panel t) {
+    int vectors = Math.ceilDiv(t.width, L);
+    for (int row = 0, height; row < t.rows; row += height) {
+      height = t.fitted ? Tiling.fittingHeight(t.width, t.rows - row) : Tiling.height(t.width);
+      VectorTiles.multiply(t, height, vectors, row);
+    }
   }
 
   @Override

@@ -220,6 +220,9 @@ final class VectorRowLoops implements RowLoops {
     int count = rows.count;
     FloatVector zero = FloatVector.zero(S);
     int j = 0;
+    for (; count == 4 && clear && j <= width - L; j += L) {
+      setAtLargestOfFour(x, starts, j, dy, at, dx);
+    }
     for (; j <= width - L; j += L) {
       FloatVector best = FloatVector.fromArray(S, x, starts[0] + j);
       for (int r = 1; r < count; r++) {
@@ -243,6 +246,27 @@ final class VectorRowLoops implements RowLoops {
       }
     }
     PlainRowLoops.addAtLargestColumns(x, rows, dy, at, dx, clear, j, width);
+  }
+
+  /** The usual window of two by two, for which entering a loop costs more than its turns. */
+  private static void setAtLargestOfFour(
+      float[] x, int[] starts, int j, float[] dy, int at, float[] dx) {
+    FloatVector x0 = FloatVector.fromArray(S, x, starts[0] + j);
+    FloatVector x1 = FloatVector.fromArray(S, x, starts[1] + j);
+    FloatVector x2 = FloatVector.fromArray(S, x, starts[2] + j);
+    FloatVector x3 = FloatVector.fromArray(S, x, starts[3] + j);
+    VectorMask<Float> second = x0.lt(x1);
+    FloatVector best = x0.blend(x1, second);
+    VectorMask<Float> third = best.lt(x2);
+    VectorMask<Float> fourth = best.blend(x2, third).lt(x3);
+    FloatVector zero = FloatVector.zero(S);
+    FloatVector unspent = FloatVector.fromArray(S, dy, at + j).add(zero);
+    zero.blend(unspent, fourth).intoArray(dx, starts[3] + j);
+    unspent = unspent.blend(zero, fourth);
+    zero.blend(unspent, third).intoArray(dx, starts[2] + j);
+    unspent = unspent.blend(zero, third);
+    zero.blend(unspent, second).intoArray(dx, starts[1] + j);
+    unspent.blend(zero, second).intoArray(dx, starts[0] + j);
   }
 
   @Override

@@ -26,9 +26,9 @@ public abstract class WarmUp {
   private static final long LONGEST_REHEARSAL_NANOS = 300_000_000;
 
   /** After about this many calls C2 has been asked, and needs the core more than more calls. */
-  private static final int CALLS_TO_ASK = 2048;
+  private static final int CALLS_TO_ASK = 1280;
 
-  private static final int CALLS_BETWEEN_RESTS = 64;
+  private static final long NANOS_BETWEEN_RESTS = 200_000;
   private static final long REST_NANOS = 2_000_000;
 
   /** A loop that is still slow after this much rehearsal is as quick as it will get. */
@@ -47,6 +47,7 @@ public abstract class WarmUp {
   private volatile boolean used;
   private volatile long lastRehearsal = System.nanoTime() - LONGEST_REHEARSAL_NANOS;
   private long rehearsedNanos;
+  private int rehearsedCalls;
 
   WarmUp() {}
 
@@ -71,6 +72,10 @@ public abstract class WarmUp {
   /** Returns a call of the vector loop on tiny operands, for each turn of a timing. */
   abstract IntConsumer script();
 
+  final boolean isHot() {
+    return hot;
+  }
+
   /** Tells whether the vector loop should do a call of this much work. */
   final boolean isHot(long work) {
     if (hot) {
@@ -80,11 +85,16 @@ public abstract class WarmUp {
     return hot;
   }
 
-  private void whileCold(long work) {
+  /** Makes {@link #finish} wait for this loop. */
+  final void noteUse() {
     if (!used) {
       used = true;
       USED.add(this);
     }
+  }
+
+  private void whileCold(long work) {
+    noteUse();
     if (isWorthRehearsing(work) && System.nanoTime() - lastRehearsal >= LONGEST_REHEARSAL_NANOS) {
       rehearse();
     }
@@ -109,11 +119,11 @@ public abstract class WarmUp {
       IntConsumer script = script();
       long start = System.nanoTime();
       long now = start;
-      for (int calls = 0;
-          !hot && now - start < LONGEST_REHEARSAL_NANOS;
-          calls += CALLS_PER_TIMING) {
-        if (calls >= CALLS_TO_ASK && calls % CALLS_BETWEEN_RESTS == 0) {
+      long nextRest = 0;
+      while (!hot && now - start < LONGEST_REHEARSAL_NANOS) {
+        if (rehearsedCalls >= CALLS_TO_ASK && rehearsedNanos > nextRest) {
           LockSupport.parkNanos(REST_NANOS);
+          nextRest = rehearsedNanos + NANOS_BETWEEN_RESTS;
         }
         long before = System.nanoTime();
         for (int i = 0; i < CALLS_PER_TIMING; i++) {
@@ -121,6 +131,7 @@ public abstract class WarmUp {
         }
         now = System.nanoTime();
         rehearsedNanos += now - before;
+        rehearsedCalls += CALLS_PER_TIMING;
         hot = now - before < CALLS_PER_TIMING * QUICK_CALL_NANOS || rehearsedNanos > PATIENCE_NANOS;
       }
       lastRehearsal = now;

@@ -24,6 +24,9 @@ final class WinogradConvolution implements Contraction {
   private final int out;
   private final WinogradTiles tiles;
 
+  /** The transformed input at one point: a row for each tile. */
+  private final Matrices points;
+
   WinogradConvolution(ConvolutionShape shape, Matrices filter) {
     this.shape = shape;
     this.filter = filter;
@@ -31,6 +34,7 @@ final class WinogradConvolution implements Contraction {
     in = shape.inChannels();
     out = shape.outChannels();
     tiles = new WinogradTiles(shape);
+    points = Matrices.dense(tiles.count(), in);
   }
 
   @Override
@@ -156,7 +160,7 @@ final class WinogradConvolution implements Contraction {
       panel.depth = in;
       for (int point = from; point < to; point++) {
         float[] start = point == BIAS_POINT ? epilogue.biasOrZeros(out) : Scratch.zeros(out);
-        panel.left(spectrum, point * inPlane, in, 1);
+        panel.left(spectrum, point * inPlane, points, 0, 0);
         for (int p = 0; p < layout.panels(); p++) {
           int column = layout.start(p);
           panel.width = layout.width(p);

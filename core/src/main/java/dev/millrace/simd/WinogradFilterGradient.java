@@ -19,6 +19,7 @@ final class WinogradFilterGradient implements Convolutions.Gradient {
   private final int length;
 
   private final PanelLayout layout;
+  private final Matrices transposedPoints;
   private final int inPlane;
   private final int outPlane;
   private final int sumPlane;
@@ -31,6 +32,7 @@ final class WinogradFilterGradient implements Convolutions.Gradient {
     out = shape.outChannels();
     length = Math.min(tiles.count(), in * out <= 4096 ? 32 : 64);
     layout = new PanelLayout(Matrices.dense(length, out));
+    transposedPoints = Matrices.dense(length, in).transposed();
     inPlane = length * in + 16;
     outPlane = layout.matrixSize() + 16;
     sumPlane = in * out + 16;
@@ -108,7 +110,7 @@ final class WinogradFilterGradient implements Convolutions.Gradient {
     panel.rows = in;
     panel.depth = count;
     for (int point = from; point < to; point++) {
-      panel.left(inputs, point * inPlane, 1, in);
+      panel.left(inputs, point * inPlane, transposedPoints, 0, 0);
       for (int p = 0; p < layout.panels(); p++) {
         panel.width = layout.width(p);
         panel.right(gradients, point * outPlane + layout.offset(0, p, 0));

@@ -1,6 +1,7 @@
 package dev.millrace.simd;
 
 import java.util.Arrays;
+import java.util.List;
 import net.jqwik.api.Example;
 import net.jqwik.api.ForAll;
 import net.jqwik.api.Property;
@@ -106,13 +107,15 @@ class ConvolutionProperties {
       x[(5 * 32 + 5) * shape.inChannels()] = Float.POSITIVE_INFINITY;
       float[] w = new float[shape.filterSize()];
       Arrays.fill(w, 1);
-      float[] y = new float[shape.outputSize()];
-      convolution.run(Workers.CALLER_ONLY, x, Weights.of(w), y, Epilogue.NONE);
-      float[] expected = new float[y.length];
+      float[] expected = new float[shape.outputSize()];
       for (int tap = 0; tap < 9; tap++) {
         expected[((4 + tap / 3) * 32 + 4 + tap % 3) * groups] = Float.POSITIVE_INFINITY;
       }
-      Assertions.assertArrayEquals(expected, y);
+      for (Weights weights : List.of(Weights.of(w), convolution.pack(Workers.CALLER_ONLY, w))) {
+        float[] y = new float[expected.length];
+        convolution.run(Workers.CALLER_ONLY, x, weights, y, Epilogue.NONE);
+        Assertions.assertArrayEquals(expected, y);
+      }
     }
   }
 

@@ -25,9 +25,10 @@ class DenseLoopsProperties {
     panel.depth = random.between(1, 9);
     panel.low = random.flip() ? 0 : Float.NEGATIVE_INFINITY;
     panel.high = 0.5f;
-    panel.left(random.values(SIZE), 3, random.oneOf(1, 11), random.oneOf(1, 19));
+    var left = new Matrices(Axis.SINGLE, axis(random), axis(random));
+    panel.left(random.values(SIZE), 3, left, random.between(0, 2), random.between(0, 2));
     panel.right(random.values(SIZE), 5);
-    panel.tall = panel.width > 2 * L && panel.aDepthStride == 1 && random.flip();
+    panel.fitted = random.flip();
     boolean accumulates = random.flip();
     compare(
         random,
@@ -36,6 +37,12 @@ class DenseLoopsProperties {
           panel.result(y, 7, 70);
           loops.multiply(panel);
         });
+  }
+
+  private static Axis axis(RandomFloats random) {
+    return random.flip()
+        ? Axis.of(20, random.oneOf(1, 1, 19))
+        : Axis.of(new int[] {5, 4}, new int[] {37, random.oneOf(1, 3)});
   }
 
   @Property(tries = 30, seed = "6", shrinking = ShrinkingMode.OFF)

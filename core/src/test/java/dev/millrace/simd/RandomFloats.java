@@ -20,7 +20,6 @@ final class RandomFloats {
   static void warmUp() {
     if (VectorSupport.enabled()) {
       DenseWarmUp.ALL.forEach(loop -> loop.loops(1));
-      DenseWarmUp.allowsTallTiles(Long.MAX_VALUE / 4);
       WarmUp.finish();
     }
   }

@@ -29,9 +29,10 @@ class RowLoopsProperties {
     float[] x = Ops.random(seed, ROWS * WIDTH).floats();
     float[] z = Ops.random(seed + 1, ROWS * WIDTH).floats();
     float[] column = Ops.random(seed + 2, width).floats();
+    System.arraycopy(x, 0, x, random.nextInt(1, 4) * WIDTH, WIDTH / 2); // For ties.
     x[random.nextInt(x.length)] = Float.NaN;
     var rows = new RowSet(ROWS);
-    rows.add(0, WIDTH, random.nextInt(1, ROWS + 1));
+    rows.add(0, WIDTH, random.nextBoolean() ? 4 : random.nextInt(1, ROWS + 1));
     List<Consumer<float[]>> runs =
         List.of(
             y -> y[0] = loops.sum(x, at, width),
