@@ -70,9 +70,15 @@ if [[ "${MILLRACE_OPTS:-} ${JAVA_TOOL_OPTIONS:-} ${JDK_JAVA_OPTIONS:-}" != *-XX:
   flags+=(-XX:+UseSerialGC -XX:MaxNewSize=16m)
 fi
 
-# Left alone, C2 compiles a loop again for each way into it and each caller that inlines it. These
-# save a third of its work, which on one core is seconds at half speed.
-flags+=(-XX:Tier4BackEdgeThreshold=2000000 -XX:InlineSmallCode=600)
+# On one core, whatever C2 does halves the speed of the model. Left alone, it compiles a loop again
+# for each way into it and each caller that inlines it, and spends long on library code that only
+# loading runs. So all code waits four times as long for it, but for the code of a call.
+flags+=(-XX:InlineSmallCode=600 -XX:Tier4BackEdgeThreshold=20000000 -XX:Tier4CompileThreshold=60000
+  -XX:Tier4InvocationThreshold=20000 -XX:Tier4MinInvocationThreshold=2400 -XX:CompileCommand=quiet
+  '-XX:CompileCommand=CompileThresholdScaling,dev/millrace/simd/*.*,0.1')
+for package in host kernel runtime; do
+  flags+=("-XX:CompileCommand=CompileThresholdScaling,dev/millrace/$package/*.*,0.25")
+done
 
 # The JVM would announce the directives on stdout, which is for results.
 flags+=(-XX:+UnlockDiagnosticVMOptions -XX:-DisplayVMOutput
