@@ -5,54 +5,62 @@ import dev.millrace.Rng;
 import dev.millrace.Tensor;
 import dev.millrace.Tf;
 import dev.millrace.TracedFunction;
-import java.util.concurrent.TimeUnit;
-import org.openjdk.jmh.annotations.Benchmark;
-import org.openjdk.jmh.annotations.BenchmarkMode;
-import org.openjdk.jmh.annotations.Fork;
-import org.openjdk.jmh.annotations.Measurement;
-import org.openjdk.jmh.annotations.Mode;
-import org.openjdk.jmh.annotations.OutputTimeUnit;
-import org.openjdk.jmh.annotations.Param;
-import org.openjdk.jmh.annotations.Scope;
-import org.openjdk.jmh.annotations.Setup;
-import org.openjdk.jmh.annotations.State;
-import org.openjdk.jmh.annotations.TearDown;
-import org.openjdk.jmh.annotations.Warmup;
+import java.util.Arrays;
 
-/** A float32 product of 1024 x 1024 x 1024 with constant weights, on one thread and on two. */
-@BenchmarkMode(Mode.AverageTime)
-@OutputTimeUnit(TimeUnit.MILLISECONDS)
-@Warmup(iterations = 4, time = 1)
-@Measurement(iterations = 5, time = 1)
-@Fork(1)
-@State(Scope.Thread)
-@SuppressWarnings("NullAway.Init") // JMH calls open() first.
-public class LargeProduct {
+/**
+ * A float32 product of 1024 x 1024 x 1024 with constant weights, on one thread and on two. They
+ * take short turns, so that both meet whatever else the machine is doing.
+ */
+public final class LargeProduct {
   private static final int SIZE = 1024;
+  private static final int WARM_UP_TURNS = 50;
+  private static final int TURNS = 300;
+  private static final int CALLS_IN_A_TURN = 5;
 
-  @Param({"1", "2"})
-  int threads;
+  private final Context context;
+  private final Tensor input;
+  private final TracedFunction<Tensor> product;
 
-  private Context context;
-  private Tensor input;
-  private TracedFunction<Tensor> product;
-
-  @Setup
-  public void open() {
+  private LargeProduct(Context context) {
+    this.context = context;
     Rng random = Rng.seeded(1);
     Tensor weights = random.normal(SIZE, SIZE);
-    context = Context.builder().threads(threads).build();
     input = random.normal(SIZE, SIZE);
     product = Tf.function((Tensor x) -> x.matmul(weights));
   }
 
-  @TearDown
-  public void close() {
-    context.close();
+  public static void main(String[] args) {
+    try (Context one = Context.builder().threads(1).build();
+        Context two = Context.builder().threads(2).build()) {
+      var alone = new LargeProduct(one);
+      var shared = new LargeProduct(two);
+      for (int turn = 0; turn < WARM_UP_TURNS; turn++) {
+        alone.turnMillis();
+        shared.turnMillis();
+      }
+      double[] aloneMillis = new double[TURNS];
+      double[] sharedMillis = new double[TURNS];
+      for (int turn = 0; turn < TURNS; turn++) {
+        aloneMillis[turn] = alone.turnMillis();
+        sharedMillis[turn] = shared.turnMillis();
+      }
+      System.out.printf(
+          "one thread %.2f ms, two threads %.2f ms: %.2f times as fast%n",
+          median(aloneMillis), median(sharedMillis), median(aloneMillis) / median(sharedMillis));
+    }
   }
 
-  @Benchmark
-  public Tensor multiply() {
-    return context.run(() -> product.call(input));
+  private double turnMillis() {
+    double[] millis = new double[CALLS_IN_A_TURN];
+    for (int i = 0; i < millis.length; i++) {
+      long start = System.nanoTime();
+      context.run(() -> product.call(input));
+      millis[i] = (System.nanoTime() - start) / 1e6;
+    }
+    return median(millis);
+  }
+
+  private static double median(double[] values) {
+    return Arrays.stream(values).sorted().toArray()[values.length / 2];
   }
 }
