@@ -7,7 +7,11 @@ import jdk.incubator.vector.VectorShape;
 import jdk.incubator.vector.VectorShuffle;
 import jdk.incubator.vector.VectorSpecies;
 
-/** {@link RowLoops} on the Vector API. */
+/**
+ * {@link RowLoops} on the Vector API, for rows of at least one vector. Where the order of terms
+ * does not matter, a ragged row's last vector overlaps the one before it. It is then computed
+ * first, because the output may be the input.
+ */
 final class VectorRowLoops implements RowLoops {
   private static final VectorSpecies<Float> S =
       VectorSpecies.of(float.class, VectorShape.forBitSize(Float.SIZE * Tiling.LANES));
@@ -77,21 +81,14 @@ final class VectorRowLoops implements RowLoops {
 
   @Override
   public float extreme(float[] x, int from, int length, float sign) {
-    int i = 0;
-    float best = Float.NEGATIVE_INFINITY;
-    if (length >= 2 * L) {
-      FloatVector s = FloatVector.broadcast(S, sign);
-      FloatVector a = FloatVector.broadcast(S, best);
-      for (; i <= length - 2 * L; i += 2 * L) {
-        FloatVector u = FloatVector.fromArray(S, x, from + i).mul(s);
-        a = a.max(u.max(FloatVector.fromArray(S, x, from + i + L).mul(s)));
-      }
-      best = a.reduceLanes(VectorOperators.MAX);
+    int last = length - L;
+    FloatVector s = FloatVector.broadcast(S, sign);
+    FloatVector best = FloatVector.fromArray(S, x, from + last).mul(s);
+    for (int i = 0; i < last; i += 2 * L) {
+      FloatVector u = FloatVector.fromArray(S, x, from + i).mul(s);
+      best = best.max(u.max(FloatVector.fromArray(S, x, from + Math.min(i + L, last)).mul(s)));
     }
-    for (; i < length; i++) {
-      best = Math.max(best, x[from + i] * sign);
-    }
-    return best * sign;
+    return best.reduceLanes(VectorOperators.MAX) * sign;
   }
 
   @Override
@@ -99,27 +96,26 @@ final class VectorRowLoops implements RowLoops {
       float[] x, int from, float center, float scale, float[] y, int to, int length) {
     FloatVector c = FloatVector.broadcast(S, center);
     FloatVector s = FloatVector.broadcast(S, scale);
-    int i = 0;
-    for (; i <= length - L; i += L) {
+    int last = length - L;
+    FloatVector end = FloatVector.fromArray(S, x, from + last).sub(c).mul(s);
+    for (int i = 0; i < last; i += L) {
       FloatVector.fromArray(S, x, from + i).sub(c).mul(s).intoArray(y, to + i);
     }
-    for (; i < length; i++) {
-      y[to + i] = (x[from + i] - center) * scale;
-    }
+    end.intoArray(y, to + last);
   }
 
   @Override
   public void addScaled(
       float[] x, int from, float scale, float[] z, int at, float[] y, int to, int length) {
     FloatVector s = FloatVector.broadcast(S, scale);
-    int i = 0;
-    for (; i <= length - L; i += L) {
+    int last = length - L;
+    FloatVector end =
+        FloatVector.fromArray(S, x, from + last).mul(s).add(FloatVector.fromArray(S, z, at + last));
+    for (int i = 0; i < last; i += L) {
       FloatVector product = FloatVector.fromArray(S, x, from + i).mul(s);
       product.add(FloatVector.fromArray(S, z, at + i)).intoArray(y, to + i);
     }
-    for (; i < length; i++) {
-      y[to + i] = x[from + i] * scale + z[at + i];
-    }
+    end.intoArray(y, to + last);
   }
 
   @Override
@@ -134,8 +130,14 @@ final class VectorRowLoops implements RowLoops {
       int length) {
     FloatVector c = FloatVector.broadcast(S, center);
     FloatVector s = FloatVector.broadcast(S, scale);
-    int i = 0;
-    for (; i <= length - L; i += L) {
+    int last = length - L;
+    FloatVector end =
+        FloatVector.fromArray(S, x, at + last)
+            .sub(c)
+            .mul(s)
+            .mul(FloatVector.fromArray(S, gain, last))
+            .add(FloatVector.fromArray(S, bias, last));
+    for (int i = 0; i < last; i += L) {
       FloatVector.fromArray(S, x, at + i)
           .sub(c)
           .mul(s)
@@ -143,9 +145,7 @@ final class VectorRowLoops implements RowLoops {
           .add(FloatVector.fromArray(S, bias, i))
           .intoArray(y, at + i);
     }
-    for (; i < length; i++) {
-      y[at + i] = (x[at + i] - center) * scale * gain[i] + bias[i];
-    }
+    end.intoArray(y, at + last);
   }
 
   @Override

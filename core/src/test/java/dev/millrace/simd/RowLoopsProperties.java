@@ -24,7 +24,7 @@ class RowLoopsProperties {
   /** Runs every loop, each into its own part of one array. */
   private static float[] results(RowLoops loops, long seed) {
     var random = new SplittableRandom(seed);
-    int width = random.nextInt(WIDTH);
+    int width = random.nextInt(Tiling.LANES, WIDTH);
     int at = random.nextInt(WIDTH);
     float[] x = Ops.random(seed, ROWS * WIDTH).floats();
     float[] z = Ops.random(seed + 1, ROWS * WIDTH).floats();
@@ -41,6 +41,10 @@ class RowLoopsProperties {
             y -> loops.rescale(x, at, 0.5f, 3, y, 1, width),
             y -> loops.addScaled(x, at, 3, z, 2, y, 1, width),
             y -> loops.normalize(x, 0.5f, 3, z, column, y, at, width),
+            y -> loops.rescale(y, at, 0.5f, 3, y, at, width),
+            y -> loops.addScaled(y, at, 3, x, 2, y, at, width),
+            y -> loops.addScaled(x, 2, 3, y, at, y, at, width),
+            y -> loops.normalize(y, 0.5f, 3, z, column, y, at, width),
             y -> loops.sumRows(x, rows, 3, y, at, width),
             y -> loops.extremeRows(x, rows, -1, y, at, width),
             y -> loops.largestRows(x, rows, y, at, width),
