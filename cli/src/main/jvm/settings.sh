@@ -72,7 +72,8 @@ fi
 
 # On one core, whatever C2 does halves the speed of the model. Left alone, it compiles a loop again
 # for each way into it and each caller that inlines it, and spends long on library code that only
-# loading runs. So all code waits four times as long for it, but for the code of a call.
+# loading runs. So methods wait four times as long for it, but for the code of a call, and a running
+# loop is hardly ever replaced.
 flags+=(-XX:InlineSmallCode=600 -XX:Tier4BackEdgeThreshold=20000000 -XX:Tier4CompileThreshold=60000
   -XX:Tier4InvocationThreshold=20000 -XX:Tier4MinInvocationThreshold=2400 -XX:CompileCommand=quiet
   '-XX:CompileCommand=CompileThresholdScaling,dev/millrace/simd/*.*,0.1')

@@ -39,6 +39,13 @@ public final class Axis {
     return of(new int[] {size}, new int[] {stride});
   }
 
+  /**
+   * An even axis that is as long as any array allows, for blocks of any height in scratch space.
+   */
+  static Axis unbounded(int stride) {
+    return of(Integer.MAX_VALUE / stride, stride);
+  }
+
   /** The axis that runs through several dimensions, the last fastest. */
   public static Axis of(int[] sizes, int[] strides) {
     return of(0, sizes, strides);

@@ -1,5 +1,7 @@
 package dev.millrace.simd;
 
+import static dev.millrace.simd.Tiling.ROW_UNIT;
+
 import java.util.List;
 
 /**
@@ -12,8 +14,6 @@ public final class Product implements Contraction {
   private static final DenseLoops LOOPS = DenseLoops.BEST;
   private static final int MAX_DEPTH = 1024;
 
-  private static final int ROW_UNIT = Tiling.ROW_UNIT;
-
   /** This many floats of each operand stay in the second-level cache. */
   private static final int CACHED = 1 << 16;
 
@@ -23,9 +23,8 @@ public final class Product implements Contraction {
   private static final int MAX_SCRATCH = 1 << 22;
 
   /** Leaves room to copy whole vectors, and is odd in cache lines so that rows share no set. */
-  private static final Matrices GATHERED = Matrices.dense(2 * UNPACKED_ROWS, MAX_DEPTH + 16);
-
-  private static final Axis WIDENED_ROWS = Axis.of(Integer.MAX_VALUE / Tiling.LANES, Tiling.LANES);
+  private static final Matrices GATHERED =
+      new Matrices(Axis.SINGLE, Axis.unbounded(MAX_DEPTH + 16), Axis.of(MAX_DEPTH, 1));
 
   private final Matrices a;
   private final Matrices b;
@@ -41,11 +40,8 @@ public final class Product implements Contraction {
   /** Whether blocks of A are copied as {@link #GATHERED} lays them out, and not read in place. */
   private final boolean gathers;
 
-  /** Whether B is best read once, in place, because there is a single row to use it on. */
-  private final boolean streams;
-
-  /** The same for a packed B. Without vectors, the micro-kernel is quicker even on one row. */
-  private final boolean streamsPanels;
+  /** Whether A is a single row, which can go down B's rows without a micro-kernel. */
+  private final boolean oneRow;
 
   /** C's rows must be even and its columns contiguous. */
   public Product(Matrices a, Matrices b, Matrices c) {
@@ -70,9 +66,7 @@ public final class Product implements Contraction {
     int deepest = a.columns().run() == 1 ? MAX_DEPTH / 2 : MAX_DEPTH;
     blockDepth = k == 0 ? 1 : Math.ceilDiv(k, Math.ceilDiv(k, deepest));
     gathers = !a.columns().isEven() && a.columns().run() > 1 && Tiling.gainsFromGathering(n);
-    boolean oneRow = m == 1 && n >= Tiling.LANES && a.columns().isContiguous();
-    streams = oneRow && b.rows().isEven() && b.columns().isContiguous();
-    streamsPanels = oneRow && Tiling.LANES > 1;
+    oneRow = m == 1 && n >= Tiling.LANES && a.columns().isContiguous();
   }
 
   /** The product of two row-major matrices. */
@@ -110,7 +104,7 @@ public final class Product implements Contraction {
     }
     long size = (long) k * n;
     boolean reused = batch > 1 || (m > 2 * ROW_UNIT && (size <= CACHED || m > UNPACKED_ROWS));
-    if (right.packed || streams || !reused || size > MAX_SCRATCH || layout.matrices() > 1) {
+    if (right.packed || streams(right) || !reused || size > MAX_SCRATCH || layout.matrices() > 1) {
       new Job(workers.threads(), left, leftOffset, right, result, epilogue).run(workers);
       return;
     }
@@ -120,7 +114,16 @@ public final class Product implements Contraction {
     Scratch.give(packed);
   }
 
-  /** As many rows as stay cached while all of B goes by; fewer if that keeps a copy nearer. */
+  /** Tells whether B is best read once, as it lies. Without vectors, a packed B never is. */
+  private boolean streams(Weights right) {
+    return oneRow
+        && (right.packed ? Tiling.LANES > 1 : b.rows().isEven() && b.columns().isContiguous());
+  }
+
+  /**
+   * As many rows as stay cached while all of B goes by, but enough to pay for fetching a large B.
+   * Copied rows are fewer if B is small, which keeps them in a nearer cache.
+   */
   private int packedRows() {
     return gathers && (long) k * n <= CACHED
         ? ROW_UNIT
@@ -201,6 +204,7 @@ public final class Product implements Contraction {
 
     private void runBlocks(int from, int to) {
       Panel panel = new Panel();
+      boolean streams = streams(right);
       float[] packed =
           right.packed || streams
               ? Scratch.NONE
@@ -216,7 +220,7 @@ public final class Product implements Contraction {
         int at = c.batch().offset(matrix) + c.rows().offset(row);
         int column = layout.start(first);
         int width = layout.start(end) - column;
-        if (k == 0 || (right.packed ? streamsPanels : streams)) {
+        if (k == 0 || streams) {
           startRows(matrix, panel.rows, at, column, width);
           if (k > 0) {
             streamRow(matrix, at, first, end);
@@ -258,7 +262,7 @@ public final class Product implements Contraction {
             panel.start(result, panel.cOffset, panel.cStride);
           }
           if (n < Tiling.LANES) {
-            multiplyNarrow(panel);
+            NarrowPanels.multiply(panel);
           } else {
             LOOPS.multiply(panel);
           }
@@ -373,32 +377,5 @@ public final class Product implements Contraction {
         }
       }
     }
-  }
-
-  /** Runs a panel that is narrower than a vector on a widened copy of its block of C. */
-  private static void multiplyNarrow(Panel panel) {
-    int lanes = Tiling.LANES;
-    int width = panel.width;
-    float[] c = panel.c;
-    int at = panel.cOffset;
-    int stride = panel.cStride;
-    float[] wide = Scratch.take((panel.rows + 1) * lanes);
-    int startRows = panel.initStride == 0 ? 1 : panel.rows;
-    int start = panel.initStride == 0 ? panel.rows * lanes : 0;
-    for (int i = 0; i < startRows; i++) {
-      System.arraycopy(
-          panel.init, panel.initOffset + i * panel.initStride, wide, start + i * lanes, width);
-    }
-    panel.width = lanes;
-    panel.start(wide, start, panel.initStride == 0 ? 0 : lanes);
-    panel.result(wide, 0, lanes);
-    LOOPS.multiply(panel);
-    // Adjacent rows are copied as whole vectors, each over the spill of the one before.
-    int whole = stride == width ? Math.max(0, panel.rows - lanes / width) : 0;
-    LOOPS.copyRows(wide, 0, WIDENED_ROWS, 0, whole, width, c, at, stride);
-    for (int i = whole; i < panel.rows; i++) {
-      System.arraycopy(wide, i * lanes, c, at + i * stride, width);
-    }
-    Scratch.give(wide);
   }
 }
