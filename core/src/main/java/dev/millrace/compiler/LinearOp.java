@@ -160,11 +160,13 @@ final class LinearOp {
     attrs = attrs.with("padding", "EXPLICIT").with("explicit_paddings", paddings);
   }
 
+  Output biasOrEmpty(Rewriter graph) {
+    return bias != null ? bias : graph.constant(node, HostTensor.zeros(DType.FLOAT32, Shape.of(0)));
+  }
+
   /** Adds the fused node to the graph. */
   Output emit(Rewriter graph) {
-    List<Output> inputs = new ArrayList<>(List.of(x, y));
-    inputs.add(
-        bias != null ? bias : graph.constant(node, HostTensor.zeros(DType.FLOAT32, Shape.of(0))));
+    List<Output> inputs = new ArrayList<>(List.of(x, y, biasOrEmpty(graph)));
     if (residual != null) {
       inputs.add(residual);
     }

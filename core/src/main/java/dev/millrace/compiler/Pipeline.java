@@ -7,6 +7,7 @@ import dev.millrace.graph.Output;
 import dev.millrace.host.HostTensor;
 import dev.millrace.host.HostVariable;
 import dev.millrace.kernel.dense.Fusion;
+import dev.millrace.kernel.dense.PairedConvolutions;
 import dev.millrace.kernel.math.FusedElementwise;
 import dev.millrace.kernel.nn.ColumnProducts;
 import dev.millrace.kernel.nn.FusedSoftmax;
@@ -53,6 +54,7 @@ public final class Pipeline {
   /** These hide ops from every other pass. */
   private static final List<Pass> LAST =
       List.of(
+          new Forming(new PairConvolutions(), List.of(PairedConvolutions.OP)),
           new ReleaseArithmetic(),
           new RemoveNeutralOperands(),
           new Forming(new PairSums(), List.of(FusedElementwise.OP)),

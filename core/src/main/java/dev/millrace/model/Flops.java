@@ -1,6 +1,7 @@
 package dev.millrace.model;
 
 import dev.millrace.graph.Attributes;
+import dev.millrace.kernel.dense.PairedConvolutions;
 import dev.millrace.runtime.StepListener;
 import dev.millrace.types.Shape;
 import java.util.List;
@@ -21,6 +22,9 @@ final class Flops {
       return 2 * out.elementCount() * in.getFirst().size(transposed ? -2 : -1);
     } else if (op.endsWith("Einsum")) {
       return 2 * out.elementCount() * contracted(step.attrs().getString("equation"), in.getFirst());
+    } else if (op.equals(PairedConvolutions.OP)) {
+      Shape between = PairedConvolutions.between(step.attrs(), in.getFirst());
+      return convolution(between, in.get(1), 1) + convolution(out, in.get(3), 2);
     } else if (!op.contains("Conv")) {
       return 0;
     }
@@ -29,7 +33,10 @@ final class Flops {
     if (filter.rank() < 3) {
       return 0;
     }
-    int channelAxes = op.contains("Depthwise") ? 2 : 1;
+    return convolution(result, filter, op.contains("Depthwise") ? 2 : 1);
+  }
+
+  private static long convolution(Shape result, Shape filter, int channelAxes) {
     return 2 * result.elementCount() * filter.slice(0, filter.rank() - channelAxes).elementCount();
   }
 

@@ -7,7 +7,6 @@ final class DepthwiseConvolution implements Contraction {
   private final ConvolutionShape shape;
   private final DenseLoops loops;
   private final int channels;
-  private final boolean slides;
   private final Patches patches;
 
   DepthwiseConvolution(ConvolutionShape shape) {
@@ -15,12 +14,15 @@ final class DepthwiseConvolution implements Contraction {
     patches = new Patches(shape);
     channels = shape.inChannels();
     loops = DenseLoops.forWidth(channels);
-    slides =
-        (shape.isSquare(3) || shape.isSquare(5))
-            && shape.width().stride() <= 2
-            && shape.width().before() >= 0
-            && shape.width().before() < shape.width().size()
-            && shape.width().dilation() == 1;
+  }
+
+  /** Tells whether {@link DenseLoops#slide} can compute the rows of a depthwise convolution. */
+  static boolean slides(ConvolutionShape shape) {
+    return (shape.isSquare(3) || shape.isSquare(5))
+        && shape.width().stride() <= 2
+        && shape.width().before() >= 0
+        && shape.width().before() < shape.width().size()
+        && shape.width().dilation() == 1;
   }
 
   @Override
@@ -28,7 +30,7 @@ final class DepthwiseConvolution implements Contraction {
       Workers workers, float[] input, Weights filter, float[] output, Epilogue epilogue) {
     int width = shape.width().output();
     long cost = (long) width * channels * shape.taps() / 2;
-    if (slides && epilogue.residual() == null) {
+    if (slides(shape) && epilogue.residual() == null) {
       workers.forRanges(
           shape.pixels() / width,
           cost,

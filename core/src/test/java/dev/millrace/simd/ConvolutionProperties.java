@@ -1,7 +1,9 @@
 package dev.millrace.simd;
 
+import dev.millrace.simd.ConvolutionPair.Stage;
 import java.util.Arrays;
 import java.util.List;
+import net.jqwik.api.Assume;
 import net.jqwik.api.Example;
 import net.jqwik.api.ForAll;
 import net.jqwik.api.Property;
@@ -79,6 +81,52 @@ class ConvolutionProperties {
             channels));
   }
 
+  @Property(tries = 80, seed = "6", shrinking = ShrinkingMode.OFF)
+  void aPairGivesTheResultOfItsParts(@ForAll long seed) {
+    var random = new RandomFloats(seed);
+    int batch = random.between(1, 3);
+    int size = random.oneOf(3, 5);
+    int channels = random.oneOf(2, 16, 24, 70);
+    Window height = window(random, size, random.oneOf(1, 2, 7), 1, random.between(1, 30));
+    Window width = window(random, size, random.between(1, 2), 1, random.between(1, 20));
+    var second =
+        new ConvolutionShape(batch, Window.ABSENT, height, width, channels, channels, channels);
+    var first =
+        new ConvolutionShape(
+            batch,
+            Window.ABSENT,
+            anyWindow(random, height.input()),
+            anyWindow(random, width.input()),
+            random.oneOf(1, 3, 16),
+            channels,
+            1);
+    Assume.that(ConvolutionPair.isPossible(first, second));
+    var pair = new ConvolutionPair(first, second);
+    float[] x = random.values(first.inputSize());
+    float[] filter = random.values(first.filterSize());
+    Weights form =
+        random.flip() ? pair.packer().pack(Workers.CALLER_ONLY, filter) : Weights.of(filter);
+    var dense = new Stage(form, withoutResidual(random, channels));
+    var depthwise =
+        new Stage(
+            Weights.of(random.values(second.filterSize())), withoutResidual(random, channels));
+
+    float[] between = new float[first.outputSize()];
+    float[] y = new float[second.outputSize()];
+    Convolutions.forward(first, false)
+        .run(Workers.CALLER_ONLY, x, Weights.of(filter), between, dense.epilogue());
+    Convolutions.forward(second, false)
+        .run(Workers.CALLER_ONLY, between, depthwise.filter(), y, depthwise.epilogue());
+    double[] expected = RandomFloats.widen(y);
+    RandomFloats.check(
+        expected, expected, (workers, result) -> pair.run(workers, x, dense, depthwise, result));
+  }
+
+  private static Epilogue withoutResidual(RandomFloats random, int channels) {
+    Epilogue any = random.epilogue(0, channels);
+    return new Epilogue(any.bias(), null, any.low(), any.high(), any.activation());
+  }
+
   @Property(tries = 40, seed = "5", shrinking = ShrinkingMode.OFF)
   void fewChannels(@ForAll long seed) {
     var random = new RandomFloats(seed);
@@ -120,12 +168,12 @@ class ConvolutionProperties {
   }
 
   private static Window anyWindow(RandomFloats random) {
+    return anyWindow(random, random.between(1, 7));
+  }
+
+  private static Window anyWindow(RandomFloats random, int output) {
     return window(
-        random,
-        random.between(1, 4),
-        random.oneOf(1, 1, 1, 2, 3),
-        random.oneOf(1, 1, 2),
-        random.between(1, 7));
+        random, random.between(1, 4), random.oneOf(1, 1, 1, 2, 3), random.oneOf(1, 1, 2), output);
   }
 
   private static Window window(

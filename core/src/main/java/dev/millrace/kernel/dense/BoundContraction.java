@@ -28,7 +28,7 @@ final class BoundContraction {
     contraction.run(workers, input.floats(), weights(workers, weights), output.floats(), epilogue);
   }
 
-  private Weights weights(Workers workers, HostTensor given) {
+  Weights weights(Workers workers, HostTensor given) {
     if (constant == null || key == null) {
       return Weights.of(given.floats());
     }

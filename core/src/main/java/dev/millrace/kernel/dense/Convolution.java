@@ -18,7 +18,7 @@ import java.util.function.Function;
 
 /** Convolutions of one to three dimensions, depthwise ones included. */
 final class Convolution implements Kernel {
-  private static final String FUSED_ATTRS =
+  static final String FUSED_ATTRS =
       "strides: list(int); padding: string {'SAME', 'VALID', 'EXPLICIT'}; explicit_paddings: list(int) = []; dilations: list(int) = []";
 
   private record Plan(ConvolutionShape shape, BoundContraction floats) {}

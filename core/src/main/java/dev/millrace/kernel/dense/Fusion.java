@@ -55,6 +55,14 @@ public final class Fusion {
     return activation(op) != null;
   }
 
+  static Epilogue activation(String name, String fusedOp) {
+    Epilogue activation = activation(name);
+    if (activation == null) {
+      throw invalid("'%s' cannot be the activation of %s.", name, fusedOp);
+    }
+    return activation;
+  }
+
   private static @Nullable Epilogue activation(String op) {
     return switch (op) {
       case NO_ACTIVATION -> Epilogue.NONE;
@@ -93,14 +101,8 @@ public final class Fusion {
             + attrs
             + "; residuals: int >= 0 = 0; activation: string = 'Identity'",
         rule,
-        setup -> {
-          String name = setup.attrs().getString(ACTIVATION);
-          Epilogue activation = activation(name);
-          if (activation == null) {
-            throw invalid("'%s' cannot be the activation of %s.", name, op);
-          }
-          return factory.apply(setup, new Fusion(activation));
-        });
+        setup ->
+            factory.apply(setup, new Fusion(activation(setup.attrs().getString(ACTIVATION), op))));
   }
 
   /** Tells whether {@link #epilogue} is right for output rows of this width. */
