@@ -12,7 +12,7 @@ import java.nio.file.Path;
  */
 final class TileGenerator {
   /** The rows and vectors of each tile that {@code Tiling} may choose. */
-  private static final int[][] SHAPES = {{6, 4}, {4, 4}, {8, 2}, {5, 2}, {8, 1}};
+  private static final int[][] SHAPES = {{6, 4}, {4, 4}, {8, 2}, {5, 2}, {4, 2}, {8, 1}};
 
   private static final String HEADER =
       """

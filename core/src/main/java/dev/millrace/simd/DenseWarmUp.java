@@ -72,21 +72,20 @@ final class DenseWarmUp extends WarmUp {
     return (t.indexed ? INDEXED_TILES : TILES)[widthClass(t)];
   }
 
-  /** Tells whether this panel would gain from low tiles, and they are ready. */
-  static boolean allowsLowTiles(Panel t) {
-    int height = Tiling.height(t.width);
-    int odd = t.rows % height;
-    int saved = odd == 0 ? 0 : height - Tiling.fittingHeight(t.width, odd);
-    if (saved == 0) {
-      return false;
+  /** The low tiles that this panel would gain from, if they are ready. */
+  static int readyLowTiles(Panel t) {
+    int tiles = Tiling.lowTiles(t.width, t.rows);
+    if (tiles == 0) {
+      return 0;
     }
     DenseWarmUp low = (t.indexed ? LOW_INDEXED_TILES : LOW_TILES)[widthClass(t)];
     if (!low.isHot() && low.waste < WASTE_BEFORE_LOW_TILE) {
       low.noteUse();
+      int saved = tiles * (Tiling.height(t.width) - Tiling.lowHeight(t.width));
       low.waste += (long) saved * t.depth * t.width;
-      return false;
+      return 0;
     }
-    return low.isHot(0);
+    return low.isHot(0) ? tiles : 0;
   }
 
   /** Returns the loops that should do a call of this much work. */
@@ -118,8 +117,8 @@ final class DenseWarmUp extends WarmUp {
     Script() {
       Arrays.fill(row.rows, x);
       panel.width = size * L;
-      panel.fitted = kind == Kind.LOW_TILE || kind == Kind.LOW_INDEXED_TILE;
-      panel.rows = panel.fitted ? 1 : Tiling.height(panel.width);
+      panel.lowTiles = kind == Kind.LOW_TILE || kind == Kind.LOW_INDEXED_TILE ? 1 : 0;
+      panel.rows = panel.lowTiles > 0 ? 1 : Tiling.height(panel.width);
       panel.depth = STEPS;
       Matrices left = Matrices.dense(STEPS, STEPS);
       boolean indexed = kind == Kind.INDEXED_TILE || kind == Kind.LOW_INDEXED_TILE;

@@ -9,8 +9,8 @@ final class Panel {
   int depth;
   int width;
 
-  /** Whether the last rows may go to {@linkplain Tiling#fittingHeight lower tiles}. */
-  boolean fitted;
+  /** How many of the first tiles are {@linkplain Tiling#lowTiles low}. */
+  int lowTiles;
 
   float[] a = Scratch.NONE;
   int aOffset;

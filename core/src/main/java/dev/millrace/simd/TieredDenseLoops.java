@@ -6,7 +6,7 @@ final class TieredDenseLoops implements DenseLoops {
   public void multiply(Panel t) {
     long work = (long) t.rows * t.depth * t.width / 8;
     DenseLoops loops = DenseWarmUp.ofTile(t).loops(work);
-    t.fitted = DenseWarmUp.allowsLowTiles(t);
+    t.lowTiles = DenseWarmUp.readyLowTiles(t);
     loops.multiply(t);
   }
 

@@ -49,12 +49,16 @@ final class Tiling {
     return width > 2 * LANES ? 6 : width > LANES && !HAS_32_REGISTERS ? 5 : 8;
   }
 
-  /**
-   * The usual height, or near the end of a panel a lower one, if fewer rows are then done twice.
-   */
-  static int fittingHeight(int width, int rowsLeft) {
+  /** The height of the other micro-kernel for this width; the usual one if there is no other. */
+  static int lowHeight(int width) {
+    return width <= LANES ? height(width) : height(width) == 8 ? 5 : 4;
+  }
+
+  /** How many of a panel's tiles can be low, so that fewer rows are done twice in as many tiles. */
+  static int lowTiles(int width, int rows) {
     int usual = height(width);
-    int lower = width > 2 * LANES ? 4 : width > LANES ? 5 : usual;
-    return rowsLeft <= lower || (rowsLeft > usual && rowsLeft <= 2 * lower) ? lower : usual;
+    int spared = usual - lowHeight(width);
+    int tiles = Math.ceilDiv(rows, usual);
+    return spared == 0 ? 0 : Math.min(tiles, (tiles * usual - rows) / spared);
   }
 }

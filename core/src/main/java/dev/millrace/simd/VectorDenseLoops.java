@@ -22,8 +22,10 @@ final class VectorDenseLoops implements DenseLoops {
   @Override
   public void multiply(Panel t) {
     int vectors = Math.ceilDiv(t.width, L);
+    int usual = Tiling.height(t.width);
+    int low = Tiling.lowHeight(t.width);
     for (int row = 0, height; row < t.rows; row += height) {
-      height = t.fitted ? Tiling.fittingHeight(t.width, t.rows - row) : Tiling.height(t.width);
+      height = row < t.lowTiles * low ? low : usual;
       VectorTiles.multiply(t, height, vectors, row);
     }
   }

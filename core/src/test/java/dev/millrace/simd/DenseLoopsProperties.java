@@ -28,7 +28,7 @@ class DenseLoopsProperties {
     var left = new Matrices(Axis.SINGLE, axis(random), axis(random));
     panel.left(random.values(SIZE), 3, left, random.between(0, 2), random.between(0, 2));
     panel.right(random.values(SIZE), 5);
-    panel.fitted = random.flip();
+    panel.lowTiles = random.flip() ? Tiling.lowTiles(panel.width, panel.rows) : 0;
     boolean accumulates = random.flip();
     compare(
         random,
