@@ -65,7 +65,7 @@ public final class Product implements Contraction {
     // Each step of a transposed A is a cache line of its own.
     int deepest = a.columns().run() == 1 ? MAX_DEPTH / 2 : MAX_DEPTH;
     blockDepth = k == 0 ? 1 : Math.ceilDiv(k, Math.ceilDiv(k, deepest));
-    gathers = !a.columns().isEven() && a.columns().run() > 1 && Tiling.gainsFromGathering(n);
+    gathers = Tiling.gainsFromGathering(a.columns(), n);
     oneRow = m == 1 && n >= Tiling.LANES && a.columns().isContiguous();
   }
 

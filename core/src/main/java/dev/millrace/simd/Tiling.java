@@ -16,11 +16,15 @@ final class Tiling {
   private Tiling() {}
 
   /**
-   * Tells whether patches are worth copying, to be multiplied by this many columns. Reading them in
-   * place takes a bounds check for each value, in each panel; a copy pays from four panels on.
+   * Tells whether an A with these columns is worth copying, to be multiplied by a B of this width.
+   * Reading scattered values in place takes a bounds check for each, in each panel; a copy pays
+   * from four panels on. A transpose is slower to copy, which only small tiles make up for.
    */
-  static boolean gainsFromGathering(int columns) {
-    return columns >= (HAS_32_REGISTERS ? 16 : 8) * LANES && LANES > 1;
+  static boolean gainsFromGathering(Axis columns, int width) {
+    if (columns.isContiguous() || LANES == 1) {
+      return false;
+    }
+    return HAS_32_REGISTERS ? columns.run() > 1 && width >= 16 * LANES : width >= 8 * LANES;
   }
 
   /** Rounds up to whole vectors. */
