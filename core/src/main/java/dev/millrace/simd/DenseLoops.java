@@ -20,6 +20,12 @@ interface DenseLoops {
       int depth, float[] a, int ao, float[] b, int bo, int bStride, float[] c, int co, int width);
 
   /**
+   * Does {@link #addRows} for two adjacent packed panels, each two vectors wide. One alone has too
+   * few sums to keep the processor busy.
+   */
+  void addPanelPair(int depth, float[] a, int ao, float[] b, int bo, float[] c, int co);
+
+  /**
    * Copies {@code count} values, however few, from each of some rows. May also overwrite what
    * follows them, up to a whole number of vectors.
    */

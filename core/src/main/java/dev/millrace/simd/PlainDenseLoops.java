@@ -104,6 +104,13 @@ final class PlainDenseLoops implements DenseLoops {
   }
 
   @Override
+  public void addPanelPair(int depth, float[] a, int ao, float[] b, int bo, float[] c, int co) {
+    int width = 2 * Tiling.LANES;
+    addRows(depth, a, ao, b, bo, width, c, co, width);
+    addRows(depth, a, ao, b, bo + depth * width, width, c, co + width, width);
+  }
+
+  @Override
   public void copyRows(
       float[] from,
       int base,

@@ -291,16 +291,13 @@ public final class Product implements Contraction {
         for (int p = first; p < end; p++) {
           int width = layout.width(p);
           int bo = layout.offset(matrix, p, 0);
-          LOOPS.addRows(
-              k,
-              left,
-              ao,
-              right.values,
-              bo,
-              Tiling.padded(width),
-              result,
-              at + layout.start(p),
-              width);
+          int co = at + layout.start(p);
+          if (width == 2 * Tiling.LANES && p + 1 < end && layout.width(p + 1) == width) {
+            LOOPS.addPanelPair(k, left, ao, right.values, bo, result, co);
+            p++;
+          } else {
+            LOOPS.addRows(k, left, ao, right.values, bo, Tiling.padded(width), result, co, width);
+          }
         }
         return;
       }

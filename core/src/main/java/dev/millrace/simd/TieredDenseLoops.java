@@ -19,6 +19,11 @@ final class TieredDenseLoops implements DenseLoops {
   }
 
   @Override
+  public void addPanelPair(int depth, float[] a, int ao, float[] b, int bo, float[] c, int co) {
+    DenseWarmUp.ADD_ROWS.loops(4L * depth * Tiling.LANES).addPanelPair(depth, a, ao, b, bo, c, co);
+  }
+
+  @Override
   public void copyRows(
       float[] from,
       int base,

@@ -36,12 +36,28 @@ final class VectorDenseLoops implements DenseLoops {
     // The first group takes the odd vectors, so that the ragged one has a neighbour in its group.
     int vectors = Math.ceilDiv(width, L);
     for (int j = 0, group = (vectors + 3) % 4 + 1; j < width; j += group * L, group = 4) {
-      addRowGroup(depth, a, ao, b, bo + j, bStride, c, co + j, Math.min(group * L, width - j) - L);
+      int last = Math.min(group * L, width - j) - L;
+      addRowGroup(depth, a, ao, b, bo + j, bStride, 0, c, co + j, last);
     }
   }
 
+  @Override
+  public void addPanelPair(int depth, float[] a, int ao, float[] b, int bo, float[] c, int co) {
+    addRowGroup(depth, a, ao, b, bo, 2 * L, (depth - 1) * 2 * L, c, co, 3 * L);
+  }
+
+  /** Does up to four vectors, of which the last two lie {@code gap} further on in b than in c. */
   private static void addRowGroup(
-      int depth, float[] a, int ao, float[] b, int bo, int bStride, float[] c, int co, int last) {
+      int depth,
+      float[] a,
+      int ao,
+      float[] b,
+      int bo,
+      int bStride,
+      int gap,
+      float[] c,
+      int co,
+      int last) {
     int second = Math.min(L, last);
     int third = Math.min(2 * L, last);
     FloatVector c0 = FloatVector.fromArray(S, c, co);
@@ -52,8 +68,8 @@ final class VectorDenseLoops implements DenseLoops {
       FloatVector x = FloatVector.broadcast(S, a[ao + p]);
       c0 = x.fma(FloatVector.fromArray(S, b, row), c0);
       c1 = x.fma(FloatVector.fromArray(S, b, row + second), c1);
-      c2 = x.fma(FloatVector.fromArray(S, b, row + third), c2);
-      c3 = x.fma(FloatVector.fromArray(S, b, row + last), c3);
+      c2 = x.fma(FloatVector.fromArray(S, b, row + (third + gap)), c2);
+      c3 = x.fma(FloatVector.fromArray(S, b, row + (last + gap)), c3);
     }
     c0.intoArray(c, co);
     c1.intoArray(c, co + second);

@@ -52,6 +52,7 @@ class DenseLoopsProperties {
     int count = random.between(L, 10 * L);
     int[] offsets = {3, 500, 41};
     compare(random, (loops, y) -> loops.addRows(5, x, 1, x, 9, 200, y, 2, count));
+    compare(random, (loops, y) -> loops.addPanelPair(1 + count % 7, x, 1, x, 9, y, 2));
     compare(random, (loops, y) -> loops.add(y, 2, x, 5, y, 2, count - L, 0, 0.5f));
     compare(random, (loops, y) -> loops.winogradInput(x, 1, 200, y, 2, 170, count));
     compare(random, (loops, y) -> loops.winogradOutput(x, 1, 200, y, 2, 170, count, 0, 2));
