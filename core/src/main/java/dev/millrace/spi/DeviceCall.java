@@ -4,6 +4,7 @@ import com.google.errorprone.annotations.CanIgnoreReturnValue;
 import dev.millrace.Tensor;
 import dev.millrace.types.DType;
 import dev.millrace.types.Shape;
+import java.util.function.Consumer;
 
 /**
  * One run of a {@link DeviceKernel}. An input is moved only if the kernel asks for it on the other
@@ -30,6 +31,15 @@ public abstract class DeviceCall {
 
   /** Returns an input in host memory. If the device computes it, this waits for the device. */
   public abstract Tensor hostInput(int index);
+
+  /**
+   * Has the host check an input, such as indices, whose values make no difference to the work that
+   * is queued. Unlike {@link #hostInput}, it lets that work be captured: the check is then repeated
+   * before each launch.
+   */
+  public void check(int index, Consumer<Tensor> check) {
+    check.accept(hostInput(index));
+  }
 
   /** Returns the shape of an output, as far as it follows from the op and its inputs. */
   public abstract Shape outputShape(int index);

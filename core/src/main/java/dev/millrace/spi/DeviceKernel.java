@@ -9,6 +9,15 @@ public interface DeviceKernel {
    */
   void run(DeviceCall call);
 
+  /**
+   * Tells whether the op is worth running here only on data that is here already, as is work on
+   * integers that may just as well steer shapes and loops. It then stays on the CPU unless the
+   * device computes one of its inputs.
+   */
+  default boolean followsInputs() {
+    return false;
+  }
+
   /** Frees what the kernel holds, some time after its last run has finished. */
   default void close() {}
 }
