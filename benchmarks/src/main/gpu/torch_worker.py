@@ -76,7 +76,8 @@ def main() -> None:
     card = torch.cuda.get_device_name(device) if device.startswith("cuda") else device
     print(f"@card {torch.__version__} on {card}")
 
-    model = {"resnet": ResNet, "bert": Bert}[name]("small" in flags)
+    small = "small" in flags
+    model = ResNet(small) if name == "resnet" else Bert(small)
     print("@parameters", sum(parameter.numel() for parameter in model.parameters()))
     workloads = [
         Workload(model, mode == "train", device, each) for each in model.layouts
