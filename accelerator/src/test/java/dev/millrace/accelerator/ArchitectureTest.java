@@ -13,19 +13,19 @@ import java.util.regex.Pattern;
 import org.junit.jupiter.api.Test;
 
 class ArchitectureTest {
-  private static final Path OPENCL = Path.of("src/main/java/dev/millrace/accelerator/opencl");
+  private static final Path LOWERING = Path.of("src/main/java/dev/millrace/accelerator/lowering");
   private static final Pattern CLASS_NAME =
       Pattern.compile("(?<=dev\\.millrace\\.)[a-z0-9.]*[A-Z]\\w*");
 
   /** The contracts, what ops are and compute, and the tensors and attributes that those use. */
   private static final String ALLOWED =
-      "(accelerator\\.opencl|spi|ops|expr|types|host|graph)\\..*|Tensor|bridge\\.Bridge"
+      "(accelerator\\.lowering|spi|ops|expr|types|host|graph)\\..*|Tensor|bridge\\.Bridge"
           + "|kernel\\.array\\.index\\.(Indices|SliceSpec)";
 
   @Test
-  void theOpenClDeviceUsesNoCodeOfTheCpu() throws IOException {
+  void theLoweringUsesNoCodeOfTheCpuOrOfOneDevice() throws IOException {
     Set<String> used = new TreeSet<>();
-    try (DirectoryStream<Path> files = Files.newDirectoryStream(OPENCL, "*.java")) {
+    try (DirectoryStream<Path> files = Files.newDirectoryStream(LOWERING, "*.java")) {
       for (Path file : files) {
         CLASS_NAME
             .matcher(Files.readString(file))

@@ -1,6 +1,6 @@
 package dev.millrace.accelerator.opencl;
 
-import static dev.millrace.accelerator.opencl.Driver.Entry.FILL_BUFFER;
+import static dev.millrace.accelerator.opencl.Driver.Entry.COPY_BUFFER;
 import static dev.millrace.accelerator.opencl.Driver.Entry.FLUSH;
 import static dev.millrace.accelerator.opencl.Driver.Entry.MARK;
 import static dev.millrace.accelerator.opencl.Driver.Entry.READ_BUFFER;
@@ -12,42 +12,43 @@ import static dev.millrace.accelerator.opencl.Driver.Entry.WAIT;
 import static dev.millrace.accelerator.opencl.Driver.Entry.WRITE_BUFFER;
 import static java.lang.foreign.MemorySegment.NULL;
 import static java.lang.foreign.ValueLayout.ADDRESS;
-import static java.lang.foreign.ValueLayout.JAVA_FLOAT;
 import static java.lang.foreign.ValueLayout.JAVA_INT;
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
 
-import dev.millrace.spi.DeviceCall;
+import dev.millrace.accelerator.lowering.KernelStream;
+import dev.millrace.accelerator.lowering.Source;
 import dev.millrace.spi.DeviceEvent;
+import dev.millrace.spi.DeviceGraph;
 import dev.millrace.spi.DeviceMemory;
-import dev.millrace.spi.DeviceStream;
-import dev.millrace.spi.DeviceTensor;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.lang.foreign.SegmentAllocator;
 import java.util.ArrayList;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /** An in-order command queue. The heap may move, so copies pass through native memory. */
-final class CommandQueue implements DeviceStream {
+final class CommandQueue implements KernelStream {
   private static final long STAGING_BYTES = 8 << 20;
   private static final int BLOCKING = 1;
   private static final int NOT_BLOCKING = 0;
 
   private final Driver driver;
+  private final int computeUnits;
   private final MemorySegment queue;
   private final Programs programs;
 
   /** Room for one argument of a command, which the driver copies at once. */
-  private final MemorySegment scratch = Arena.ofAuto().allocate(256, 64);
+  private final MemorySegment scratch = Arena.ofAuto().allocate(1024, 64);
 
-  CommandQueue(Driver driver, MemorySegment queue, Programs programs) {
-    this.driver = driver;
+  /** Collects the launches, in place of queueing them, while work is being captured. */
+  private @Nullable List<Runnable> captured;
+
+  CommandQueue(Hardware hardware, MemorySegment queue, Programs programs) {
+    this.driver = hardware.driver();
+    this.computeUnits = hardware.computeUnits();
     this.queue = queue;
     this.programs = programs;
-  }
-
-  static CommandQueue of(DeviceCall call) {
-    return (CommandQueue) call.stream();
   }
 
   private static MemorySegment handle(DeviceMemory memory) {
@@ -113,79 +114,74 @@ final class CommandQueue implements DeviceStream {
     driver.call(RELEASE_QUEUE, queue);
   }
 
-  /** Sets every element of a float32 tensor. */
-  void fill(DeviceTensor tensor, float value) {
-    if (tensor.size() > 0) {
-      scratch.set(JAVA_FLOAT, 0, value);
-      long bytes = (long) tensor.size() * Float.BYTES;
-      MemorySegment buffer = handle(tensor.memory());
-      driver.call(
-          FILL_BUFFER, queue, buffer, scratch, (long) Float.BYTES, 0L, bytes, 0, NULL, NULL);
+  @Override
+  public void copy(List<Copy> copies) {
+    for (Copy copy : copies) {
+      MemorySegment from = handle(copy.source());
+      MemorySegment to = handle(copy.target());
+      driver.call(COPY_BUFFER, queue, from, to, 0L, 0L, copy.bytes(), 0, NULL, NULL);
     }
   }
 
-  /** Starts to describe a run of a kernel, which is compiled the first time. */
-  Launch launch(Programs.Source source, String kernel) {
-    return new Launch(programs.kernel(source, kernel));
+  /** OpenCL 1.2 has no graphs, but a list of launches still saves working out their arguments. */
+  @Override
+  public DeviceGraph capture(Runnable work) {
+    List<Runnable> launches = new ArrayList<>();
+    captured = launches;
+    try {
+      work.run();
+    } finally {
+      captured = null;
+    }
+    return new DeviceGraph() {
+      @Override
+      public void launch() {
+        launches.forEach(Runnable::run);
+      }
+
+      @Override
+      public void close() {}
+    };
   }
 
-  /** A kernel with its arguments. */
-  final class Launch {
-    private final Programs.Compiled kernel;
-    private final List<Object> arguments = new ArrayList<>();
+  @Override
+  public int computeUnits() {
+    return computeUnits;
+  }
 
-    private Launch(Programs.Compiled kernel) {
-      this.kernel = kernel;
-    }
-
-    /** Returns the {@code SIDE} that the kernel was compiled with. */
-    int side() {
-      return kernel.side();
-    }
-
-    int groupSize() {
-      return side() * side();
-    }
-
-    /**
-     * Adds arguments: tensors, floats, ints, booleans as ints, and arrays as vectors or structs of
-     * ints. A list stands for its elements.
-     */
-    Launch with(Object... values) {
-      for (Object value : values) {
-        arguments.addAll(value instanceof List<?> several ? several : List.of(value));
+  @Override
+  public Compiled kernel(Source source, String name) {
+    Programs.Compiled kernel = programs.kernel(source, name);
+    return new Compiled() {
+      @Override
+      public int side() {
+        return kernel.side();
       }
-      return this;
-    }
 
-    /** Queues the kernel with at least this many items. */
-    void runItems(long items) {
-      runGroups(Math.ceilDiv(items, groupSize()));
-    }
-
-    void runGroups(long groups) {
-      if (groups == 0) {
-        return;
+      @Override
+      public void run(long groups, List<Object> arguments) {
+        if (captured != null) {
+          captured.add(() -> enqueue(kernel, groups, arguments));
+        } else {
+          enqueue(kernel, groups, arguments);
+        }
       }
-      for (int i = 0; i < arguments.size(); i++) {
-        MemorySegment value = encode(arguments.get(i));
-        driver.call(SET_ARGUMENT, kernel.handle(), i, value.byteSize(), value);
-      }
-      scratch.setAtIndex(JAVA_LONG, 0, groups * groupSize());
-      scratch.setAtIndex(JAVA_LONG, 1, groupSize());
-      MemorySegment local = scratch.asSlice(Long.BYTES);
-      driver.call(RUN_KERNEL, queue, kernel.handle(), 1, NULL, scratch, local, 0, NULL, NULL);
-    }
+    };
+  }
 
-    private MemorySegment encode(Object argument) {
-      SegmentAllocator room = SegmentAllocator.prefixAllocator(scratch);
-      return switch (argument) {
-        case DeviceTensor tensor -> room.allocateFrom(ADDRESS, handle(tensor.memory()));
-        case Integer value -> room.allocateFrom(JAVA_INT, value.intValue());
-        case Boolean value -> room.allocateFrom(JAVA_INT, value ? 1 : 0);
-        case Float value -> room.allocateFrom(JAVA_FLOAT, value.floatValue());
-        default -> room.allocateFrom(JAVA_INT, (int[]) argument);
-      };
+  private void enqueue(Programs.Compiled kernel, long groups, List<Object> arguments) {
+    SegmentAllocator room = SegmentAllocator.prefixAllocator(scratch);
+    for (int i = 0; i < arguments.size(); i++) {
+      MemorySegment value =
+          arguments.get(i) instanceof DeviceMemory memory
+              ? room.allocateFrom(ADDRESS, handle(memory))
+              : room.allocateFrom(JAVA_INT, (int[]) arguments.get(i));
+      driver.call(SET_ARGUMENT, kernel.handle(), i, value.byteSize(), value);
     }
+    long groupSize = (long) kernel.side() * kernel.side();
+    scratch.setAtIndex(JAVA_LONG, 0, groups * groupSize);
+    scratch.setAtIndex(JAVA_LONG, 1, groupSize);
+    MemorySegment local = scratch.asSlice(Long.BYTES);
+    driver.call(RUN_KERNEL, queue, kernel.handle(), 1, NULL, scratch, local, 0, NULL, NULL);
   }
 }

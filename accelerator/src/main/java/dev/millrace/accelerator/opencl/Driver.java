@@ -1,23 +1,15 @@
 package dev.millrace.accelerator.opencl;
 
+import static dev.millrace.accelerator.ffi.NativeLibrary.append;
 import static java.lang.foreign.ValueLayout.ADDRESS;
 import static java.lang.foreign.ValueLayout.JAVA_INT;
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
 
+import dev.millrace.accelerator.ffi.NativeLibrary;
 import dev.millrace.types.StatusCode;
 import java.lang.foreign.Arena;
-import java.lang.foreign.FunctionDescriptor;
-import java.lang.foreign.Linker;
-import java.lang.foreign.MemoryLayout;
 import java.lang.foreign.MemorySegment;
-import java.lang.foreign.SymbolLookup;
-import java.lang.invoke.MethodHandle;
-import java.lang.invoke.MethodType;
-import java.util.Arrays;
-import java.util.EnumMap;
 import java.util.List;
-import java.util.Map;
-import java.util.Objects;
 
 /** The system's ICD loader, which passes each call on to the driver of a GPU's vendor. */
 final class Driver {
@@ -33,7 +25,8 @@ final class Driver {
           "OpenCL.dll",
           "/System/Library/Frameworks/OpenCL.framework/OpenCL");
 
-  /** A function, with its result and its parameters: i is 32 bits, l is 64, and p is a pointer. */
+  /** The functions, in the notation of {@link NativeLibrary.Function}. */
+  @SuppressWarnings("ImmutableEnumChecker") // A function is a record of strings.
   enum Entry {
     GET_PLATFORM_IDS("clGetPlatformIDs", "i ipp"),
     GET_PLATFORM_INFO("clGetPlatformInfo", "i pilpp"),
@@ -54,7 +47,7 @@ final class Driver {
     RUN_KERNEL("clEnqueueNDRangeKernel", "i ppipppipp"),
     WRITE_BUFFER("clEnqueueWriteBuffer", "i ppillpipp"),
     READ_BUFFER("clEnqueueReadBuffer", "i ppillpipp"),
-    FILL_BUFFER("clEnqueueFillBuffer", "i ppplllipp"),
+    COPY_BUFFER("clEnqueueCopyBuffer", "i ppplllipp"),
     MIGRATE_BUFFERS("clEnqueueMigrateMemObjects", "i piplipp"),
     MARK("clEnqueueMarkerWithWaitList", "i pipp"),
     FLUSH("clFlush", "i p"),
@@ -62,43 +55,17 @@ final class Driver {
     WAIT("clWaitForEvents", "i ip"),
     RELEASE_EVENT("clReleaseEvent", "i p");
 
-    private final String symbol;
-    private final String types;
+    private final NativeLibrary.Function function;
 
     Entry(String symbol, String types) {
-      this.symbol = symbol;
-      this.types = types;
-    }
-
-    private FunctionDescriptor descriptor() {
-      return FunctionDescriptor.of(
-          layout(types.charAt(0)),
-          types.chars().skip(2).mapToObj(Entry::layout).toArray(MemoryLayout[]::new));
-    }
-
-    private static MemoryLayout layout(int type) {
-      return type == 'i' ? JAVA_INT : type == 'l' ? JAVA_LONG : ADDRESS;
+      this.function = new NativeLibrary.Function(symbol, types);
     }
   }
 
-  private final Map<Entry, MethodHandle> functions = new EnumMap<>(Entry.class);
+  private final NativeLibrary library;
 
-  private Driver(SymbolLookup library) {
-    for (Entry entry : Entry.values()) {
-      MemorySegment address =
-          library
-              .find(entry.symbol)
-              .orElseThrow(() ->
-                  StatusCode.FAILED_PRECONDITION.error(
-                      "The OpenCL library lacks %s. Version 1.2 or later is needed.",
-                      entry.symbol));
-      MethodHandle function = Linker.nativeLinker().downcallHandle(address, entry.descriptor());
-      functions.put(
-          entry,
-          function
-              .asSpreader(Object[].class, function.type().parameterCount())
-              .asType(MethodType.methodType(Object.class, Object[].class)));
-    }
+  private Driver(NativeLibrary library) {
+    this.library = library;
   }
 
   static Driver load() {
@@ -107,37 +74,18 @@ final class Driver {
 
   /** Loads the first of these libraries that exists. */
   static Driver load(List<String> names) {
-    for (String name : names) {
-      SymbolLookup library;
-      try {
-        library = SymbolLookup.libraryLookup(name, Arena.global());
-      } catch (IllegalArgumentException _) {
-        continue;
-      } catch (IllegalCallerException e) {
-        throw StatusCode.PERMISSION_DENIED.error(
-            e, "OpenCL needs native access. Start the JVM with --enable-native-access.");
-      }
-      return new Driver(library);
-    }
-    throw StatusCode.NOT_FOUND.error(
-        "The OpenCL loader, %s, was not found. Install your GPU's OpenCL driver or, to try OpenCL"
-            + " on the CPU, pocl-opencl-icd.",
-        names.getFirst());
-  }
-
-  private Object invoke(Entry entry, Object[] arguments) {
-    try {
-      return (Object) Objects.requireNonNull(functions.get(entry)).invokeExact(arguments);
-    } catch (RuntimeException | Error e) {
-      throw e;
-    } catch (Throwable e) {
-      throw new LinkageError("A native function cannot throw.", e);
-    }
+    return NativeLibrary.load(names)
+        .map(Driver::new)
+        .orElseThrow(() ->
+            StatusCode.NOT_FOUND.error(
+                "The OpenCL loader, %s, was not found. Install your GPU's OpenCL driver or, to try"
+                    + " OpenCL on the CPU, pocl-opencl-icd.",
+                names.getFirst()));
   }
 
   /** Calls a function, and returns its status. */
   int status(Entry entry, Object... arguments) {
-    return (Integer) invoke(entry, arguments);
+    return (Integer) library.call(entry.function, arguments);
   }
 
   /** Calls a function, which must succeed. */
@@ -149,7 +97,7 @@ final class Driver {
   MemorySegment create(Entry entry, Object... arguments) {
     try (Arena arena = Arena.ofConfined()) {
       MemorySegment status = arena.allocate(JAVA_INT);
-      var created = (MemorySegment) invoke(entry, append(arguments, status));
+      var created = (MemorySegment) library.call(entry.function, append(arguments, status));
       check(entry, status.get(JAVA_INT, 0));
       return created;
     }
@@ -188,22 +136,17 @@ final class Driver {
     }
   }
 
-  private static Object[] append(Object[] first, Object... more) {
-    Object[] all = Arrays.copyOf(first, first.length + more.length);
-    System.arraycopy(more, 0, all, first.length, more.length);
-    return all;
-  }
-
   private static void check(Entry entry, int status) {
     if (status == ALLOCATION_FAILURE
         || status == OUT_OF_RESOURCES
         || status == OUT_OF_HOST_MEMORY) {
       throw StatusCode.RESOURCE_EXHAUSTED.error(
-          "The OpenCL driver is out of memory or resources: %s gave %d.", entry.symbol, status);
+          "The OpenCL driver is out of memory or resources: %s gave %d.",
+          entry.function.symbol(), status);
     }
     if (status != SUCCESS) {
       throw StatusCode.INTERNAL.error(
-          "The OpenCL driver failed: %s gave error %d.", entry.symbol, status);
+          "The OpenCL driver failed: %s gave error %d.", entry.function.symbol(), status);
     }
   }
 }

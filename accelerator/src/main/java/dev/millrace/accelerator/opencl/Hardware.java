@@ -25,6 +25,7 @@ record Hardware(
     boolean isGpu,
     long memoryBytes,
     long largestBuffer,
+    int computeUnits,
     long groupSize,
     long localBytes,
     boolean roundsExactly,
@@ -34,6 +35,7 @@ record Hardware(
   private static final long CORRECTLY_ROUNDED_DIVIDE_SQRT = 1 << 7;
   private static final int PLATFORM_NAME = 0x0902;
   private static final int TYPE = 0x1000;
+  private static final int MAX_COMPUTE_UNITS = 0x1002;
   private static final int MAX_WORK_GROUP_SIZE = 0x1004;
   private static final int MAX_WORK_ITEM_SIZES = 0x1005;
   private static final int MAX_MEM_ALLOC_SIZE = 0x1010;
@@ -85,6 +87,7 @@ record Hardware(
         (driver.number(GET_DEVICE_INFO, id, TYPE) & TYPE_GPU) != 0,
         driver.number(GET_DEVICE_INFO, id, GLOBAL_MEM_SIZE),
         driver.number(GET_DEVICE_INFO, id, MAX_MEM_ALLOC_SIZE),
+        (int) driver.number(GET_DEVICE_INFO, id, MAX_COMPUTE_UNITS),
         Math.min(
             driver.number(GET_DEVICE_INFO, id, MAX_WORK_GROUP_SIZE),
             driver.number(GET_DEVICE_INFO, id, MAX_WORK_ITEM_SIZES)),

@@ -9,6 +9,7 @@ import static dev.millrace.accelerator.opencl.Driver.Entry.RELEASE_BUFFER;
 import static java.lang.foreign.MemorySegment.NULL;
 import static java.lang.foreign.ValueLayout.ADDRESS;
 
+import dev.millrace.accelerator.lowering.KernelTable;
 import dev.millrace.spi.Accelerator;
 import dev.millrace.spi.DeviceKernel;
 import dev.millrace.spi.DeviceMemory;
@@ -102,7 +103,7 @@ final class OpenClDevice implements Accelerator {
 
   @Override
   public DeviceStream newStream() {
-    return new CommandQueue(driver, newQueue(open().context), open().programs);
+    return new CommandQueue(hardware, newQueue(open().context), open().programs);
   }
 
   @Override

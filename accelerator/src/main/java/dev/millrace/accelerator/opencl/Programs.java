@@ -8,21 +8,17 @@ import static dev.millrace.accelerator.opencl.Driver.Entry.GET_KERNEL_INFO;
 import static dev.millrace.accelerator.opencl.Driver.Entry.RELEASE_KERNEL;
 import static java.lang.foreign.MemorySegment.NULL;
 import static java.lang.foreign.ValueLayout.ADDRESS;
-import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.millrace.accelerator.lowering.Source;
 import dev.millrace.types.StatusCode;
-import java.io.IOException;
-import java.io.InputStream;
-import java.io.UncheckedIOException;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.util.HashMap;
 import java.util.Map;
-import java.util.Objects;
 
 /**
- * The compiled kernels of one device. Shapes are arguments, so a program is built once. Each kernel
- * gets the largest work-group, up to 16 by 16, that both the device and its compiled code allow.
+ * The compiled kernels of one device. Each kernel gets the largest work-group, up to 16 by 16, that
+ * both the device and its compiled code allow.
  */
 final class Programs {
   private static final int LARGEST_SIDE = 16;
@@ -30,24 +26,7 @@ final class Programs {
   private static final int KERNEL_WORK_GROUP_SIZE = 0x11B0;
   private static final int KERNEL_LOCAL_MEM_SIZE = 0x11B2;
 
-  /** A program, without {@code common.cl}, which goes in front of each. */
-  record Source(String name, String code) {
-    static Source of(String file) {
-      return new Source(file, read(file));
-    }
-
-    String text() {
-      return read("common.cl") + code;
-    }
-
-    private static String read(String file) {
-      try (InputStream in = Objects.requireNonNull(Programs.class.getResourceAsStream(file))) {
-        return new String(in.readAllBytes(), UTF_8);
-      } catch (IOException e) {
-        throw new UncheckedIOException(e);
-      }
-    }
-  }
+  private static final String DIALECT = Source.read(Programs.class, "dialect.h");
 
   /** A {@code cl_kernel}, whose work-group has {@code side * side} items. */
   record Compiled(MemorySegment handle, int side) {}
@@ -94,7 +73,7 @@ final class Programs {
   /** The two slabs of a product are the most local memory that any kernel takes. */
   private boolean fits(long side) {
     return side * side <= hardware.groupSize()
-        && 2 * side * (4 * side + 1) * Float.BYTES <= hardware.localBytes();
+        && 2 * side * (4 * side + 4) * Float.BYTES <= hardware.localBytes();
   }
 
   private long limit(MemorySegment kernel, int property) {
@@ -102,12 +81,10 @@ final class Programs {
   }
 
   private MemorySegment build(ProgramKey key) {
-    String options =
-        "-w -DSIDE="
-            + key.side
-            + (hardware.roundsExactly() ? " -cl-fp32-correctly-rounded-divide-sqrt" : "");
+    String options = hardware.roundsExactly() ? "-w -cl-fp32-correctly-rounded-divide-sqrt" : "-w";
     try (Arena arena = Arena.ofConfined()) {
-      MemorySegment texts = arena.allocateFrom(ADDRESS, arena.allocateFrom(key.source.text()));
+      MemorySegment texts =
+          arena.allocateFrom(ADDRESS, arena.allocateFrom(key.source.text(DIALECT, key.side)));
       MemorySegment program = driver.create(CREATE_PROGRAM, context, 1, texts, NULL);
       int status =
           driver.status(BUILD_PROGRAM, program, 0, NULL, arena.allocateFrom(options), NULL, NULL);
@@ -115,7 +92,7 @@ final class Programs {
         throw StatusCode.INTERNAL.error(
             "%s cannot compile %s (error %d): %s",
             hardware.description(),
-            key.source.name,
+            key.source.name(),
             status,
             driver.text(GET_BUILD_INFO, program, hardware.id(), BUILD_LOG));
       }

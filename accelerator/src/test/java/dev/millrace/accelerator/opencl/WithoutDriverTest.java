@@ -3,6 +3,7 @@ package dev.millrace.accelerator.opencl;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.millrace.accelerator.lowering.KernelTable;
 import dev.millrace.ops.ElementFunction;
 import dev.millrace.types.MillraceException;
 import java.io.IOException;

@@ -1,0 +1,5 @@
+/** Opens the libraries of drivers, and calls their functions. */
+@NullMarked
+package dev.millrace.accelerator.ffi;
+
+import org.jspecify.annotations.NullMarked;
