@@ -96,7 +96,7 @@ public final class Pipeline {
           new Forming(new PairSums(), List.of(Chain.OP)),
           new Forming(new DelayBroadcasts(), List.of(Chain.OP)),
           new Forming(new FuseElementwise(), List.of(Chain.OP)),
-          new Forming(new FuseUpdates(), List.of(Chain.UPDATE_OP)),
+          new Forming(new FuseUpdates(), List.of(Chain.OP)),
           new AnchorConstants());
 
   /** A pass that leads to ops of our own, which an accelerator may have no kernels for. */

@@ -1,79 +1,69 @@
 package dev.millrace.device;
 
+import dev.millrace.host.HostTensor;
 import dev.millrace.host.Resident;
+import dev.millrace.host.Storage;
 import dev.millrace.spi.DeviceMemory;
 import dev.millrace.types.DType;
+import dev.millrace.types.Shape;
 import java.lang.ref.Reference;
-import org.jspecify.annotations.Nullable;
+import java.util.Objects;
 
-/**
- * The elements of a tensor in one block of a device and, once they are wanted there, in the heap.
- */
+/** One reference to the block that holds the elements of a tensor. */
 final class DeviceValue extends Resident {
-  final ManagedDevice owner;
+  final DeviceBlock block;
 
   private final DType dtype;
   private final int size;
-  private final MemoryPool.Lease lease;
-  private volatile @Nullable Object array;
 
-  /** The work that computes it. */
-  volatile DeviceQueue.Batch origin;
-
-  /**
-   * Allocates a block, which goes back when its last holder drops it or this value is collected.
-   */
-  DeviceValue(ManagedDevice owner, DeviceQueue queue, MemoryPool pool, DType dtype, int size) {
-    this.owner = owner;
+  private DeviceValue(DeviceBlock block, DType dtype, int size) {
+    this.block = block;
     this.dtype = dtype;
     this.size = size;
-    this.lease = pool.take((long) size * dtype.byteSize(), this);
-    this.origin = queue.batch();
+    block.retain();
   }
 
-  /** Stands for the uploaded copy of an array, whose lease lasts as long as the array does. */
-  DeviceValue(
-      ManagedDevice owner,
-      DeviceQueue queue,
-      MemoryPool.Lease lease,
-      DType dtype,
-      int size,
-      Object array) {
-    this.owner = owner;
-    this.dtype = dtype;
-    this.size = size;
-    this.lease = lease;
-    this.origin = queue.batch();
-    this.array = array;
-    keep();
+  /** Returns a tensor with a new reference to a block, which nothing holds yet. */
+  static HostTensor in(DeviceBlock block, DType dtype, Shape shape) {
+    return HostTensor.onDevice(dtype, shape, new DeviceValue(block, dtype, Storage.sizeOf(shape)));
+  }
+
+  /** Returns the elements of a tensor that is on a device. */
+  static DeviceValue of(HostTensor tensor) {
+    return (DeviceValue) Objects.requireNonNull(tensor.resident());
   }
 
   DeviceMemory memory() {
-    return lease.memory();
+    return block.lease.memory();
   }
 
   @Override
   public String device() {
-    return owner.name().toString();
+    return block.owner.name().toString();
   }
 
   @Override
   protected Object array() {
-    Object known = array;
+    Object known = block.array;
     if (known == null) {
       try {
         // Threads that race here get equal arrays.
-        known = owner.download(this, dtype, size);
+        known = block.owner.download(block, dtype, size);
       } finally {
         Reference.reachabilityFence(this);
       }
-      array = known;
+      block.array = known;
     }
     return known;
   }
 
   @Override
+  protected Resident share() {
+    return new DeviceValue(block, dtype, size);
+  }
+
+  @Override
   protected void giveBack() {
-    owner.release(lease);
+    block.release();
   }
 }

@@ -3,7 +3,7 @@ package dev.millrace.device;
 import dev.millrace.Tensor;
 import dev.millrace.bridge.Bridge;
 import dev.millrace.host.HostTensor;
-import dev.millrace.kernel.KernelCall;
+import dev.millrace.kernel.Operands;
 import dev.millrace.spi.DeviceCall;
 import dev.millrace.spi.DeviceStream;
 import dev.millrace.spi.DeviceTensor;
@@ -17,14 +17,14 @@ import org.jspecify.annotations.Nullable;
 /** One run of a device's kernel, which holds its temporary blocks until its work is queued. */
 final class ManagedCall extends DeviceCall {
   private final ManagedDevice device;
-  private final KernelCall call;
+  private final Operands call;
   private final List<DType> outputTypes;
   private final boolean[] recurs;
   private final @Nullable DeviceTensor[] inputs;
   private final List<DeviceValue> temporaries = new ArrayList<>();
 
   /** {@code recurs} tells which inputs are likely to come again, and so should stay uploaded. */
-  ManagedCall(ManagedDevice device, KernelCall call, List<DType> outputTypes, boolean[] recurs) {
+  ManagedCall(ManagedDevice device, Operands call, List<DType> outputTypes, boolean[] recurs) {
     this.device = device;
     this.call = call;
     this.outputTypes = outputTypes;
@@ -56,17 +56,21 @@ final class ManagedCall extends DeviceCall {
   public DeviceTensor input(int index) {
     DeviceTensor known = inputs[index];
     if (known == null) {
-      HostTensor value = call.input(index);
-      // A pooled buffer that cannot be written is the read of a variable. Keeping it pins that
-      // version.
-      boolean isWeight = value.buffer() == null ? recurs[index] : !value.buffer().isWritable();
-      known =
-          device.holds(value)
-              ? new ManagedTensor(value)
-              : isWeight ? new ManagedTensor(device.share(value)) : temporary(device.upload(value));
+      HostTensor lasting = device.lasting(call.input(index), recurs[index]);
+      known = lasting != null ? new ManagedTensor(lasting) : upload(index);
       inputs[index] = known;
     }
     return known;
+  }
+
+  private DeviceTensor upload(int index) {
+    HostTensor earlier = call.uploadOf(index);
+    if (earlier != null && device.holds(earlier)) {
+      return new ManagedTensor(earlier);
+    }
+    HostTensor copy = device.upload(call.input(index));
+    call.offerUpload(index, copy);
+    return temporary(copy);
   }
 
   @Override
@@ -124,9 +128,9 @@ final class ManagedCall extends DeviceCall {
     call.setOutput(index, value);
   }
 
-  void end(DeviceQueue queue) {
+  void end() {
     for (DeviceValue value : temporaries) {
-      value.origin = queue.continuing(value.origin);
+      value.block.origin = device.queue.continuing(value.block.origin);
       value.drop();
     }
   }

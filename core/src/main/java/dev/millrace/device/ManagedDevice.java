@@ -3,12 +3,12 @@ package dev.millrace.device;
 import dev.millrace.eager.Facades;
 import dev.millrace.graph.DeviceName;
 import dev.millrace.host.HostTensor;
+import dev.millrace.host.PooledBuffer;
 import dev.millrace.host.RawBytes;
 import dev.millrace.host.Storage;
-import dev.millrace.kernel.Kernel;
-import dev.millrace.kernel.KernelCall;
 import dev.millrace.kernel.KernelSetup;
 import dev.millrace.runtime.AttachedDevice;
+import dev.millrace.runtime.AttachedKernel;
 import dev.millrace.spi.Accelerator;
 import dev.millrace.spi.AcceleratorInfo;
 import dev.millrace.spi.DeviceEvent;
@@ -43,19 +43,23 @@ final class ManagedDevice implements AttachedDevice {
   /** The copy of an array's first bytes, which is good unless the stream has failed since. */
   private record Upload(MemoryPool.Lease lease, long bytes, int failures) {}
 
+  /** A variable of no more integers than this is taken for a counter or a seed. */
+  private static final int MOST_IN_A_COUNTER = 16;
+
+  final DeviceQueue queue;
+  final MemoryPool pool;
+
   private final DeviceName name;
   private final String shortName;
   private final Accelerator accelerator;
-  private final DeviceQueue queue;
-  private final MemoryPool pool;
 
   /** By array, which compares by identity. */
   private final Map<Object, Upload> uploads = new WeakHashMap<>();
 
   /** By the step that runs each. */
-  private final Map<Reference<Kernel>, DeviceKernel> kernels = new HashMap<>();
+  private final Map<Reference<AttachedKernel>, DeviceKernel> kernels = new HashMap<>();
 
-  private final ReferenceQueue<Kernel> unusedKernels = new ReferenceQueue<>();
+  private final ReferenceQueue<AttachedKernel> unusedKernels = new ReferenceQueue<>();
   private boolean closed;
 
   ManagedDevice(DeviceName name, Accelerator accelerator) {
@@ -98,7 +102,7 @@ final class ManagedDevice implements AttachedDevice {
   }
 
   @Override
-  public synchronized @Nullable Kernel prepare(KernelSetup setup, boolean isEager) {
+  public synchronized @Nullable AttachedKernel prepare(KernelSetup setup, boolean isEager) {
     String op = setup.signature().name();
     List<DType> inputTypes = setup.signature().inputTypes(setup.attrs());
     List<DType> outputTypes = setup.signature().outputTypes(setup.attrs());
@@ -118,20 +122,7 @@ final class ManagedDevice implements AttachedDevice {
     for (int i = 0; i < recurs.length; i++) {
       recurs[i] = isEager || setup.constant(i) != null;
     }
-    Kernel step =
-        new Kernel() {
-          @Override
-          public void run(KernelCall call) {
-            for (int i = 0; i < call.inputCount(); i++) {
-              fetchIfElsewhere(call.input(i));
-            }
-            try {
-              launch(kernel, new ManagedCall(ManagedDevice.this, call, outputTypes, recurs));
-            } finally {
-              Reference.reachabilityFence(this);
-            }
-          }
-        };
+    var step = new ManagedKernel(this, kernel, outputTypes, recurs);
     kernels.put(new WeakReference<>(step, unusedKernels), kernel);
     return step;
   }
@@ -151,18 +142,18 @@ final class ManagedDevice implements AttachedDevice {
   }
 
   /** Doing this with the lock held could deadlock two devices that read from each other. */
-  private void fetchIfElsewhere(HostTensor value) {
+  void fetchIfElsewhere(HostTensor value) {
     if (value.resident() != null && !holds(value)) {
       var _ = value.array();
     }
   }
 
-  private synchronized void launch(DeviceKernel kernel, ManagedCall call) {
+  synchronized void launch(DeviceKernel kernel, ManagedCall call) {
     checkOpen();
     try {
       kernel.run(call);
     } finally {
-      call.end(queue);
+      call.end();
       // The call holds the owners of the inputs' blocks.
       Reference.reachabilityFence(call);
     }
@@ -195,10 +186,10 @@ final class ManagedDevice implements AttachedDevice {
     return queue.stream();
   }
 
-  /** Tells whether a value is in this device's memory, or throws why computing it failed. */
-  boolean holds(HostTensor value) {
-    if (value.resident() instanceof DeviceValue here && here.owner.equals(this)) {
-      here.origin.throwIfFailed();
+  @Override
+  public boolean holds(HostTensor value) {
+    if (value.resident() instanceof DeviceValue here && here.block.owner.equals(this)) {
+      here.block.origin.throwIfFailed();
       return true;
     }
     return false;
@@ -206,19 +197,40 @@ final class ManagedDevice implements AttachedDevice {
 
   /** Returns a tensor in a pooled block, which nothing holds yet. */
   HostTensor allocate(DType dtype, Shape shape) {
-    var value = new DeviceValue(this, queue, pool, dtype, Storage.sizeOf(shape));
-    return HostTensor.onDevice(dtype, shape, value);
+    long bytes = (long) Storage.sizeOf(shape) * dtype.byteSize();
+    return DeviceValue.in(new DeviceBlock(this, bytes), dtype, shape);
   }
 
   /** Returns a copy in a pooled block, which nothing holds yet. */
   HostTensor upload(HostTensor value) {
     HostTensor copy = allocate(value.dtype(), value.shape());
-    write(value, new ManagedTensor(copy).memory());
+    write(value, DeviceValue.of(copy).memory());
     return copy;
   }
 
+  /**
+   * Returns a value in this device's memory if it is there already, or is likely to come again.
+   * Returns null for one that is better uploaded for each use.
+   *
+   * @param recurs whether the caller expects a value that cannot change to come again
+   */
+  @Nullable HostTensor lasting(HostTensor value, boolean recurs) {
+    if (holds(value)) {
+      return value;
+    }
+    PooledBuffer buffer = value.buffer();
+    // A pooled buffer that cannot be written is the read of a variable. Sharing it pins that
+    // version, after which it has no buffer.
+    boolean isWeight =
+        buffer == null
+            ? recurs || uploads.containsKey(value.identity())
+            : !buffer.isWritable()
+                && (value.dtype().isFloating() || value.size() > MOST_IN_A_COUNTER);
+    return isWeight ? share(value) : null;
+  }
+
   /** Returns the one copy of a value that is kept for as long as the value itself is. */
-  HostTensor share(HostTensor value) {
+  private HostTensor share(HostTensor value) {
     Object array = value.fetched().array();
     Upload known = uploads.get(array);
     if (known == null || known.bytes < bytes(value) || known.failures != queue.failures()) {
@@ -226,8 +238,8 @@ final class ManagedDevice implements AttachedDevice {
       write(value, known.lease.memory());
       uploads.put(array, known);
     }
-    var copy = new DeviceValue(this, queue, known.lease, value.dtype(), value.size(), array);
-    return HostTensor.onDevice(value.dtype(), value.shape(), copy);
+    var block = new DeviceBlock(this, known.lease, array);
+    return DeviceValue.in(block, value.dtype(), value.shape()).kept();
   }
 
   private void write(HostTensor value, DeviceMemory target) {
@@ -238,15 +250,15 @@ final class ManagedDevice implements AttachedDevice {
     }
   }
 
-  Object download(DeviceValue value, DType dtype, int size) {
-    value.origin.throwIfFailed();
+  Object download(DeviceBlock block, DType dtype, int size) {
+    block.origin.throwIfFailed();
     HostTensor copy = HostTensor.zeros(dtype, Shape.of(size));
     if (size > 0) {
       MemorySegment direct = segment(copy);
       ByteBuffer encoded = ByteBuffer.allocate(direct != null ? 0 : Math.toIntExact(bytes(copy)));
       MemorySegment target = direct != null ? direct : MemorySegment.ofBuffer(encoded);
-      await(stream -> stream.download(value.memory(), target));
-      value.origin.throwIfFailed();
+      await(stream -> stream.download(block.lease.memory(), target));
+      block.origin.throwIfFailed();
       if (direct == null) {
         RawBytes.read(encoded, copy, 0, size);
       }

@@ -5,7 +5,6 @@ import dev.millrace.spi.DeviceMemory;
 import dev.millrace.spi.DeviceTensor;
 import dev.millrace.types.DType;
 import dev.millrace.types.Shape;
-import java.util.Objects;
 
 /** A tensor whose elements are a {@link DeviceValue}. */
 final class ManagedTensor extends DeviceTensor {
@@ -36,7 +35,7 @@ final class ManagedTensor extends DeviceTensor {
 
   @Override
   public DeviceMemory memory() {
-    return ((DeviceValue) Objects.requireNonNull(value.resident())).memory();
+    return DeviceValue.of(value).memory();
   }
 
   @Override

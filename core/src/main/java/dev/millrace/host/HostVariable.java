@@ -7,17 +7,23 @@ import java.util.ArrayList;
 import java.util.Collections;
 import java.util.Comparator;
 import java.util.List;
+import java.util.Objects;
 import java.util.Set;
 import java.util.WeakHashMap;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.Consumer;
+import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
 /**
  * A mutable tensor, behind both resource and reference variables. Updates happen in place unless a
  * reader still holds the array; then it is copied first, so a value once read never changes.
+ *
+ * <p>The value may instead be {@linkplain HostTensor#resident resident} on an accelerator. It is
+ * then never written, but {@linkplain #replace replaced}, and an update in place first brings it to
+ * the heap.
  */
 public final class HostVariable implements Resource {
   private static final AtomicLong CREATED = new AtomicLong();
@@ -135,17 +141,32 @@ public final class HostVariable implements Resource {
    * HostTensor#kept}.
    */
   public HostTensor read() {
-    Version version = acquire();
-    HostTensor value = version.value;
-    return HostTensor.pooled(value.dtype(), value.shape(), value.array(), new Read(version));
+    lock.lock();
+    try {
+      Version version = version();
+      HostTensor value = version.value;
+      if (value.resident() != null) {
+        return share(value);
+      }
+      version.readers.incrementAndGet();
+      return HostTensor.pooled(value.dtype(), value.shape(), value.array(), new Read(version));
+    } finally {
+      lock.unlock();
+    }
+  }
+
+  /** Returns a new reference to a resident value. Its memory is reused after the last one. */
+  private static HostTensor share(HostTensor resident) {
+    Resident elements = Objects.requireNonNull(resident.resident());
+    return HostTensor.onDevice(resident.dtype(), resident.shape(), elements.share());
   }
 
   /** Returns the value as a constant, which may be {@linkplain HostTensor#recoverable dropped}. */
   public HostTensor freeze() {
     lock.lock();
     try {
-      var frozen = new Version(version().value.recoverable(), true);
-      current = frozen;
+      var frozen = new Version(version().value.fetched().recoverable(), true);
+      setVersion(frozen);
       return frozen.value;
     } finally {
       lock.unlock();
@@ -154,29 +175,39 @@ public final class HostVariable implements Resource {
 
   /** Shows the value to {@code reader}, which must not keep it. */
   public void inspect(Consumer<HostTensor> reader) {
-    Version version = acquire();
+    HostTensor value = held(read());
     try {
-      reader.accept(version.value);
+      reader.accept(value);
     } finally {
-      version.readers.decrementAndGet();
+      drop(value);
     }
   }
 
-  private Version acquire() {
-    lock.lock();
-    try {
-      Version version = version();
-      version.readers.incrementAndGet();
-      return version;
-    } finally {
-      lock.unlock();
+  private static HostTensor held(HostTensor reference) {
+    Objects.requireNonNull(reference.buffer()).hold();
+    return reference;
+  }
+
+  private static void drop(@Nullable HostTensor value) {
+    if (value != null && value.buffer() instanceof PooledBuffer buffer) {
+      buffer.drop();
     }
   }
 
   /**
-   * Replaces the value, which may have a new shape but not a new dtype. A pooled array is copied.
+   * Replaces the value by one in the heap, which may have a new shape but not a new dtype. A pooled
+   * array is copied.
    */
   public void assign(HostTensor value) {
+    assign(value, false);
+  }
+
+  /** Like {@link #assign}, but a value that is on an accelerator stays there. */
+  public void assignWhereItIs(HostTensor value) {
+    assign(value, value.resident() != null);
+  }
+
+  private void assign(HostTensor value, boolean staysResident) {
     lock.lock();
     try {
       Version old = current;
@@ -185,15 +216,21 @@ public final class HostVariable implements Resource {
         markChanged();
         if (!old.value.shape().equals(value.shape())) {
           reshaped = true;
-        } else if (value.buffer() != null && old.readers.get() == 0) {
+        } else if (!staysResident && value.buffer() != null && old.readers.get() == 0) {
           System.arraycopy(value.array(), 0, old.value.array(), 0, value.size());
           return;
         }
       }
-      current = versionOf(value);
+      setVersion(staysResident ? new Version(held(share(value)), true) : versionOf(value));
     } finally {
       lock.unlock();
     }
+  }
+
+  private void setVersion(@Nullable Version next) {
+    Version old = current;
+    current = next;
+    drop(old == null ? null : old.value);
   }
 
   private static Version versionOf(HostTensor value) {
@@ -218,7 +255,7 @@ public final class HostVariable implements Resource {
 
   /** Gives back a value that {@link #read} gave outside a run. */
   public static void release(HostTensor read) {
-    if (read.buffer() instanceof Read buffer) {
+    if (read.buffer() instanceof PooledBuffer buffer) {
       buffer.giveBack();
     }
   }
@@ -235,14 +272,55 @@ public final class HostVariable implements Resource {
 
   /** Lets {@code writer} change several variables in place, atomically. */
   public static void update(List<HostVariable> variables, Consumer<List<HostTensor>> writer) {
-    List<HostVariable> ordered = new ArrayList<>(variables);
-    ordered.sort(Comparator.comparingLong(variable -> variable.lockOrder));
-    ordered.forEach(variable -> variable.lock.lock());
+    List<HostVariable> locked = lockAll(variables);
     try {
       writer.accept(variables.stream().map(HostVariable::writable).toList());
     } finally {
-      ordered.forEach(variable -> variable.lock.unlock());
+      locked.forEach(variable -> variable.lock.unlock());
     }
+  }
+
+  /**
+   * Replaces the value, atomically, by what an accelerator computes from it. {@code next} must
+   * neither write nor keep the old value.
+   */
+  public void replace(UnaryOperator<HostTensor> next) {
+    replace(List.of(this), values -> values[0] = next.apply(values[0]));
+  }
+
+  /** Like {@link #replace(UnaryOperator)}; {@code next} puts new values in the place of old ones. */
+  public static void replace(List<HostVariable> variables, Consumer<HostTensor[]> next) {
+    HostTensor[] old = new HostTensor[variables.size()];
+    List<HostVariable> locked = lockAll(variables);
+    try {
+      for (int i = 0; i < old.length; i++) {
+        HostTensor value = variables.get(i).version().value;
+        // The caller's step may go on counting what it is given, after the locks are gone.
+        old[i] = value.resident() == null ? value : held(share(value));
+      }
+      HostTensor[] values = old.clone();
+      next.accept(values);
+      for (int i = 0; i < values.length; i++) {
+        if (!values[i].equals(old[i])) {
+          variables.get(i).assignWhereItIs(values[i]);
+        }
+      }
+    } finally {
+      locked.forEach(variable -> variable.lock.unlock());
+      for (HostTensor value : old) {
+        drop(value);
+      }
+    }
+  }
+
+  private static List<HostVariable> lockAll(List<HostVariable> variables) {
+    List<HostVariable> ordered = variables;
+    if (variables.size() > 1) {
+      ordered = new ArrayList<>(variables);
+      ordered.sort(Comparator.comparingLong(variable -> variable.lockOrder));
+    }
+    ordered.forEach(variable -> variable.lock.lock());
+    return ordered;
   }
 
   private HostTensor writable() {
@@ -250,7 +328,7 @@ public final class HostVariable implements Resource {
     markChanged();
     if (version.readers.get() != 0) {
       version = new Version(version.value.copy(), false);
-      current = version;
+      setVersion(version);
     }
     return version.value;
   }
@@ -273,8 +351,13 @@ public final class HostVariable implements Resource {
 
   @Override
   public void destroy() {
-    changed = true;
-    reshaped = true;
-    current = null;
+    lock.lock();
+    try {
+      changed = true;
+      reshaped = true;
+      setVersion(null);
+    } finally {
+      lock.unlock();
+    }
   }
 }

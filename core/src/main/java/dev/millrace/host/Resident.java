@@ -11,6 +11,9 @@ public abstract class Resident extends PooledBuffer {
   /** Returns the elements as an array of the exact length. The first call waits for the device. */
   protected abstract Object array();
 
+  /** Returns the same elements under a count of their own, which another thread may use. */
+  protected abstract Resident share();
+
   @Override
   public final boolean isWritable() {
     return false;

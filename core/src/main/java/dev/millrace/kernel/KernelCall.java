@@ -11,23 +11,11 @@ import dev.millrace.types.Shape;
  * One run of a kernel. Inputs are read-only, and their arrays may be longer than their data. A
  * reference input or output is a resource tensor: see {@link #variable}.
  */
-public interface KernelCall {
-  int inputCount();
-
-  int outputCount();
-
-  HostTensor input(int index);
-
+public interface KernelCall extends Operands {
   /** Returns the variable behind a resource or reference input. */
   default HostVariable variable(int index) {
     return input(index).asHandle().variable();
   }
-
-  /** Returns the shape that the op's shape rule gave an output. */
-  Shape outputShape(int index);
-
-  /** Tells whether anything uses an output. One that is not needed may be left unset. */
-  boolean isNeeded(int index);
 
   /** Allocates an output in the shape that the rule gave. <b>Its contents are arbitrary.</b> */
   default HostTensor output(int index) {
@@ -53,9 +41,6 @@ public interface KernelCall {
 
   /** Like {@link #outputOver}, trying each of the first {@code candidates} inputs in turn. */
   HostTensor outputOverAny(int index, int candidates);
-
-  /** Sets an output to a new tensor, an input, an alias of one, or scratch. */
-  void setOutput(int index, HostTensor value);
 
   /** Returns working space with arbitrary contents, which is reused after the kernel returns. */
   HostTensor scratch(DType dtype, Shape shape);

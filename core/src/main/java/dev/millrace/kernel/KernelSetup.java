@@ -45,6 +45,9 @@ public interface KernelSetup {
   /** Returns the named resources of the node's device. */
   ResourceStore resources();
 
+  /** Returns the accelerators that the node may use, or null if there are none. */
+  @Nullable Offloader offloader();
+
   /** Returns the way to the other members of a collective op. */
   Collectives collectives();
 

@@ -2,7 +2,6 @@ package dev.millrace.runtime;
 
 import dev.millrace.graph.DeviceName;
 import dev.millrace.host.HostTensor;
-import dev.millrace.kernel.Kernel;
 import dev.millrace.kernel.KernelSetup;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
@@ -23,7 +22,10 @@ public interface AttachedDevice {
   Set<String> ops();
 
   /** Returns its kernel for a node, or null if it has none. */
-  @Nullable Kernel prepare(KernelSetup setup, boolean isEager);
+  @Nullable AttachedKernel prepare(KernelSetup setup, boolean isEager);
+
+  /** Tells whether a value is in its memory, or throws why computing it there failed. */
+  boolean holds(HostTensor value);
 
   /** Waits for all the work that has been queued. */
   void synchronize();

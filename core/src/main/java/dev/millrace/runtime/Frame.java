@@ -27,6 +27,10 @@ final class Frame implements KernelCall {
   private @Nullable Step step;
   private Shape[] outputShapes = NO_SHAPES;
   private @Nullable List<HostTensor> scratch;
+  private @Nullable AttachedDevice accelerator;
+
+  /** For each slot, the copy of its value on an accelerator. Null until there is one. */
+  private @Nullable HostTensor @Nullable [] uploads;
 
   /**
    * Takes over the slots, and one reference to each pooled buffer in them.
@@ -79,18 +83,27 @@ final class Frame implements KernelCall {
   void put(int slot, HostTensor value) {
     HostTensor stored = run.arena() == null ? value.kept() : value;
     hold(stored);
-    drop(slots[slot]);
+    release(slot);
     slots[slot] = stored;
   }
 
   void release(int slot) {
     drop(slots[slot]);
     slots[slot] = null;
+    dropUpload(slot);
+  }
+
+  private void dropUpload(int slot) {
+    if (uploads != null) {
+      drop(uploads[slot]);
+      uploads[slot] = null;
+    }
   }
 
   /** Moves the content of a slot, even a dead one, and tells whether it was live. */
   boolean move(int from, int to) {
-    drop(slots[to]);
+    release(to);
+    dropUpload(from);
     slots[to] = slots[from];
     slots[from] = null;
     return slots[to] != null;
@@ -107,7 +120,9 @@ final class Frame implements KernelCall {
   }
 
   void keepAll() {
-    keep(IntStream.range(0, slots.length).toArray());
+    int[] all = IntStream.range(0, slots.length).toArray();
+    keep(all);
+    Arrays.stream(all).forEach(this::dropUpload);
   }
 
   boolean isLive(int slot) {
@@ -148,6 +163,26 @@ final class Frame implements KernelCall {
 
   void setOutputShapes(Shape[] shapes) {
     outputShapes = shapes;
+  }
+
+  /** Notes that the current step has queued work on an accelerator. */
+  void setAccelerator(AttachedDevice device) {
+    accelerator = device;
+  }
+
+  /** Returns the accelerator that has been noted since the last call, if any. */
+  @Nullable AttachedDevice takeAccelerator() {
+    AttachedDevice noted = accelerator;
+    accelerator = null;
+    return noted;
+  }
+
+  void holdDuringStep(HostTensor value) {
+    hold(value);
+    if (scratch == null) {
+      scratch = new ArrayList<>();
+    }
+    scratch.add(value);
   }
 
   void end() {
@@ -253,17 +288,32 @@ final class Frame implements KernelCall {
   }
 
   @Override
+  public @Nullable HostTensor uploadOf(int index) {
+    return uploads == null ? null : uploads[step().wiring.inputs[index]];
+  }
+
+  @Override
+  public void offerUpload(int index, HostTensor copy) {
+    // Without an arena nothing counts the uses of a slot, so the copy would never be dropped.
+    if (run.arena() != null) {
+      int slot = step().wiring.inputs[index];
+      hold(copy);
+      dropUpload(slot);
+      if (uploads == null) {
+        uploads = new HostTensor[slots.length];
+      }
+      uploads[slot] = copy;
+    }
+  }
+
+  @Override
   public HostTensor scratch(DType dtype, Shape shape) {
     Arena arena = run.arena();
     if (arena == null) {
       return HostTensor.zeros(dtype, shape);
     }
     HostTensor space = arena.take(dtype, shape);
-    hold(space);
-    if (scratch == null) {
-      scratch = new ArrayList<>();
-    }
-    scratch.add(space);
+    holdDuringStep(space);
     return space;
   }
 

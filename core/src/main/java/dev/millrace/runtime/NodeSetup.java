@@ -15,6 +15,7 @@ import dev.millrace.kernel.Collectives;
 import dev.millrace.kernel.ConstantCache;
 import dev.millrace.kernel.FileAccess;
 import dev.millrace.kernel.KernelSetup;
+import dev.millrace.kernel.Offloader;
 import dev.millrace.ops.Effects;
 import dev.millrace.types.DType;
 import dev.millrace.types.StatusCode;
@@ -87,6 +88,11 @@ record NodeSetup(Scope scope, Node node, Site site) implements KernelSetup {
   @Override
   public ResourceStore resources() {
     return site.cpu().resources();
+  }
+
+  @Override
+  public @Nullable Offloader offloader() {
+    return site.isAccelerator() ? new NodeOffloader(this) : null;
   }
 
   @Override

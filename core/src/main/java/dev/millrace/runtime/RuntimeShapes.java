@@ -4,7 +4,7 @@ import dev.millrace.graph.Attributes;
 import dev.millrace.graph.ShapeContext;
 import dev.millrace.graph.ShapeRule;
 import dev.millrace.host.HostTensor;
-import dev.millrace.kernel.KernelCall;
+import dev.millrace.kernel.Operands;
 import dev.millrace.types.DType;
 import dev.millrace.types.MillraceException;
 import dev.millrace.types.Shape;
@@ -52,7 +52,7 @@ final class RuntimeShapes {
     Arrays.fill(unknown, Shape.unknown());
   }
 
-  Shape[] of(KernelCall call) {
+  Shape[] of(Operands call) {
     if (rule.equals(ShapeRule.UNKNOWN)) {
       return unknown;
     }
@@ -69,7 +69,7 @@ final class RuntimeShapes {
     return context.outputs;
   }
 
-  private boolean matches(Shape[] shapes, KernelCall call) {
+  private boolean matches(Shape[] shapes, Operands call) {
     for (int i = 0; i < shapes.length; i++) {
       if (!isRef[i] && !shapes[i].equals(call.input(i).shape())) {
         return false;
@@ -79,7 +79,7 @@ final class RuntimeShapes {
   }
 
   /** A variable can change shape at any time, so for a reference the kernel checks it. */
-  private Shape[] inputShapes(KernelCall call) {
+  private Shape[] inputShapes(Operands call) {
     Shape[] shapes = new Shape[inputTypes.length];
     for (int i = 0; i < shapes.length; i++) {
       shapes[i] = isRef[i] ? Shape.unknown() : call.input(i).shape();
@@ -90,7 +90,7 @@ final class RuntimeShapes {
   /**
    * Checks that the rule agrees with what the kernel made, also with parts of the inputs hidden.
    */
-  void audit(KernelCall call, List<@Nullable HostTensor> outputs, DType[] outputTypes) {
+  void audit(Operands call, List<@Nullable HostTensor> outputs, DType[] outputTypes) {
     for (int i = 0; i < outputTypes.length; i++) {
       HostTensor output = outputs.get(i);
       if (output != null && output.dtype() != outputTypes[i]) {
@@ -138,13 +138,13 @@ final class RuntimeShapes {
   }
 
   private final class Context implements ShapeContext {
-    private final KernelCall call;
+    private final Operands call;
     private final Shape[] inputs;
     private final boolean hasValues;
     private final Shape[] outputs = unknown.clone();
     private boolean readVaryingValue;
 
-    Context(KernelCall call, Shape[] inputs, boolean hasValues) {
+    Context(Operands call, Shape[] inputs, boolean hasValues) {
       this.call = call;
       this.inputs = inputs;
       this.hasValues = hasValues;

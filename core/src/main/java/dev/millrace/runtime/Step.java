@@ -2,7 +2,6 @@ package dev.millrace.runtime;
 
 import static dev.millrace.host.Arguments.invalid;
 
-import dev.millrace.graph.ArgSignature;
 import dev.millrace.graph.Attributes;
 import dev.millrace.graph.FlowOp;
 import dev.millrace.graph.Node;
@@ -13,7 +12,6 @@ import dev.millrace.kernel.Rendezvous;
 import dev.millrace.types.DType;
 import dev.millrace.types.MillraceException;
 import dev.millrace.types.StatusCode;
-import org.jspecify.annotations.Nullable;
 
 /** One prepared node, and the slots that it reads and writes. */
 final class Step implements Instruction {
@@ -47,8 +45,7 @@ final class Step implements Instruction {
   private final String name;
   private final String op;
   private final Attributes attrs;
-  private final String device;
-  private final @Nullable AttachedDevice accelerator;
+  private final String cpu;
   private final FlowOp flow;
   private final Kernel kernel;
   private final RuntimeShapes shapes;
@@ -69,29 +66,14 @@ final class Step implements Instruction {
     try {
       OpKernel definition = definition(scope, node);
       var setup = new NodeSetup(scope, node, scope.place(node));
-      AttachedDevice taker = null;
-      Kernel offloaded = null;
-      for (AttachedDevice candidate : setup.site().accelerators()) {
-        if (offloaded == null && mayLeaveCpu(node)) {
-          offloaded = candidate.prepare(setup, wiring.isEager);
-          taker = offloaded == null ? null : candidate;
-        }
-      }
-      this.accelerator = taker;
-      this.device = taker == null ? setup.resources().device() : taker.name().toString();
-      this.kernel = offloaded != null ? offloaded : definition.prepare(setup);
+      Placement placement = Placement.offer(setup, definition, wiring.isEager);
+      this.cpu = setup.resources().device();
+      this.kernel = placement != null ? placement : definition.prepare(setup);
       this.shapes = new RuntimeShapes(definition.rule(), setup);
       this.keepsInputs = definition.mayKeepInputs(attrs);
     } catch (MillraceException e) {
       throw located(e);
     }
-  }
-
-  private static boolean mayLeaveCpu(Node node) {
-    return FlowOp.of(node) == FlowOp.NONE
-        && node.functions().isEmpty()
-        && node.signature().inputs().stream().noneMatch(ArgSignature::isRef)
-        && node.signature().outputs().stream().noneMatch(ArgSignature::isRef);
   }
 
   private static OpKernel definition(Scope scope, Node node) {
@@ -177,6 +159,7 @@ final class Step implements Instruction {
       shapes.audit(frame, frame.values(wiring.outputs), outputTypes);
     }
     if (listener != null) {
+      AttachedDevice accelerator = frame.takeAccelerator();
       if (accelerator != null) {
         accelerator.synchronize();
       }
@@ -186,7 +169,7 @@ final class Step implements Instruction {
               name,
               op,
               attrs,
-              device,
+              accelerator == null ? cpu : accelerator.name().toString(),
               frame.shapes(wiring.inputs),
               frame.shapes(wiring.outputs),
               start,

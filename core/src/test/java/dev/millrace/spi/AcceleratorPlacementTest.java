@@ -99,7 +99,7 @@ class AcceleratorPlacementTest {
   }
 
   @Test
-  void aVariableIsUploadedOnceForEachValue() {
+  void aVariableThatTheCpuUpdatesIsUploadedOnceForEachValue() {
     context.run(() -> {
       Variable w = variable(tensor(2f, 2f, 2f, 2f));
       var scale = function((Tensor in) -> in.mul(w));
@@ -111,7 +111,7 @@ class AcceleratorPlacementTest {
           assertThat(input.mul(w).toFloatArray()[2]).isEqualTo(3f * value);
         }
         assertThat(device.uploads - before).isOne();
-        w.assignAdd(tensor(1f, 1f, 1f, 1f));
+        CPU.run(() -> w.assignAdd(tensor(1f, 1f, 1f, 1f)));
       }
       w.assign(input.neg());
       assertThat(w.value().toFloatArray()).containsExactly(-1, 2, -3, 4);

@@ -19,7 +19,7 @@ import java.util.function.DoubleBinaryOperator;
  * A device in the heap that counts what it is asked. It does its work as late as it may, so that a
  * read or a free that comes too early is noticed.
  */
-final class HeapAccelerator implements AcceleratorProvider, Accelerator, DeviceStream {
+class HeapAccelerator implements AcceleratorProvider, Accelerator, DeviceStream {
   final class Block implements DeviceMemory {
     private final MemorySegment bytes;
 
@@ -42,6 +42,8 @@ final class HeapAccelerator implements AcceleratorProvider, Accelerator, DeviceS
   int allocations;
   int uploads;
   int downloads;
+  long bytesUp;
+  long bytesDown;
   int openKernels;
   int openStreams;
   MillraceException nextFailure;
@@ -103,6 +105,7 @@ final class HeapAccelerator implements AcceleratorProvider, Accelerator, DeviceS
   @Override
   public synchronized void upload(MemorySegment source, DeviceMemory target) {
     uploads++;
+    bytesUp += source.byteSize();
     var copy = MemorySegment.ofArray(source.toArray(ValueLayout.JAVA_BYTE));
     queued.add(() -> ((Block) target).bytes().copyFrom(copy));
   }
@@ -110,8 +113,13 @@ final class HeapAccelerator implements AcceleratorProvider, Accelerator, DeviceS
   @Override
   public synchronized DeviceEvent download(DeviceMemory source, MemorySegment target) {
     downloads++;
+    bytesDown += target.byteSize();
     queued.add(() -> target.copyFrom(((Block) source).bytes().asSlice(0, target.byteSize())));
     return record();
+  }
+
+  synchronized void queue(Runnable work) {
+    queued.add(work);
   }
 
   @Override

@@ -7,14 +7,20 @@ import dev.millrace.cpu.loops.Loops;
 import dev.millrace.graph.ShapeContext;
 import dev.millrace.host.HostTensor;
 import dev.millrace.host.HostVariable;
+import dev.millrace.kernel.Kernel;
 import dev.millrace.kernel.KernelCall;
 import dev.millrace.kernel.KernelSetup;
 import dev.millrace.kernel.Kernels;
+import dev.millrace.kernel.Offloader;
+import dev.millrace.kernel.Offloader.Input;
+import dev.millrace.kernel.Offloader.PureOp;
 import dev.millrace.ops.Chain;
 import dev.millrace.ops.Dimensions;
 import dev.millrace.threads.Workers;
 import dev.millrace.types.DType;
 import dev.millrace.types.Shape;
+import java.util.ArrayList;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** The kernels of the two ops that run a {@link Chain}. */
@@ -39,7 +45,7 @@ final class FusedElementwise {
         .define(
             Chain.UPDATE_SIGNATURE,
             FusedElementwise::shape,
-            setup -> new FusedElementwise(setup)::update)
+            setup -> new FusedElementwise(setup).updater(setup))
         .borrowsInputs();
   }
 
@@ -65,21 +71,47 @@ final class FusedElementwise {
     run(inputs, arrays, call.outputShape(0), call.workers());
   }
 
+  private Kernel updater(KernelSetup setup) {
+    Offloader offloader = setup.offloader();
+    DType dtype = chain.inputTypes().getFirst();
+    if (offloader == null || !dtype.isFloating()) {
+      return this::update;
+    }
+    List<Input> inputs = new ArrayList<>(List.of(Input.varying(dtype)));
+    for (int i = 1; i < setup.inputCount(); i++) {
+      inputs.add(Input.of(setup, i));
+    }
+    PureOp onDevice = offloader.prepare(Chain.OP, chain.attributes(shape), inputs);
+    return onDevice == null
+        ? this::update
+        : call -> variable(call).replace(value -> onDevice.run(call, inputs(call, value))[0]);
+  }
+
   private void update(KernelCall call) {
-    HostVariable variable = call.variable(0);
-    variable.requireType(chain.inputTypes().getFirst());
-    variable.update(value -> {
-      if (!value.shape().equals(shape)) {
-        throw invalid(
-            "Variable '%s' has shape %s, but the update has shape %s.",
-            variable.name(), value.shape(), shape);
-      }
-      HostTensor[] inputs = inputs(call);
-      inputs[0] = value;
+    variable(call).update(value -> {
+      HostTensor[] inputs = inputs(call, value);
       Object[] arrays = new Object[inputs.length + 1];
       arrays[inputs.length] = value.array();
       run(inputs, arrays, shape, call.workers());
     });
+  }
+
+  private HostVariable variable(KernelCall call) {
+    HostVariable variable = call.variable(0);
+    variable.requireType(chain.inputTypes().getFirst());
+    return variable;
+  }
+
+  /** Returns the inputs of an update, with the variable's value in the place of its handle. */
+  private HostTensor[] inputs(KernelCall call, HostTensor value) {
+    if (!value.shape().equals(shape)) {
+      throw invalid(
+          "Variable '%s' has shape %s, but the update has shape %s.",
+          call.variable(0).name(), value.shape(), shape);
+    }
+    HostTensor[] inputs = inputs(call);
+    inputs[0] = value;
+    return inputs;
   }
 
   private static HostTensor[] inputs(KernelCall call) {

@@ -14,6 +14,7 @@ import dev.millrace.kernel.Kernels;
 import dev.millrace.kernel.array.Gather;
 import dev.millrace.kernel.array.GatherNd;
 import dev.millrace.kernel.array.index.Indices;
+import dev.millrace.kernel.state.ResidentVariables.Gatherer;
 import dev.millrace.types.DType;
 import dev.millrace.types.Shape;
 
@@ -84,10 +85,16 @@ final class VariableReads {
   private static Kernel gather(KernelSetup setup) {
     DType dtype = setup.outputType(0);
     int batchDims = setup.attrs().getInt("batch_dims");
+    Gatherer onDevice = ResidentVariables.gatherer(setup, dtype, setup.inputType(1), batchDims);
     return call ->
         variable(call, dtype)
             .inspect(params -> {
               HostTensor indices = call.input(1);
+              // Of a table in the heap, it is cheaper to upload the rows than the whole.
+              if (onDevice != null && params.resident() != null) {
+                call.setOutput(0, onDevice.gather(call, params, indices));
+                return;
+              }
               HostTensor output =
                   call.output(0, gathered(params.shape(), indices.shape(), batchDims));
               Gather.gather(params, indices, batchDims, batchDims, output, call.workers());

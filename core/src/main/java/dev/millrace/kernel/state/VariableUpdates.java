@@ -14,11 +14,14 @@ import dev.millrace.kernel.KernelCall;
 import dev.millrace.kernel.KernelFactory;
 import dev.millrace.kernel.KernelSetup;
 import dev.millrace.kernel.Kernels;
+import dev.millrace.kernel.Offloader;
+import dev.millrace.kernel.Offloader.PureOp;
 import dev.millrace.kernel.OpKernel;
 import dev.millrace.kernel.array.Combiner;
 import dev.millrace.kernel.array.Scatter;
 import dev.millrace.kernel.array.index.Indices;
 import dev.millrace.kernel.array.index.SliceSpec;
+import dev.millrace.kernel.state.ResidentVariables.Scatterer;
 import dev.millrace.types.DType;
 import dev.millrace.types.Shape;
 import dev.millrace.types.StatusCode;
@@ -30,9 +33,9 @@ import java.util.function.Function;
  * and passes it on. Shapes are checked against the variable itself, under its lock.
  */
 final class VariableUpdates {
-  /** Changes a variable's value in place, after all checks have passed. */
+  /** Changes a variable, unless a check fails. */
   private interface Update {
-    void apply(HostTensor value, KernelCall call);
+    void apply(HostVariable variable, KernelCall call);
   }
 
   private VariableUpdates() {}
@@ -42,21 +45,22 @@ final class VariableUpdates {
     kernels.add("Assign", VariableUpdates::assignRule, VariableUpdates::assign).borrowsInputs();
     for (Combiner combiner : List.of(Combiner.ADD, Combiner.SUB)) {
       String op = combiner.op("Assign");
-      add(kernels, op, _ -> accumulate(combiner));
-      add(kernels, op + "VariableOp", _ -> accumulate(combiner)).only("dtype", DType::isNumeric);
+      add(kernels, op, setup -> accumulate(combiner, setup));
+      add(kernels, op + "VariableOp", setup -> accumulate(combiner, setup))
+          .only("dtype", DType::isNumeric);
     }
     for (Combiner combiner : Combiner.values()) {
-      add(kernels, combiner.op("Scatter"), attrs -> rows(combiner, attrs))
+      add(kernels, combiner.op("Scatter"), setup -> rows(combiner, setup))
           .only("T", combiner::supports);
-      add(kernels, combiner.op("ResourceScatter"), attrs -> rows(combiner, attrs))
+      add(kernels, combiner.op("ResourceScatter"), setup -> rows(combiner, setup))
           .only("dtype", combiner::supports);
     }
     for (String prefix : List.of("", "Resource")) {
       for (Combiner combiner : Scatter.ND_COMBINERS) {
-        add(kernels, combiner.op(prefix + "ScatterNd"), attrs -> slices(combiner, attrs))
+        add(kernels, combiner.op(prefix + "ScatterNd"), setup -> slices(combiner, setup.attrs()))
             .only("T", combiner::supports);
       }
-      add(kernels, prefix + "StridedSliceAssign", attrs -> stridedSlice(SliceSpec.of(attrs)));
+      add(kernels, prefix + "StridedSliceAssign", setup -> stridedSlice(setup.attrs()));
       kernels
           .add(prefix + "CountUpTo", ShapeRule.SCALAR, VariableUpdates::countUpTo)
           .borrowsInputs();
@@ -65,13 +69,13 @@ final class VariableUpdates {
 
   /** Adds an op whose first input is the variable, and whose last holds the new values. */
   @CanIgnoreReturnValue
-  private static OpKernel add(Kernels kernels, String op, Function<Attributes, Update> prepare) {
+  private static OpKernel add(Kernels kernels, String op, Function<KernelSetup, Update> prepare) {
     KernelFactory factory =
         setup -> {
-          Update update = prepare.apply(setup.attrs());
+          Update update = prepare.apply(setup);
           DType dtype = setup.inputType(setup.inputCount() - 1);
           return call -> {
-            VariableReads.variable(call, dtype).update(value -> update.apply(value, call));
+            update.apply(VariableReads.variable(call, dtype), call);
             forward(call);
           };
         };
@@ -98,12 +102,17 @@ final class VariableUpdates {
 
   private static Kernel assign(KernelSetup setup) {
     boolean keepsShape = setup.attrs().getBoolean("validate_shape");
+    Offloader offloader = setup.offloader();
     return call -> {
       HostVariable variable = call.variable(0);
       if (keepsShape && variable.isInitialized()) {
         requireShape(variable.shape(), call);
       }
-      variable.assign(call.input(1));
+      if (offloader != null && offloader.holds(call.input(1))) {
+        variable.assignWhereItIs(call.input(1));
+      } else {
+        variable.assign(call.input(1));
+      }
       forward(call);
     };
   }
@@ -117,35 +126,59 @@ final class VariableUpdates {
     }
   }
 
-  private static Update accumulate(Combiner combiner) {
-    return (value, call) -> {
-      requireShape(value.shape(), call);
-      HostTensor change = call.input(1);
-      call.workers()
-          .forRanges(
-              value.size(), 1, (from, to) -> combiner.apply(value, from, change, from, to - from));
-    };
+  private static Update accumulate(Combiner combiner, KernelSetup setup) {
+    PureOp onDevice = ResidentVariables.accumulator(setup, combiner);
+    if (onDevice != null) {
+      return (variable, call) ->
+          variable.replace(value -> {
+            requireShape(value.shape(), call);
+            return onDevice.run(call, value, call.input(1))[0];
+          });
+    }
+    return (variable, call) ->
+        variable.update(value -> {
+          requireShape(value.shape(), call);
+          HostTensor change = call.input(1);
+          call.workers()
+              .forRanges(
+                  value.size(),
+                  1,
+                  (from, to) -> combiner.apply(value, from, change, from, to - from));
+        });
   }
 
-  private static Update rows(Combiner combiner, Attributes attrs) {
-    var scatter = new Scatter(combiner, attrs);
-    return (value, call) -> {
-      Scatter.checkRows(value.shape(), call.input(1).shape(), call.input(2).shape());
-      scatter.rows(value, call.input(1), call.input(2));
-    };
+  private static Update rows(Combiner combiner, KernelSetup setup) {
+    Scatterer onDevice =
+        ResidentVariables.scatterer(setup, combiner, setup.inputType(2), setup.inputType(1));
+    if (onDevice != null) {
+      return (variable, call) ->
+          variable.replace(value -> {
+            Scatter.checkRows(value.shape(), call.input(1).shape(), call.input(2).shape());
+            return onDevice.scatter(call, value, call.input(1), call.input(2));
+          });
+    }
+    var scatter = new Scatter(combiner, setup.attrs());
+    return (variable, call) ->
+        variable.update(value -> {
+          Scatter.checkRows(value.shape(), call.input(1).shape(), call.input(2).shape());
+          scatter.rows(value, call.input(1), call.input(2));
+        });
   }
 
   private static Update slices(Combiner combiner, Attributes attrs) {
     var scatter = new Scatter(combiner, attrs);
-    return (value, call) -> {
-      Scatter.checkSlices(value.shape(), call.input(1).shape(), call.input(2).shape());
-      scatter.slices(value, call.input(1), call.input(2));
-    };
+    return (variable, call) ->
+        variable.update(value -> {
+          Scatter.checkSlices(value.shape(), call.input(1).shape(), call.input(2).shape());
+          scatter.slices(value, call.input(1), call.input(2));
+        });
   }
 
-  private static Update stridedSlice(SliceSpec spec) {
-    return (value, call) ->
-        spec.select(value.shape(), call).assign(call.input(4), value, call.workers());
+  private static Update stridedSlice(Attributes attrs) {
+    SliceSpec spec = SliceSpec.of(attrs);
+    return (variable, call) ->
+        variable.update(value ->
+            spec.select(value.shape(), call).assign(call.input(4), value, call.workers()));
   }
 
   private static Kernel countUpTo(KernelSetup setup) {

@@ -22,7 +22,7 @@ import java.util.function.Consumer;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
-/** Checks the inputs of an optimizer op and applies its {@link Update}, atomically and in place. */
+/** Checks the inputs of an optimizer op and applies its {@link Update}, atomically. */
 final class OptimizerKernel implements Kernel {
   private final OptimizerInputs roles;
   private final Compiled general;
@@ -38,6 +38,7 @@ final class OptimizerKernel implements Kernel {
     final int[] operands;
     final Loops loops;
     final int uniform;
+    final @Nullable ResidentUpdate onDevice;
 
     Compiled(
         KernelSetup setup, OptimizerInputs roles, Consumer<Update> rule, boolean takesSquareRoot) {
@@ -54,6 +55,7 @@ final class OptimizerKernel implements Kernel {
           IntStream.range(0, operands.length)
               .map(i -> roles.isScalar(operands[i]) ? 1 << i : 0)
               .sum();
+      onDevice = ResidentUpdate.of(setup, roles, update);
     }
   }
 
@@ -99,20 +101,30 @@ final class OptimizerKernel implements Kernel {
     }
     List<HostVariable> variables =
         IntStream.range(0, roles.variables()).mapToObj(call::variable).toList();
-    HostVariable.update(variables, values -> apply(call, values));
+    Compiled update =
+        withSquareRoot != null && call.input(roles.index(OptimizerInputs.POWER)).asDouble() == -0.5
+            ? withSquareRoot
+            : general;
+    ResidentUpdate onDevice = update.onDevice;
+    if (onDevice != null && onDevice.accepts(call)) {
+      HostVariable.replace(
+          variables,
+          values -> {
+            check(Arrays.asList(values), call.input(roles.gradient()));
+            onDevice.apply(call, values);
+          });
+    } else {
+      HostVariable.update(variables, values -> apply(call, update, values));
+    }
     if (returnsReference) {
       call.setOutput(0, call.input(0));
     }
   }
 
-  private void apply(KernelCall call, List<HostTensor> values) {
+  private void apply(KernelCall call, Compiled update, List<HostTensor> values) {
     HostTensor[] inputs = new HostTensor[call.inputCount()];
     Arrays.setAll(inputs, i -> i < values.size() ? values.get(i) : call.input(i));
     check(values, inputs[roles.gradient()]);
-    Compiled update =
-        withSquareRoot != null && inputs[roles.index(OptimizerInputs.POWER)].asDouble() == -0.5
-            ? withSquareRoot
-            : general;
     Evaluation evaluation = bind(update, inputs);
     long cost = 2L * values.size();
     if (roles.isSparse()) {

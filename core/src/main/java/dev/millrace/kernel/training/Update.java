@@ -96,10 +96,24 @@ final class Update {
         .toArray();
   }
 
+  /** Returns the value of each input that the update reads, as its formula sees it. */
+  List<Expr> reads() {
+    return List.copyOf(read.values());
+  }
+
+  /** Returns the dtypes in which the op is given its {@link #reads}. */
+  List<DType> readTypes() {
+    return read.keySet().stream().map(types::get).toList();
+  }
+
+  /** Returns the new value of each variable that the update sets. */
+  List<Expr> results() {
+    return List.copyOf(results.values());
+  }
+
   Formula formula(String op) {
     String name = op + variant + (takesSquareRoot ? "_sqrt" : "");
-    return Formula.of(
-        name, read.keySet().stream().map(types::get).toList(), List.copyOf(results.values()));
+    return Formula.of(name, readTypes(), results());
   }
 
   List<Limit> limits() {

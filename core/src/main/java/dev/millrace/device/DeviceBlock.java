@@ -1,0 +1,47 @@
+package dev.millrace.device;
+
+import java.util.concurrent.atomic.AtomicInteger;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One use of a block of a device's memory, which several threads may share. The block goes back to
+ * the pool with its last reference, or when this object is collected.
+ */
+final class DeviceBlock {
+  final ManagedDevice owner;
+  final MemoryPool.Lease lease;
+
+  /** The work that fills it. */
+  volatile DeviceQueue.Batch origin;
+
+  /** Its elements in the heap, once they have been wanted there. */
+  volatile @Nullable Object array;
+
+  private final AtomicInteger references = new AtomicInteger();
+
+  /** Takes a block from the pool. */
+  DeviceBlock(ManagedDevice owner, long bytes) {
+    this.owner = owner;
+    this.lease = owner.pool.take(bytes, this);
+    this.origin = owner.queue.batch();
+  }
+
+  /** Stands for the uploaded copy of an array, whose lease lasts as long as the array does. */
+  DeviceBlock(ManagedDevice owner, MemoryPool.Lease lease, Object array) {
+    this.owner = owner;
+    this.lease = lease;
+    this.origin = owner.queue.batch();
+    this.array = array;
+    retain();
+  }
+
+  void retain() {
+    references.incrementAndGet();
+  }
+
+  void release() {
+    if (references.decrementAndGet() == 0) {
+      owner.release(lease);
+    }
+  }
+}
