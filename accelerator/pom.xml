@@ -11,7 +11,7 @@
   </parent>
 
   <artifactId>millrace-accelerator</artifactId>
-  <description>The OpenCL device, and TensorFlow's native plugins.</description>
+  <description>The CUDA and OpenCL devices, and TensorFlow's native plugins.</description>
 
   <dependencies>
     <dependency>

@@ -7,5 +7,6 @@ module dev.millrace.accelerator {
   exports dev.millrace.accelerator.plugin;
 
   provides dev.millrace.spi.AcceleratorProvider with
+      dev.millrace.accelerator.cuda.CudaProvider,
       dev.millrace.accelerator.opencl.OpenClProvider;
 }

@@ -100,7 +100,7 @@ final class DevicesCommand implements Runnable {
   }
 
   private void printLibraries(Map<CudaLibrary, CudaFinding> libraries) {
-    out.println("NVIDIA's libraries, which only plugins use");
+    out.println("NVIDIA's libraries");
     var table = new Table("ll");
     libraries.forEach((library, finding) -> {
       switch (finding) {

@@ -38,10 +38,12 @@ public final class Providers implements DeviceDirectory<AcceleratorProvider, Acc
   public synchronized Runnable register(AcceleratorProvider provider) {
     String type = provider.type();
     require(type.matches("[A-Z][A-Z_]*"), "'%s' is not a device type such as 'MY_GPU'.", type);
-    if (type.equals("CPU") || services.containsKey(type) || byType.containsKey(type)) {
+    // A service that has no devices leaves its type free, as GPU must be for other vendors' plugins.
+    if (type.equals("CPU") || !of(type).isEmpty() || byType.containsKey(type)) {
       throw StatusCode.ALREADY_EXISTS.error("There are already devices of type %s.", type);
     }
     List<ManagedDevice> devices = open(provider);
+    problems.remove(type);
     EngineOptions.DEFAULT_ACCELERATORS.addAll(devices);
     return () -> withdraw(type, devices);
   }
@@ -113,7 +115,7 @@ public final class Providers implements DeviceDirectory<AcceleratorProvider, Acc
 
   private synchronized String hint(@Nullable String type) {
     if (services.isEmpty() && byType.isEmpty()) {
-      return " Accelerators need a provider, such as the one for OpenCL in millrace-accelerator.";
+      return " Accelerators need a provider, such as those for CUDA and OpenCL in millrace-accelerator.";
     }
     return type != null && problems.containsKey(type) ? " " + problems.get(type) : "";
   }

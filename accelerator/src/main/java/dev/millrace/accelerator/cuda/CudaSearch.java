@@ -17,13 +17,25 @@ import java.util.stream.Stream;
 /** Looks for NVIDIA's libraries where TensorFlow's build does, and with its variables. */
 public final class CudaSearch {
   private static final List<String> HEADER_FOLDERS =
-      List.of(".", "include", "include/cuda", "include/*-linux-gnu", "targets/*/include");
+      List.of(
+          ".",
+          "include",
+          "include/cuda",
+          "include/*-linux-gnu",
+          "targets/*/include",
+          "include/[0-9]*");
   private static final List<String> LIBRARY_FOLDERS =
-      List.of(".", "lib64", "lib", "lib/*-linux-gnu", "lib/x64", "targets/*/lib");
+      List.of(".", "lib64", "lib", "lib/*-linux-gnu", "lib/x64", "targets/*/lib", "lib/[0-9]*/x64");
   private static final List<String> USUAL_ROOTS =
       List.of("usr/local/cuda", "usr/local/cuda-*", "opt/cuda", "usr", "usr/local/cudnn");
-  private static final String WINDOWS_ROOT =
-      "C:/Program Files/NVIDIA GPU Computing Toolkit/CUDA/v*";
+  private static final String WINDOWS_TOOLKIT =
+      "Program Files/NVIDIA GPU Computing Toolkit/CUDA/v*";
+  private static final String WINDOWS_CUDNN = "Program Files/NVIDIA/CUDNN/v*";
+
+  /** Where pip puts NVIDIA's packages, below a Python installation or environment. */
+  private static final String PIP_FOLDERS = "lib/python3*/*-packages/nvidia/*";
+
+  private static final boolean IS_WINDOWS = System.getProperty("os.name").startsWith("Windows");
 
   /** The linker's cache holds each library's path as a C string. */
   private static final Pattern CACHED_PATH = Pattern.compile("(?<=\0)(/[ -~]+)/[ -.0-~]+(?=\0)");
@@ -35,7 +47,7 @@ public final class CudaSearch {
 
   /** Prepares a search of this machine. */
   public CudaSearch() {
-    this(System.getenv(), System.getProperty("os.name").startsWith("Windows"), Path.of("/"));
+    this(System.getenv(), IS_WINDOWS, Path.of(IS_WINDOWS ? "C:/" : "/"));
   }
 
   /** Prepares a search in which the usual places are below {@code system}. */
@@ -46,16 +58,43 @@ public final class CudaSearch {
     if (!given.isEmpty()) {
       patterns = Stream.of(given.split(",")).map(String::strip).filter(p -> !p.isEmpty()).toList();
     } else if (windows) {
-      patterns = List.of(variable("CUDA_PATH").isEmpty() ? WINDOWS_ROOT : variable("CUDA_PATH"));
+      String toolkit = variable("CUDA_PATH");
+      patterns =
+          List.of(
+              toolkit.isEmpty() ? inside(system, WINDOWS_TOOLKIT) : toolkit,
+              inside(system, WINDOWS_CUDNN));
     } else {
       patterns =
-          Stream.concat(
-                  USUAL_ROOTS.stream().map(root -> system.resolve(root).toString()),
-                  linkerFolders(system.resolve("etc/ld.so.cache")))
+          Stream.of(
+                  pipFolders("VIRTUAL_ENV", ""),
+                  pipFolders("CONDA_PREFIX", ""),
+                  USUAL_ROOTS.stream().map(root -> inside(system, root)),
+                  linkerFolders(system.resolve("etc/ld.so.cache")),
+                  pipFolders("HOME", "/.local"),
+                  Stream.of(inside(system, "usr/local/" + PIP_FOLDERS)))
+              .flatMap(some -> some)
               .distinct()
               .toList();
     }
     roots = patterns.stream().flatMap(Globs::expand).toList();
+  }
+
+  /** Windows allows no wildcard in a {@code Path}. */
+  private static String inside(Path folder, String pattern) {
+    return (folder.getParent() == null ? folder.toString() : folder + "/") + pattern;
+  }
+
+  private Stream<String> pipFolders(String variable, String prefix) {
+    String home = variable(variable);
+    return home.isEmpty() ? Stream.empty() : Stream.of(home + prefix + "/" + PIP_FOLDERS);
+  }
+
+  /** Returns the files in the folders of libraries whose names match a glob, likeliest first. */
+  List<Path> libraries(String glob) {
+    return roots.stream()
+        .flatMap(root -> below(root, LIBRARY_FOLDERS))
+        .flatMap(folder -> Globs.expand(folder, glob))
+        .toList();
   }
 
   /** Returns the first complete installation of the version that is asked for, if any is. */

@@ -1,6 +1,6 @@
 /**
- * Finds NVIDIA's toolkit and libraries on disk, for {@code millrace devices} to report. Nothing is
- * loaded: Millrace does not use CUDA itself, though a plugin may.
+ * The CUDA device, {@code GPU:0}, and the search for NVIDIA's libraries. It runs the shared kernels
+ * through NVRTC, products through cuBLAS and convolutions through cuDNN.
  */
 @NullMarked
 package dev.millrace.accelerator.cuda;

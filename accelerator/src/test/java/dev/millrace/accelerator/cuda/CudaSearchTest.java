@@ -93,6 +93,38 @@ class CudaSearchTest {
   }
 
   @Test
+  @DisplayName("DEV-06 cuDNN 9 on Windows has a folder for each version of CUDA")
+  void cudnnOnWindows() throws IOException {
+    String root = "Program Files/NVIDIA/CUDNN/v9.8/";
+    write(
+        root + "include/12.8/cudnn_version.h",
+        "CUDNN_MAJOR 9",
+        "CUDNN_MINOR 8",
+        "CUDNN_PATCHLEVEL 0");
+    write(root + "lib/12.8/x64/cudnn.lib");
+
+    assertThat(new CudaSearch(environment, true, system).find(CUDNN))
+        .isEqualTo(found("9.8.0", root + "include/12.8", root + "lib/12.8/x64"));
+  }
+
+  @Test
+  @DisplayName("DEV-06 pip's folders count too, and those of the active environment come first")
+  void pipFolders() throws IOException {
+    String active = "venv/lib/python3.12/site-packages/nvidia/";
+    String user = "me/.local/lib/python3.11/site-packages/nvidia/";
+    write(active + "cu13/include/cuda.h", "CUDA_VERSION 13000");
+    write(active + "cu13/lib/libcudart.so.13");
+    write(user + "cudnn/lib/libcudnn.so.9");
+    toolkit("usr/local/cuda", 12030);
+    environment.put("VIRTUAL_ENV", system + "/venv");
+    environment.put("HOME", system + "/me");
+
+    assertThat(find(CUDA)).isEqualTo(found("13.0", active + "cu13/include", active + "cu13/lib"));
+    assertThat(new CudaSearch(environment, false, system).libraries("libcudnn.so.9"))
+        .containsExactly(system.resolve(user + "cudnn/lib/libcudnn.so.9"));
+  }
+
+  @Test
   @DisplayName("DEV-07 only the version that is asked for counts, by whole components")
   void versions() throws IOException {
     toolkit("usr/local/cuda-a", 12010);

@@ -1,0 +1,116 @@
+package dev.millrace.accelerator.cuda;
+
+import dev.millrace.accelerator.ffi.NativeLibrary.Function;
+import dev.millrace.spi.DeviceEvent;
+import java.lang.foreign.MemorySegment;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.concurrent.ConcurrentLinkedDeque;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Copies between the heap and the device. They pass in pieces through page-locked memory, which the
+ * device reads and writes by itself while the host works on the next piece.
+ */
+final class Transfers {
+  private static final Function ALLOCATE = new Function("cuMemHostAlloc", "i pli");
+  private static final Function FREE = new Function("cuMemFreeHost", "i p");
+  private static final Function UPLOAD = new Function("cuMemcpyHtoDAsync_v2", "i lplp");
+  private static final Function DOWNLOAD = new Function("cuMemcpyDtoHAsync_v2", "i pllp");
+
+  private static final long PIECE_BYTES = 1 << 20;
+  private static final int PIECES_UNDER_WAY = 16;
+  private static final long ALIGNMENT = 256;
+
+  /** A full piece, which is free again once the device has read it. */
+  private record Sent(MemorySegment piece, DeviceEvent read) {}
+
+  private final Queue queue;
+
+  /** Threads that wait for a download give back their piece without the device's lock. */
+  private final Deque<MemorySegment> idle = new ConcurrentLinkedDeque<>();
+
+  private final Deque<Sent> sent = new ArrayDeque<>();
+
+  /** Small uploads share a piece, so that none has to wait for the device. */
+  private @Nullable MemorySegment filling;
+
+  private long filled;
+
+  Transfers(Queue queue) {
+    this.queue = queue;
+  }
+
+  private MemorySegment takePiece() {
+    MemorySegment piece = idle.poll();
+    return piece != null
+        ? piece
+        : queue.driver.create(ALLOCATE, PIECE_BYTES, 0).reinterpret(PIECE_BYTES);
+  }
+
+  void upload(MemorySegment source, long target) {
+    for (long at = 0; at < source.byteSize(); at += PIECE_BYTES) {
+      long bytes = Math.min(PIECE_BYTES, source.byteSize() - at);
+      MemorySegment room = roomFor(bytes);
+      MemorySegment.copy(source, at, room, 0, bytes);
+      queue.driver.call(UPLOAD, target + at, room, bytes, queue.handle);
+    }
+  }
+
+  private MemorySegment roomFor(long bytes) {
+    if (filling != null && filled + bytes > PIECE_BYTES) {
+      sent.add(new Sent(filling, queue.record()));
+      filling = null;
+      reclaimDownTo(PIECES_UNDER_WAY);
+    }
+    if (filling == null) {
+      filling = takePiece();
+      filled = 0;
+    }
+    MemorySegment room = filling.asSlice(filled, bytes);
+    filled += Math.ceilDiv(bytes, ALIGNMENT) * ALIGNMENT;
+    return room;
+  }
+
+  private void reclaimDownTo(int pieces) {
+    while (sent.size() > pieces) {
+      Sent oldest = sent.remove();
+      oldest.read.await();
+      idle.push(oldest.piece);
+    }
+  }
+
+  /** All pieces but the last have arrived when this returns. */
+  DeviceEvent download(long source, MemorySegment target) {
+    DeviceEvent last = () -> {};
+    for (long at = 0; at < target.byteSize(); at += PIECE_BYTES) {
+      DeviceEvent earlier = last;
+      long bytes = Math.min(PIECE_BYTES, target.byteSize() - at);
+      last = downloadPiece(source + at, target.asSlice(at, bytes));
+      earlier.await();
+    }
+    return last;
+  }
+
+  private DeviceEvent downloadPiece(long source, MemorySegment target) {
+    MemorySegment piece = takePiece();
+    queue.driver.call(DOWNLOAD, piece, source, target.byteSize(), queue.handle);
+    DeviceEvent written = queue.record();
+    return () -> {
+      written.await();
+      MemorySegment.copy(piece, 0, target, 0, target.byteSize());
+      idle.push(piece);
+    };
+  }
+
+  void close() {
+    reclaimDownTo(0);
+    if (filling != null) {
+      idle.push(filling);
+      filling = null;
+    }
+    while (!idle.isEmpty()) {
+      queue.driver.call(FREE, idle.pop());
+    }
+  }
+}
