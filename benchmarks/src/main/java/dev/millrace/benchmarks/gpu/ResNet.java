@@ -3,6 +3,7 @@ package dev.millrace.benchmarks.gpu;
 import static dev.millrace.Padding.SAME;
 
 import dev.millrace.Operand;
+import dev.millrace.Rng;
 import dev.millrace.Tensor;
 import dev.millrace.TensorSpec;
 import dev.millrace.Tf;
@@ -90,9 +91,13 @@ record ResNet(int side, int width, List<Integer> stages) implements Network {
   }
 
   private static Layer convolution(Layers nn, int filters, int size, int stride) {
-    return nn.withoutBias()
-        .withInitializer(Initializer.heNormal())
-        .conv2d(filters, size, stride, SAME);
+    return nn.withoutBias().withInitializer(ResNet::heUniform).conv2d(filters, size, stride, SAME);
+  }
+
+  /** Devices draw the same uniform numbers, but may differ on which normal ones to truncate. */
+  private static Tensor heUniform(Shape filter, Rng rng) {
+    long inputs = filter.elementCount() / filter.size(-1);
+    return Initializer.uniform(Math.sqrt(6.0 / inputs)).create(filter, rng);
   }
 
   private static Layer norm(Layers nn) {
