@@ -16,6 +16,7 @@ from typing import Any
 RUNNER = Path(__file__).parent / "run"
 BESIDE_FLOATS = {"bool", "int16", "int32", "int64"}  # Masks, indices and axes.
 INTEGERS = BESIDE_FLOATS - {"bool"}
+FINDS_POSITIONS = {"ArgMax", "ArgMin"}
 
 
 def device_ops() -> set[str]:
@@ -27,6 +28,10 @@ def device_ops() -> set[str]:
 def is_float32(case: dict[str, Any]) -> bool:
     feeds = {tensor["dtype"] for tensor in case["feeds"].values()}
     results = {tensor["dtype"] for tensor in case["expect"].get("tensors", [])}
+    if case["op"] in FINDS_POSITIONS:
+        return "float32" in feeds and results <= {"int32", "int64"}
+    if case["op"].startswith("Stateless"):
+        feeds -= {"uint64"}  # A key and a counter.
     return "float32" in feeds | results and feeds | results <= BESIDE_FLOATS | {"float32"} and not results & INTEGERS
 
 

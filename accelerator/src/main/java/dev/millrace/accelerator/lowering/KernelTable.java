@@ -33,6 +33,14 @@ public final class KernelTable {
     Rearrangements.register(this);
     Joins.register(this);
     Pads.register(this);
+    Fills.register(this);
+    Scatters.register(this);
+    BatchNorms.register(this);
+    BiasGradients.register(this);
+    PoolingGradients.register(this);
+    DepthwiseGradients.register(this);
+    Classes.register(this);
+    RandomNumbers.register(this);
   }
 
   /** Adds ops, separated by spaces, whose factory checks the dtypes itself. */
