@@ -1,6 +1,7 @@
 package dev.millrace.device;
 
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -19,10 +20,10 @@ final class DeviceBlock {
 
   private final AtomicInteger references = new AtomicInteger();
 
-  /** Takes a block from the pool. */
-  DeviceBlock(ManagedDevice owner, long bytes) {
+  /** {@code source} takes a block from the pool, for the object that it is given. */
+  DeviceBlock(ManagedDevice owner, Function<Object, MemoryPool.Lease> source) {
     this.owner = owner;
-    this.lease = owner.pool.take(bytes, this);
+    this.lease = source.apply(this);
     this.origin = owner.queue.batch();
   }
 
@@ -37,6 +38,10 @@ final class DeviceBlock {
 
   void retain() {
     references.incrementAndGet();
+  }
+
+  boolean hasOneReference() {
+    return references.get() == 1;
   }
 
   void release() {

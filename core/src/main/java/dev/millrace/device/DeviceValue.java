@@ -33,7 +33,12 @@ final class DeviceValue extends Resident {
     return (DeviceValue) Objects.requireNonNull(tensor.resident());
   }
 
+  /** Returns the block for work that is about to be queued, or captured. */
   DeviceMemory memory() {
+    Capture capture = block.owner.recordings.current();
+    if (capture != null) {
+      capture.hold(block);
+    }
     return block.lease.memory();
   }
 

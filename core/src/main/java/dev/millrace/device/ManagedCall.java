@@ -12,23 +12,24 @@ import dev.millrace.types.Shape;
 import dev.millrace.types.StatusCode;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** One run of a device's kernel, which holds its temporary blocks until its work is queued. */
 final class ManagedCall extends DeviceCall {
   private final ManagedDevice device;
+  private final ManagedKernel kernel;
   private final Operands call;
   private final List<DType> outputTypes;
-  private final boolean[] recurs;
   private final @Nullable DeviceTensor[] inputs;
   private final List<DeviceValue> temporaries = new ArrayList<>();
+  private long bytesAllocated;
 
-  /** {@code recurs} tells which inputs are likely to come again, and so should stay uploaded. */
-  ManagedCall(ManagedDevice device, Operands call, List<DType> outputTypes, boolean[] recurs) {
-    this.device = device;
+  ManagedCall(ManagedKernel kernel, Operands call) {
+    this.device = kernel.device;
+    this.kernel = kernel;
     this.call = call;
-    this.outputTypes = outputTypes;
-    this.recurs = recurs;
+    this.outputTypes = kernel.outputTypes;
     this.inputs = new DeviceTensor[call.inputCount()];
   }
 
@@ -56,7 +57,7 @@ final class ManagedCall extends DeviceCall {
   public DeviceTensor input(int index) {
     DeviceTensor known = inputs[index];
     if (known == null) {
-      HostTensor lasting = device.lasting(call.input(index), recurs[index]);
+      HostTensor lasting = device.lasting(call.input(index), kernel.recurs(index));
       known = lasting != null ? new ManagedTensor(lasting) : upload(index);
       inputs[index] = known;
     }
@@ -75,6 +76,24 @@ final class ManagedCall extends DeviceCall {
 
   @Override
   public Tensor hostInput(int index) {
+    if (!kernel.recurs(index)) {
+      kernel.noteUseOfHost();
+    }
+    return fetch(index);
+  }
+
+  @Override
+  public void check(int index, Consumer<Tensor> check) {
+    kernel.noteCheck(index);
+    Capture capture = device.recordings.current();
+    if (capture == null || kernel.recurs(index)) {
+      check.accept(fetch(index));
+    } else {
+      capture.addCheck(call.input(index), check);
+    }
+  }
+
+  private Tensor fetch(int index) {
     return Bridge.tensor(call.input(index).fetched());
   }
 
@@ -97,7 +116,9 @@ final class ManagedCall extends DeviceCall {
 
   @Override
   public DeviceTensor allocate(DType dtype, Shape shape) {
-    return temporary(device.allocate(dtype, shape));
+    HostTensor value = device.allocate(dtype, shape);
+    bytesAllocated += ManagedDevice.bytes(value);
+    return temporary(value);
   }
 
   private DeviceTensor temporary(HostTensor value) {
@@ -115,6 +136,7 @@ final class ManagedCall extends DeviceCall {
 
   @Override
   public void setOutput(int index, Tensor value) {
+    kernel.noteUseOfHost();
     set(index, Bridge.host(value));
   }
 
@@ -126,6 +148,10 @@ final class ManagedCall extends DeviceCall {
           value, index, outputTypes.get(index), outputShape(index));
     }
     call.setOutput(index, value);
+  }
+
+  long bytesAllocated() {
+    return bytesAllocated;
   }
 
   void end() {

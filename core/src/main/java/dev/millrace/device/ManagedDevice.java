@@ -11,6 +11,7 @@ import dev.millrace.runtime.AttachedDevice;
 import dev.millrace.runtime.AttachedKernel;
 import dev.millrace.spi.Accelerator;
 import dev.millrace.spi.AcceleratorInfo;
+import dev.millrace.spi.CapturingStream;
 import dev.millrace.spi.DeviceEvent;
 import dev.millrace.spi.DeviceKernel;
 import dev.millrace.spi.DeviceMemory;
@@ -32,6 +33,7 @@ import java.util.Objects;
 import java.util.Set;
 import java.util.WeakHashMap;
 import java.util.function.Function;
+import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -48,6 +50,7 @@ final class ManagedDevice implements AttachedDevice {
 
   final DeviceQueue queue;
   final MemoryPool pool;
+  final Recordings recordings = new Recordings(this);
 
   private final DeviceName name;
   private final String shortName;
@@ -67,7 +70,7 @@ final class ManagedDevice implements AttachedDevice {
     this.shortName = name.type() + ":" + name.index();
     this.accelerator = accelerator;
     this.queue = new DeviceQueue(accelerator);
-    this.pool = new MemoryPool(shortName, accelerator, queue);
+    this.pool = new MemoryPool(shortName, accelerator, queue, recordings::dropAll);
   }
 
   @Override
@@ -76,6 +79,7 @@ final class ManagedDevice implements AttachedDevice {
   }
 
   synchronized AcceleratorInfo info() {
+    recordings.dropUnused();
     return new AcceleratorInfo(shortName, accelerator.description(), pool.statistics());
   }
 
@@ -134,6 +138,8 @@ final class ManagedDevice implements AttachedDevice {
   private void closeUnusedKernels() {
     Reference<?> step = unusedKernels.poll();
     if (step != null) {
+      // The graphs of a collected plan go before the kernels that they launch.
+      recordings.dropUnused();
       queue.drain();
     }
     for (; step != null; step = unusedKernels.poll()) {
@@ -160,6 +166,17 @@ final class ManagedDevice implements AttachedDevice {
   }
 
   @Override
+  public synchronized boolean captures() {
+    return !closed && accelerator.wantsPooling() && stream() instanceof CapturingStream;
+  }
+
+  @Override
+  public synchronized @Nullable Recording capture(
+      HostTensor[] inputs, UnaryOperator<HostTensor[]> steps) {
+    return captures() ? recordings.capture((CapturingStream) stream(), inputs, steps) : null;
+  }
+
+  @Override
   public void synchronize() {
     await(DeviceStream::record);
   }
@@ -168,6 +185,7 @@ final class ManagedDevice implements AttachedDevice {
     DeviceEvent event;
     synchronized (this) {
       checkOpen();
+      recordings.requireNoCapture("wait for the device");
       event = queue.mark(work);
     }
     event.await();
@@ -198,11 +216,17 @@ final class ManagedDevice implements AttachedDevice {
   /** Returns a tensor in a pooled block, which nothing holds yet. */
   HostTensor allocate(DType dtype, Shape shape) {
     long bytes = (long) Storage.sizeOf(shape) * dtype.byteSize();
-    return DeviceValue.in(new DeviceBlock(this, bytes), dtype, shape);
+    Capture capture = recordings.current();
+    DeviceBlock block =
+        capture != null
+            ? capture.allocate(bytes)
+            : new DeviceBlock(this, owner -> pool.take(bytes, owner));
+    return DeviceValue.in(block, dtype, shape);
   }
 
   /** Returns a copy in a pooled block, which nothing holds yet. */
   HostTensor upload(HostTensor value) {
+    recordings.requireNoCapture("upload an input");
     HostTensor copy = allocate(value.dtype(), value.shape());
     write(value, DeviceValue.of(copy).memory());
     return copy;
@@ -234,6 +258,7 @@ final class ManagedDevice implements AttachedDevice {
     Object array = value.fetched().array();
     Upload known = uploads.get(array);
     if (known == null || known.bytes < bytes(value) || known.failures != queue.failures()) {
+      recordings.requireNoCapture("upload a constant");
       known = new Upload(pool.take(bytes(value), array), bytes(value), queue.failures());
       write(value, known.lease.memory());
       uploads.put(array, known);
@@ -242,7 +267,7 @@ final class ManagedDevice implements AttachedDevice {
     return DeviceValue.in(block, value.dtype(), value.shape()).kept();
   }
 
-  private void write(HostTensor value, DeviceMemory target) {
+  void write(HostTensor value, DeviceMemory target) {
     if (value.size() > 0) {
       MemorySegment direct = segment(value);
       stream()
@@ -266,7 +291,7 @@ final class ManagedDevice implements AttachedDevice {
     return copy.array();
   }
 
-  private static long bytes(HostTensor value) {
+  static long bytes(HostTensor value) {
     return (long) value.size() * value.dtype().byteSize();
   }
 
@@ -298,6 +323,7 @@ final class ManagedDevice implements AttachedDevice {
   synchronized void close() {
     if (!closed) {
       closed = true;
+      var _ = recordings.dropAll();
       queue.drain();
       kernels.values().forEach(DeviceKernel::close);
       kernels.clear();

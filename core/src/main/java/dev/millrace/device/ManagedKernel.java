@@ -5,17 +5,25 @@ import dev.millrace.runtime.AttachedKernel;
 import dev.millrace.spi.DeviceKernel;
 import dev.millrace.types.DType;
 import java.lang.ref.Reference;
+import java.util.BitSet;
 import java.util.List;
 
 /** A device's kernel as a step runs it. The kernel is closed once this object is collected. */
 final class ManagedKernel implements AttachedKernel {
-  private final ManagedDevice device;
+  final ManagedDevice device;
+  final List<DType> outputTypes;
+
   private final DeviceKernel kernel;
-  private final List<DType> outputTypes;
   private final boolean[] recurs;
   private final boolean followsInputs;
 
-  /** {@code recurs} tells which inputs are likely to come again, and so should stay uploaded. */
+  /** It is replaced, and never changed. */
+  private volatile BitSet checked = new BitSet();
+
+  private volatile boolean hasUsedHost;
+  private volatile long bytesAllocated;
+
+  /** {@code recurs} tells which inputs are likely to come again: in a plan, the constants. */
   ManagedKernel(
       ManagedDevice device, DeviceKernel kernel, List<DType> outputTypes, boolean[] recurs) {
     this.device = device;
@@ -26,19 +34,52 @@ final class ManagedKernel implements AttachedKernel {
   }
 
   @Override
-  public void run(Operands call) {
-    for (int i = 0; i < call.inputCount(); i++) {
-      device.fetchIfElsewhere(call.input(i));
+  public void run(Operands operands) {
+    for (int i = 0; i < operands.inputCount(); i++) {
+      device.fetchIfElsewhere(operands.input(i));
     }
+    var call = new ManagedCall(this, operands);
     try {
-      device.launch(kernel, new ManagedCall(device, call, outputTypes, recurs));
+      device.launch(kernel, call);
+      bytesAllocated = call.bytesAllocated();
     } finally {
       Reference.reachabilityFence(this);
+    }
+  }
+
+  boolean recurs(int input) {
+    return recurs[input];
+  }
+
+  void noteUseOfHost() {
+    hasUsedHost = true;
+  }
+
+  void noteCheck(int input) {
+    if (!hasChecked(input)) {
+      var more = (BitSet) checked.clone();
+      more.set(input);
+      checked = more;
     }
   }
 
   @Override
   public boolean followsInputs() {
     return followsInputs;
+  }
+
+  @Override
+  public boolean hasUsedHost() {
+    return hasUsedHost;
+  }
+
+  @Override
+  public boolean hasChecked(int input) {
+    return checked.get(input);
+  }
+
+  @Override
+  public long bytesAllocated() {
+    return bytesAllocated;
   }
 }

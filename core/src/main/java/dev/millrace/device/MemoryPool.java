@@ -3,6 +3,7 @@ package dev.millrace.device;
 import dev.millrace.spi.Accelerator;
 import dev.millrace.spi.DeviceMemory;
 import dev.millrace.spi.MemoryStatistics;
+import dev.millrace.types.MillraceException;
 import dev.millrace.types.StatusCode;
 import java.lang.ref.Reference;
 import java.lang.ref.ReferenceQueue;
@@ -15,6 +16,7 @@ import java.util.Map;
 import java.util.NavigableMap;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -47,11 +49,16 @@ final class MemoryPool {
     DeviceMemory memory() {
       return block.memory;
     }
+
+    long bytes() {
+      return block.bytes;
+    }
   }
 
   private final String name;
   private final Accelerator accelerator;
   private final DeviceQueue queue;
+  private final BooleanSupplier dropCaches;
   private final boolean pools;
   private final Set<Lease> leases = new HashSet<>();
   private final ReferenceQueue<Object> abandoned = new ReferenceQueue<>();
@@ -65,7 +72,9 @@ final class MemoryPool {
   private long reserved;
   private long peakReserved;
 
-  MemoryPool(String name, Accelerator accelerator, DeviceQueue queue) {
+  /** {@code dropCaches} gives back the blocks that only save time, and tells if there were any. */
+  MemoryPool(String name, Accelerator accelerator, DeviceQueue queue, BooleanSupplier dropCaches) {
+    this.dropCaches = dropCaches;
     this.name = name;
     this.accelerator = accelerator;
     this.queue = queue;
@@ -85,6 +94,21 @@ final class MemoryPool {
     if (block == null) {
       block = takeUnderPressure(size, exact);
     }
+    return lease(block, owner);
+  }
+
+  /** Like {@link #take}, but fails rather than wait for the device, free a block or collect. */
+  Lease takeAtOnce(long bytes, Object owner) {
+    long size = roundUp(Math.max(bytes, 1));
+    Block block = reuse(size);
+    block = block != null ? block : allocate(size);
+    if (block == null) {
+      throw noRoom(bytes);
+    }
+    return lease(block, owner);
+  }
+
+  private Lease lease(Block block, Object owner) {
     allocations++;
     inUse += block.bytes;
     peakInUse = Math.max(peakInUse, inUse);
@@ -99,9 +123,14 @@ final class MemoryPool {
     return Math.ceilDiv(bytes, step) * step;
   }
 
+  /** Tells whether a block is large enough for so many bytes, and not wastefully large. */
+  static boolean suits(long block, long bytes) {
+    return block >= bytes && block <= 2 * roundUp(Math.max(bytes, 1));
+  }
+
   private @Nullable Block reuse(long size) {
     Map.Entry<Long, Deque<Block>> fitting = idle.ceilingEntry(size);
-    if (fitting == null || fitting.getKey() > 2 * size) {
+    if (fitting == null || !suits(fitting.getKey(), size)) {
       return null;
     }
     Block block = fitting.getValue().pop();
@@ -135,13 +164,20 @@ final class MemoryPool {
     Block block = reuse(size);
     block = block != null ? block : grow(size);
     block = block != null || exact == size ? block : allocate(exact);
-    if (block == null) {
-      throw StatusCode.RESOURCE_EXHAUSTED.error(
-          "%s has no room for %,d more bytes: tensors hold %,d%s. Use a smaller batch, or keep"
-              + " fewer tensors.",
-          name, exact, inUse, limit == Long.MAX_VALUE ? "" : ", and the limit is " + limit);
+    if (block != null) {
+      return block;
     }
-    return block;
+    if (dropCaches.getAsBoolean()) {
+      return takeUnderPressure(size, exact);
+    }
+    throw noRoom(exact);
+  }
+
+  private MillraceException noRoom(long bytes) {
+    return StatusCode.RESOURCE_EXHAUSTED.error(
+        "%s has no room for %,d more bytes: tensors hold %,d%s. Use a smaller batch, or keep"
+            + " fewer tensors.",
+        name, bytes, inUse, limit == Long.MAX_VALUE ? "" : ", and the limit is " + limit);
   }
 
   private void releaseAbandoned() {
@@ -178,6 +214,9 @@ final class MemoryPool {
 
   void setLimit(long bytes) {
     limit = bytes;
+    if (inUse > limit) {
+      var _ = dropCaches.getAsBoolean();
+    }
     if (reserved > limit) {
       freeIdle();
     }

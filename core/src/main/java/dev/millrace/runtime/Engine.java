@@ -196,6 +196,10 @@ public final class Engine implements Target {
     return true;
   }
 
+  boolean hasAccelerators() {
+    return sites.getFirst().isAccelerator();
+  }
+
   Rendezvous rendezvous() {
     return rendezvous;
   }

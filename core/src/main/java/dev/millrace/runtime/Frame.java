@@ -68,6 +68,11 @@ final class Frame implements KernelCall {
     return view;
   }
 
+  /** Returns a frame of the same run, with slots of its own that are all empty. */
+  Frame emptyCopy() {
+    return new Frame(run, new HostTensor[slots.length], false);
+  }
+
   LoopPosition position() {
     return position;
   }
@@ -78,6 +83,14 @@ final class Frame implements KernelCall {
 
   HostTensor get(int slot) {
     return Objects.requireNonNull(slots[slot]);
+  }
+
+  HostTensor[] getAll(int[] which) {
+    HostTensor[] values = new HostTensor[which.length];
+    for (int i = 0; i < values.length; i++) {
+      values[i] = get(which[i]);
+    }
+    return values;
   }
 
   void put(int slot, HostTensor value) {
@@ -91,6 +104,10 @@ final class Frame implements KernelCall {
     drop(slots[slot]);
     slots[slot] = null;
     dropUpload(slot);
+  }
+
+  void releaseAll() {
+    IntStream.range(0, slots.length).forEach(this::release);
   }
 
   private void dropUpload(int slot) {

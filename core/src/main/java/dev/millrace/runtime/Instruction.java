@@ -3,14 +3,14 @@ package dev.millrace.runtime;
 import java.util.List;
 
 /** A part of a plan. It reads and writes the slots of a {@link Frame}; an empty slot is dead. */
-sealed interface Instruction permits Step, Instruction.Sequence, Instruction.Loop, ConcurrentBlock {
+sealed interface Instruction permits Step, Instruction.Sequence, Instruction.Loop, ConcurrentBlock, DeviceRun {
   void run(Frame frame);
 
   /** Instructions that run in order, on the calling thread. */
   final class Sequence implements Instruction {
     private final Instruction[] items;
 
-    Sequence(List<Instruction> items) {
+    Sequence(List<? extends Instruction> items) {
       this.items = items.toArray(Instruction[]::new);
     }
 

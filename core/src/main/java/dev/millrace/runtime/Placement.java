@@ -16,6 +16,8 @@ final class Placement implements Kernel {
   /** For a kernel that follows its inputs, what runs when none of them is on the accelerator. */
   private final @Nullable Kernel onCpu;
 
+  private volatile boolean hasRunOnCpu;
+
   private Placement(AttachedDevice device, AttachedKernel kernel, @Nullable Kernel onCpu) {
     this.device = device;
     this.kernel = kernel;
@@ -44,11 +46,17 @@ final class Placement implements Kernel {
   @Override
   public void run(KernelCall call) {
     if (onCpu != null && !hasResidentInput(call)) {
+      hasRunOnCpu = true;
       onCpu.run(call);
     } else {
       ((Frame) call).setAccelerator(device);
       kernel.run(call);
     }
+  }
+
+  /** Tells whether any run has needed more of the host than checks. */
+  boolean hasUsedHost() {
+    return hasRunOnCpu || kernel.hasUsedHost();
   }
 
   private boolean hasResidentInput(KernelCall call) {

@@ -2,6 +2,7 @@ package dev.millrace.runtime;
 
 import static dev.millrace.host.Arguments.invalid;
 
+import dev.millrace.compiler.Phases;
 import dev.millrace.compiler.Schedule;
 import dev.millrace.graph.Computation;
 import dev.millrace.graph.FlowOp;
@@ -16,6 +17,7 @@ import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Set;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -81,6 +83,12 @@ final class PlanBuilder {
     if (waiting.size() == 1) {
       items = postpone(waiting.getFirst(), items);
     }
+    if (waiting.size() <= 1 && !hasDeadValues && scope.engine().hasAccelerators()) {
+      int delayed = waiting.isEmpty() ? items.size() : items.indexOf(waiting.getFirst());
+      return new Instruction.Sequence(
+          List.of(
+              inPhases(items.subList(0, delayed)), inPhases(items.subList(delayed, items.size()))));
+    }
     Slots afterBlock = waiting.size() > 1 ? new Slots() : null;
     List<Instruction> instructions = new ArrayList<>();
     for (Schedule.Item item : items) {
@@ -88,7 +96,7 @@ final class PlanBuilder {
         case Schedule.Loop(Schedule body) -> instructions.add(loop(body));
         case Schedule.Single(Node node) -> {
           if (!node.is("NoOp") || hasDeadValues || afterBlock != null) {
-            instructions.add(step(node, afterBlock, afterLoop, carried));
+            instructions.add(wire(prepare(node), node, afterBlock, afterLoop, carried));
           }
         }
       }
@@ -96,6 +104,44 @@ final class PlanBuilder {
     return afterBlock == null
         ? new Instruction.Sequence(instructions)
         : concurrent(items, instructions, afterBlock);
+  }
+
+  /** Builds single nodes, of which an accelerator may take some, in an order that suits it. */
+  private Instruction inPhases(List<Schedule.Item> items) {
+    List<Node> nodes = items.stream().map(item -> item.nodes().getFirst()).toList();
+    Map<Node, Step> steps = new LinkedHashMap<>();
+    nodes.forEach(node -> steps.put(node, prepare(node)));
+    AttachedDevice device =
+        steps.values().stream()
+            .map(Step::placement)
+            .filter(Objects::nonNull)
+            .map(placement -> placement.device)
+            .findFirst()
+            .orElse(null);
+    if (device == null) {
+      return new Instruction.Sequence(wire(nodes, steps));
+    }
+    boolean captures = device.captures() && !scope.engine().options().audits();
+    List<Instruction> instructions = new ArrayList<>();
+    for (Phases.Phase phase :
+        Phases.of(nodes, node -> side(Objects.requireNonNull(steps.get(node)), device))) {
+      List<Step> wired = wire(phase.nodes(), steps);
+      if (phase.isOnDevice() && captures) {
+        instructions.add(DeviceRun.of(device, wired));
+      } else {
+        instructions.addAll(wired);
+      }
+    }
+    return new Instruction.Sequence(instructions);
+  }
+
+  /** The steps of any other accelerator go with those of the host. */
+  private static Phases.Side side(Step step, AttachedDevice device) {
+    Placement placement = step.placement();
+    if (placement == null || !placement.device.equals(device)) {
+      return Phases.Side.HOST;
+    }
+    return placement.kernel.followsInputs() ? Phases.Side.FOLLOWS_INPUTS : Phases.Side.DEVICE;
   }
 
   /**
@@ -169,12 +215,32 @@ final class PlanBuilder {
     return new ConcurrentBlock(tasks, afterBlock);
   }
 
-  private Step step(
+  private Step prepare(Node node) {
+    return new Step(
+        scope,
+        node,
+        new Step.Wiring(new int[node.inputs().size()], new int[node.outputs().size()]));
+  }
+
+  /** Wires the steps of nodes that are outside any loop, and run in this order. */
+  private List<Step> wire(List<Node> nodes, Map<Node, Step> steps) {
+    List<Step> wired = new ArrayList<>();
+    for (Node node : nodes) {
+      if (!node.is("NoOp")) {
+        wired.add(wire(Objects.requireNonNull(steps.get(node)), node, null, new Slots(), null));
+      }
+    }
+    return wired;
+  }
+
+  /** Gives a step its slots. Steps must be wired in the order in which they run. */
+  private Step wire(
+      Step step,
       Node node,
       @Nullable Slots afterBlock,
       Slots afterLoop,
       @Nullable Map<Integer, Integer> carried) {
-    var wiring = new Step.Wiring(new int[node.inputs().size()], new int[node.outputs().size()]);
+    Step.Wiring wiring = step.wiring;
     Slots here = afterBlock != null ? afterBlock : wiring.releases;
     Arrays.setAll(wiring.inputs, i -> read(node.input(i), node.input(i).node(), here, afterLoop));
     for (Output output : node.outputs()) {
@@ -191,7 +257,7 @@ final class PlanBuilder {
               .toArray();
       wiring.token = node.hasControlled() ? write(node, node, here, carried) : -1;
     }
-    return new Step(scope, node, wiring);
+    return step;
   }
 
   private int read(Object edge, Node producer, Slots here, Slots afterLoop) {

@@ -36,6 +36,7 @@ final class RuntimeShapes {
   private final boolean[] isRef;
   private final Shape[] unknown;
   private @Nullable Answer last;
+  private volatile boolean dependOnValues;
 
   RuntimeShapes(ShapeRule rule, NodeSetup setup) {
     this.rule = rule;
@@ -65,8 +66,19 @@ final class RuntimeShapes {
     rule.apply(context);
     if (!context.readVaryingValue) {
       last = new Answer(inputs, context.outputs);
+    } else if (!dependOnValues) {
+      dependOnValues = true;
     }
     return context.outputs;
+  }
+
+  /** Tells whether the rule has ever read the elements of an input that is not a constant. */
+  boolean dependOnValues() {
+    return dependOnValues;
+  }
+
+  boolean isConstant(int input) {
+    return isConstant[input];
   }
 
   private boolean matches(Shape[] shapes, Operands call) {

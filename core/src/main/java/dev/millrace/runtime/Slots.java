@@ -1,6 +1,7 @@
 package dev.millrace.runtime;
 
 import java.util.Arrays;
+import java.util.function.IntConsumer;
 
 /** The slots whose values are dropped at one point of a plan. It is filled in while planning. */
 final class Slots {
@@ -19,6 +20,10 @@ final class Slots {
       }
     }
     return false;
+  }
+
+  void forEach(IntConsumer action) {
+    Arrays.stream(slots, 0, count).forEach(action);
   }
 
   void release(Frame frame) {

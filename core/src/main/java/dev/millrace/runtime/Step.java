@@ -12,6 +12,7 @@ import dev.millrace.kernel.Rendezvous;
 import dev.millrace.types.DType;
 import dev.millrace.types.MillraceException;
 import dev.millrace.types.StatusCode;
+import org.jspecify.annotations.Nullable;
 
 /** One prepared node, and the slots that it reads and writes. */
 final class Step implements Instruction {
@@ -42,13 +43,13 @@ final class Step implements Instruction {
 
   final Wiring wiring;
   final DType[] outputTypes;
+  final RuntimeShapes shapes;
   private final String name;
   private final String op;
   private final Attributes attrs;
   private final String cpu;
   private final FlowOp flow;
   private final Kernel kernel;
-  private final RuntimeShapes shapes;
   private final boolean keepsInputs;
   private final boolean audits;
 
@@ -86,6 +87,11 @@ final class Step implements Instruction {
       throw invalid("There is no kernel for %s.", unsupported);
     }
     return definition;
+  }
+
+  /** Returns the accelerator's kernel, or null if the CPU runs the node. */
+  @Nullable Placement placement() {
+    return kernel instanceof Placement placement ? placement : null;
   }
 
   @Override
@@ -178,7 +184,7 @@ final class Step implements Instruction {
     }
   }
 
-  private MillraceException located(MillraceException e) {
+  MillraceException located(MillraceException e) {
     if (e.node().isPresent() && e.getMessage().length() > MAX_LOCATED_MESSAGE) {
       return e;
     }
