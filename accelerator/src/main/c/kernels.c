@@ -37,6 +37,7 @@ void TF_SetShape(Ref tensor, Ref dims, int rank) { FORWARD(NULL, tensor, dims, r
 void TF_TensorBitcastFrom(Ref from, int dtype, Ref to, Ref dims, int rank, Status *s) {
   FORWARD(s, from, dtype, to, dims, rank);
 }
+void TF_TensorFromProto(Ref buffer, Ref to, Status *s) { FORWARD(s, buffer, to); }
 
 // Registration: BuilderFunctions.java
 

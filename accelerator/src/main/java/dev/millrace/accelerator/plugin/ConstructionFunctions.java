@@ -37,11 +37,9 @@ final class ConstructionFunctions {
     host.action(PREFIX + "GetAttrTensorShape", ConstructionFunctions::shape);
     host.function(
         PREFIX + "GetAttrFunction",
-        a -> {
-          var function = Attributes.of("f", attrs(a).getFunction(a.string(1)));
-          return HostLibrary.newBuffer(
-              AttrProtos.encode(function).values().iterator().next().getFunc().toByteArray());
-        });
+        a ->
+            HostLibrary.newBuffer(
+                OpProtos.value(attrs(a).getFunction(a.string(1))).getFunc().toByteArray()));
     host.predicate(PREFIX + "HasAttr", a -> attrs(a).has(a.string(1)));
     host.function(PREFIX + "GetName", a -> kernel(a).name.address());
     host.function(PREFIX + "GetNodeDef", a -> HostLibrary.newBuffer(nodeDef(kernel(a))));
@@ -142,9 +140,9 @@ final class ConstructionFunctions {
 
   private static byte[] nodeDef(PluginKernel kernel) {
     return NodeDef.newBuilder()
-        .setName(kernel.node.op().node())
-        .setOp(kernel.node.op().op())
-        .setDevice(kernel.device.fullName())
+        .setName(kernel.node.name())
+        .setOp(kernel.node.op())
+        .setDevice(kernel.device.toString())
         .putAllAttr(AttrProtos.encode(kernel.node.attrs()))
         .build()
         .toByteArray();

@@ -14,7 +14,7 @@ final class ContextFunctions {
   static void define(HostFunctions host) {
     defineInputs(host);
     defineOutputs(host);
-    host.function("TF_GetStream", a -> run(a).stream.handle());
+    host.function("TF_GetStream", a -> run(a).streamHandle());
     host.function(
         "TF_AllocateTemp",
         a -> TensorFunctions.give(run(a).allocate(a.dtype(1), a.shape(2), isOnHost(a.get(4)))));
@@ -22,7 +22,7 @@ final class ContextFunctions {
     host.action("TF_RunAsyncOpKernelDoneCallback", a -> run(a).signalDone());
     // Each run is a step of its own.
     host.function("TF_StepId", a -> a.get(0));
-    host.function("TF_GetDeviceId", a -> run(a).kernel.device.ordinal());
+    host.function("TF_GetDeviceId", a -> run(a).kernel.ordinal);
     host.function("TF_GetDeviceName", a -> run(a).kernel.deviceName.address());
     host.function("TF_GetOpKernelName", a -> run(a).kernel.name.address());
   }

@@ -41,4 +41,11 @@ final class Handles<T> {
     objects.remove(handle);
     return object;
   }
+
+  /** Does what a {@code TF_Delete} function does, for which null is no error. */
+  void delete(long handle) {
+    if (handle != 0) {
+      remove(handle);
+    }
+  }
 }

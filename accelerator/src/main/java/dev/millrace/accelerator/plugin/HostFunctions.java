@@ -9,7 +9,9 @@ import java.lang.foreign.Arena;
 import java.lang.foreign.FunctionDescriptor;
 import java.lang.foreign.Linker;
 import java.lang.invoke.MethodHandles;
+import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
@@ -39,6 +41,9 @@ final class HostFunctions {
     BuilderFunctions.define(this);
     ConstructionFunctions.define(this);
     ContextFunctions.define(this);
+    DefinitionFunctions.define(this);
+    ShapeFunctions.define(this);
+    ListingFunctions.define(this);
   }
 
   Set<String> names() {
@@ -65,6 +70,15 @@ final class HostFunctions {
   /** Calls a plugin, and hands on the failures that it could not be told of. */
   static void watching(Consumer<MillraceException> failures, Runnable call) {
     ScopedValue.where(FAILURES, failures).run(call);
+  }
+
+  /** Calls a plugin, and then throws the first failure that it could not be told of. */
+  static void checked(Runnable call) {
+    List<MillraceException> failures = new ArrayList<>();
+    watching(failures::add, call);
+    if (!failures.isEmpty()) {
+      throw failures.getFirst();
+    }
   }
 
   /** Returns the address that the C side forwards to. */

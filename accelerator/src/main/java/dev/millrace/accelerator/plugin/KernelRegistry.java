@@ -1,8 +1,6 @@
 package dev.millrace.accelerator.plugin;
 
-import dev.millrace.graph.ArgSignature;
 import dev.millrace.graph.OpSignature;
-import dev.millrace.graph.StandardOps;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashMap;
@@ -51,13 +49,18 @@ final class KernelRegistry {
     INDEX.clear();
   }
 
+  /** Returns every kernel, with those of the library that is being loaded. */
+  static synchronized List<KernelDefinition> all() {
+    return Stream.concat(ALL.stream(), staged == null ? Stream.empty() : staged.stream()).toList();
+  }
+
   static Set<String> ops(String deviceType) {
     return byOp(deviceType).keySet();
   }
 
   /** Returns the kernel of the highest priority that applies; of equals, the first registered. */
   static @Nullable KernelDefinition choose(String deviceType, PluginNode node) {
-    return byOp(deviceType).getOrDefault(node.op().op(), List.of()).stream()
+    return byOp(deviceType).getOrDefault(node.op(), List.of()).stream()
         .filter(kernel -> kernel.appliesTo(node.attrs()))
         .findFirst()
         .orElse(null);
@@ -79,11 +82,8 @@ final class KernelRegistry {
         .sorted(Comparator.<KernelDefinition>comparingInt(kernel -> kernel.priority).reversed());
   }
 
-  /** Tells whether an op is one of TensorFlow's, and neither takes nor gives a reference. */
   private static boolean canRun(String op) {
-    OpSignature signature = StandardOps.find(op);
-    return signature != null
-        && Stream.concat(signature.inputs().stream(), signature.outputs().stream())
-            .noneMatch(ArgSignature::isRef);
+    OpSignature signature = OpRegistry.find(op);
+    return signature != null && !OpRegistry.hasReferences(signature);
   }
 }

@@ -1,73 +1,75 @@
 package dev.millrace.accelerator.plugin;
 
-import dev.millrace.accelerator.plugin.TensorMemory.Origin;
-import dev.millrace.bridge.Bridge;
-import dev.millrace.host.RawBytes;
-import dev.millrace.spi.DeviceCall;
-import dev.millrace.spi.DeviceTensor;
 import dev.millrace.types.DType;
 import dev.millrace.types.MillraceException;
 import dev.millrace.types.Shape;
 import dev.millrace.types.StatusCode;
-import java.lang.foreign.MemorySegment;
-import java.lang.ref.Reference;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.Semaphore;
-import java.util.function.LongConsumer;
 import org.jspecify.annotations.Nullable;
 
 /**
  * A {@code TF_OpKernelContext}: one run of a plugin's kernel. The plugin may use it from its own
  * threads, so inputs are moved before the kernel starts, and outputs after it has ended.
  */
-final class KernelRun {
+abstract sealed class KernelRun permits CpuRun, DeviceRun {
   static final Handles<KernelRun> RUNNING = new Handles<>("TF_OpKernelContext");
 
   final PluginKernel kernel;
-  final PluginStream stream;
-  private final DeviceCall call;
   private final List<PluginTensor> inputs = new ArrayList<>();
   private final @Nullable PluginTensor[] outputs;
   private final Set<TensorMemory> held = new HashSet<>();
   private final Semaphore done = new Semaphore(0);
   private @Nullable MillraceException failure;
 
-  KernelRun(PluginKernel kernel, DeviceCall call) {
+  KernelRun(PluginKernel kernel) {
     this.kernel = kernel;
-    this.call = call;
-    this.stream = (PluginStream) call.stream();
-    this.outputs = new PluginTensor[call.outputCount()];
+    this.outputs = new PluginTensor[kernel.node.outputTypes().size()];
   }
 
-  /** Calls the kernel with this context's handle, and gives its outputs to the runtime. */
-  void execute(LongConsumer compute, boolean isAsync) {
-    stream.limitHeldMemory();
+  /** Puts each input where the kernel expects it, and passes it to {@link #addInput}. */
+  abstract void addInputs();
+
+  abstract long streamHandle();
+
+  /** Tells whether the device has memory apart from the host's. */
+  abstract boolean hasOwnMemory();
+
+  abstract PluginTensor allocateOnDevice(DType dtype, Shape shape);
+
+  abstract boolean isNeeded(int output);
+
+  /** Gives an output to the runtime. */
+  abstract void deliver(int index, PluginTensor output);
+
+  /** Ends this run's hold on some memory. */
+  abstract void release(TensorMemory memory);
+
+  /** Calls the kernel with this context's handle, and delivers its outputs. */
+  void execute() {
     try {
-      for (int i = 0; i < call.inputCount(); i++) {
-        inputs.add(
-            hold(
-                kernel.hostInputs.get(i)
-                    ? PluginTensor.copyOf(Bridge.host(call.hostInput(i)))
-                    : PluginTensor.of(call.input(i))));
-      }
-      stream.finishUploads();
+      addInputs();
       long handle = RUNNING.add(this);
       try {
-        HostFunctions.watching(this::fail, () -> compute.accept(handle));
-        if (isAsync) {
+        HostFunctions.watching(this::fail, () -> kernel.compute(handle));
+        if (kernel.isAsync()) {
           // The kernel has the tensors until it says so, whether or not the caller still waits.
           done.acquireUninterruptibly();
         }
       } finally {
         RUNNING.remove(handle);
       }
-      deliver();
+      deliverAll();
     } finally {
       end();
     }
+  }
+
+  void addInput(PluginTensor input) {
+    inputs.add(hold(input));
   }
 
   void signalDone() {
@@ -92,28 +94,25 @@ final class KernelRun {
   }
 
   boolean isHostInput(int index) {
-    return kernel.hostInputs.get(checked("input", index, inputs.size()));
+    return kernel.hostInputs.get(checked("input", index, inputs.size())) || !hasOwnMemory();
   }
 
   boolean isHostOutput(int index) {
-    return kernel.hostOutputs.get(checked("output", index, outputs.length));
+    return kernel.hostOutputs.get(checked("output", index, outputs.length)) || !hasOwnMemory();
   }
 
   DType outputType(int index) {
-    return kernel.node.op().outputTypes().get(checked("output", index, outputs.length));
+    return kernel.node.outputTypes().get(checked("output", index, outputs.length));
   }
 
   private static int checked(String kind, int index, int count) {
-    if (index < 0 || index >= count) {
-      throw StatusCode.OUT_OF_RANGE.error("There is no %s %d: the op has %d.", kind, index, count);
-    }
-    return index;
+    return Arguments.index(StatusCode.OUT_OF_RANGE, kind, index, count);
   }
 
   synchronized PluginTensor allocate(DType dtype, Shape shape, boolean onHost) {
     var _ = PluginTensor.byteSize(dtype, shape);
     return hold(
-        onHost ? PluginTensor.onHost(dtype, shape) : PluginTensor.of(call.allocate(dtype, shape)));
+        onHost ? PluginTensor.onHost(dtype, shape) : allocateOnDevice(dtype, shape));
   }
 
   synchronized PluginTensor output(int index) {
@@ -139,58 +138,21 @@ final class KernelRun {
     return tensor;
   }
 
-  private synchronized void deliver() {
+  private synchronized void deliverAll() {
     if (failure != null) {
       throw failure;
     }
     for (int i = 0; i < outputs.length; i++) {
       PluginTensor output = outputs[i];
-      if (output == null) {
-        if (call.isNeeded(i)) {
-          throw StatusCode.INTERNAL.error("The plugin's kernel did not set output %d.", i);
-        }
-        continue;
-      }
-      DeviceTensor whole = output.memory().deviceTensor();
-      if (whole != null
-          && whole.dtype() == output.dtype()
-          && whole.size() == output.shape().elementCount()) {
-        call.setOutput(i, whole.reshape(output.shape()));
-      } else {
-        var bytes = fetch(output, isHostOutput(i)).asByteBuffer();
-        call.setOutput(i, Bridge.tensor(RawBytes.decode(output.dtype(), output.shape(), bytes)));
+      if (output != null) {
+        deliver(i, output);
+      } else if (isNeeded(i)) {
+        throw StatusCode.INTERNAL.error("The plugin's kernel did not set output %d.", i);
       }
     }
-  }
-
-  /** Returns the bytes of an output that the runtime cannot take where it lies. */
-  private MemorySegment fetch(PluginTensor output, boolean isHostOutput) {
-    TensorMemory memory = output.memory();
-    if (output.byteSize() == 0) {
-      return MemorySegment.ofArray(new byte[0]);
-    }
-    if (memory.origin == Origin.HOST || (memory.origin == Origin.PLUGIN && isHostOutput)) {
-      stream.finish(); // Work on the stream may be writing it.
-      return output.hostBytes();
-    }
-    DeviceTensor whole = memory.deviceTensor();
-    var source = whole != null ? whole.memory() : Block.over(memory.address, memory.bytes);
-    var bytes = MemorySegment.ofArray(new byte[Math.toIntExact(output.byteSize())]);
-    try {
-      stream.await(stream.download(source, bytes));
-    } finally {
-      Reference.reachabilityFence(source);
-    }
-    return bytes;
   }
 
   private synchronized void end() {
-    for (TensorMemory memory : held) {
-      if (memory.origin == Origin.DEVICE) {
-        memory.outliveRun();
-      } else {
-        stream.holdUntilDone(memory.bytes, memory::release);
-      }
-    }
+    held.forEach(this::release);
   }
 }

@@ -2,6 +2,7 @@ package dev.millrace.accelerator.plugin;
 
 import com.google.errorprone.annotations.CanIgnoreReturnValue;
 import dev.millrace.spi.Accelerators;
+import dev.millrace.spi.CustomOp;
 import dev.millrace.types.MillraceException;
 import dev.millrace.types.StatusCode;
 import java.nio.file.FileSystems;
@@ -17,8 +18,8 @@ import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A native library that was written for TensorFlow's plugin interfaces, and adds devices, kernels
- * or filesystems to this process. It runs with all the rights of the process.
+ * A native library that was written for TensorFlow's plugin interfaces, and adds devices, ops,
+ * kernels or filesystems to this process. It runs with all the rights of the process.
  *
  * {@snippet :
  * Plugin.load(Path.of("libacme.so"));
@@ -34,6 +35,7 @@ public final class Plugin implements AutoCloseable {
   private final Path file;
   private final long library;
   private final List<KernelDefinition> kernels = new ArrayList<>();
+  private final List<CustomOp> customOps = new ArrayList<>();
   private final List<String> schemes = new ArrayList<>();
 
   /** What shutting down does, from first to last. */
@@ -90,25 +92,29 @@ public final class Plugin implements AutoCloseable {
 
   private static Plugin open(Path file) {
     HostLibrary.load();
-    // Static initializers may register kernels while the library is being opened.
+    // Static initializers may register ops and kernels while the library is being opened.
     List<KernelDefinition> staged = new ArrayList<>();
+    List<OpDefinition> defined = new ArrayList<>();
     KernelRegistry.stageIn(staged);
+    OpRegistry.recordIn(defined);
     try {
       long library = HostLibrary.open(file);
       Plugin plugin = OPENED.get(library);
       if (plugin == null) {
         plugin = new Plugin(file, library);
         OPENED.put(library, plugin);
-        plugin.start(staged);
+        plugin.start(staged, defined);
       }
       return plugin;
     } finally {
       KernelRegistry.stageIn(null);
+      OpRegistry.recordIn(null);
       HostLibrary.disconnectAtExit();
     }
   }
 
-  private void start(List<KernelDefinition> staged) {
+  private void start(List<KernelDefinition> staged, List<OpDefinition> defined) {
+    cleanups.push(() -> OpRegistry.removeAll(defined));
     try {
       startPlatform();
       startKernels();
@@ -121,6 +127,7 @@ public final class Plugin implements AutoCloseable {
       kernels.addAll(staged);
       KernelRegistry.addAll(kernels);
       cleanups.push(() -> KernelRegistry.removeAll(kernels));
+      offerOps(defined);
       if (platform != null) {
         cleanups.push(Accelerators.register(platform)::close);
       }
@@ -133,7 +140,7 @@ public final class Plugin implements AutoCloseable {
       startFilesystems();
     } catch (MillraceException e) {
       failure = e;
-      if (platform == null && kernels.isEmpty() && schemes.isEmpty()) {
+      if (platform == null && kernels.isEmpty() && defined.isEmpty() && schemes.isEmpty()) {
         close();
       }
     }
@@ -159,11 +166,16 @@ public final class Plugin implements AutoCloseable {
 
   private void startKernels() {
     long init = HostLibrary.find(library, "TF_InitKernel");
-    List<MillraceException> failures = new ArrayList<>();
-    HostFunctions.watching(failures::add, () -> Native.callIfPresent(init));
-    if (!failures.isEmpty()) {
-      throw failures.getFirst();
-    }
+    HostFunctions.checked(() -> Native.callIfPresent(init));
+  }
+
+  private void offerOps(List<OpDefinition> defined) {
+    var lifetime = new Lifetime();
+    var cpuKernels = new CpuKernels();
+    cleanups.push(() -> lifetime.end(cpuKernels::close));
+    defined.stream()
+        .filter(OpDefinition::isUsable)
+        .forEach(op -> customOps.add(op.toCustomOp(lifetime, cpuKernels)));
   }
 
   /** A plugin may count on this call, though its optimizer is never run. */
@@ -219,6 +231,14 @@ public final class Plugin implements AutoCloseable {
   /** Returns the ops for which it has registered kernels, sorted. */
   public List<String> ops() {
     return kernels.stream().map(kernel -> kernel.op).distinct().sorted().toList();
+  }
+
+  /**
+   * Returns the ops that it has defined, to be registered with a context or given to a model. Ops
+   * that take references, or whose names start with an underscore, are left out.
+   */
+  public List<CustomOp> customOps() {
+    return List.copyOf(customOps);
   }
 
   /** Returns the schemes that it serves. */

@@ -42,14 +42,6 @@ final class PluginDevice implements Accelerator {
     }
   }
 
-  int ordinal() {
-    return ordinal;
-  }
-
-  String fullName() {
-    return "/job:localhost/replica:0/task:0/device:" + platform.type() + ":" + ordinal;
-  }
-
   @Override
   public String description() {
     return description;
@@ -93,8 +85,7 @@ final class PluginDevice implements Accelerator {
 
   @Override
   public @Nullable DeviceKernel kernel(DeviceOp op) {
-    var node = new PluginNode(op);
-    KernelDefinition definition = KernelRegistry.choose(platform.type(), node);
-    return definition == null ? null : new PluginKernel(this, definition, node);
+    var node = PluginNode.of(op.node(), OpRegistry.get(op.op()), op.attrs());
+    return PluginKernel.choose(platform.type(), ordinal, node);
   }
 }

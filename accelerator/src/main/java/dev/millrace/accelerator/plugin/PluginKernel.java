@@ -1,5 +1,6 @@
 package dev.millrace.accelerator.plugin;
 
+import dev.millrace.graph.DeviceName;
 import dev.millrace.spi.DeviceCall;
 import dev.millrace.spi.DeviceKernel;
 import dev.millrace.types.MillraceException;
@@ -13,7 +14,8 @@ import org.jspecify.annotations.Nullable;
 final class PluginKernel implements DeviceKernel {
   static final Handles<PluginKernel> UNDER_CONSTRUCTION = new Handles<>("TF_OpKernelConstruction");
 
-  final PluginDevice device;
+  final DeviceName device;
+  final int ordinal;
   final PluginNode node;
   final BitSet hostInputs;
   final BitSet hostOutputs;
@@ -26,15 +28,22 @@ final class PluginKernel implements DeviceKernel {
   private final AtomicReference<@Nullable MillraceException> refusal = new AtomicReference<>();
   private long state;
 
-  PluginKernel(PluginDevice device, KernelDefinition definition, PluginNode node) {
-    this.device = device;
+  /** Makes the kernel that a device has for a node, or returns null if it has none. */
+  static @Nullable PluginKernel choose(String deviceType, int ordinal, PluginNode node) {
+    KernelDefinition definition = KernelRegistry.choose(deviceType, node);
+    return definition == null ? null : new PluginKernel(definition, ordinal, deviceType, node);
+  }
+
+  private PluginKernel(KernelDefinition definition, int ordinal, String deviceType, PluginNode node) {
+    this.device = new DeviceName("localhost", 0, 0, deviceType, ordinal);
+    this.ordinal = ordinal;
     this.definition = definition;
     this.node = node;
     hostInputs = node.positions(node.signature().inputs(), definition.hostArguments);
     hostOutputs = node.positions(node.signature().outputs(), definition.hostArguments);
     var arena = Arena.ofAuto();
-    name = arena.allocateFrom(node.op().node());
-    deviceName = arena.allocateFrom(device.fullName());
+    name = arena.allocateFrom(node.name());
+    deviceName = arena.allocateFrom(device.toString());
     if (definition.create != 0) {
       construct();
     }
@@ -61,11 +70,17 @@ final class PluginKernel implements DeviceKernel {
 
   @Override
   public void run(DeviceCall call) {
+    new DeviceRun(this, call).execute();
+  }
+
+  /** Calls the compute function with the handle of a {@link KernelRun}. */
+  void compute(long context) {
     // The third argument is an asynchronous kernel's callback, and nothing to the others.
-    new KernelRun(this, call)
-        .execute(
-            context -> Native.call(definition.compute, state, context, context),
-            definition.isAsync);
+    Native.call(definition.compute, state, context, context);
+  }
+
+  boolean isAsync() {
+    return definition.isAsync;
   }
 
   @Override

@@ -1,5 +1,7 @@
 package dev.millrace.accelerator.plugin;
 
+import dev.millrace.Tensor;
+import dev.millrace.bridge.Bridge;
 import dev.millrace.host.HostTensor;
 import dev.millrace.host.RawBytes;
 import dev.millrace.spi.DeviceTensor;
@@ -40,6 +42,11 @@ record PluginTensor(DType dtype, Shape shape, TensorMemory memory) {
 
   long byteSize() {
     return byteSize(dtype, shape);
+  }
+
+  /** Returns a tensor of this dtype and shape, with a copy of the given elements. */
+  Tensor decode(MemorySegment elements) {
+    return Bridge.tensor(RawBytes.decode(dtype, shape, elements.asByteBuffer()));
   }
 
   /** Returns the elements, which must be in host memory. */

@@ -1,9 +1,15 @@
 package dev.millrace.accelerator.plugin;
 
+import dev.millrace.graph.AttrProtos;
+import dev.millrace.graph.Attributes;
+import dev.millrace.proto.AttrValue;
+import dev.millrace.proto.TensorProto;
+import dev.millrace.shaded.protobuf.InvalidProtocolBufferException;
 import dev.millrace.types.DType;
 import dev.millrace.types.Shape;
 import dev.millrace.types.StatusCode;
 import java.util.Arrays;
+import java.util.Map;
 import java.util.Objects;
 import java.util.concurrent.atomic.AtomicReference;
 
@@ -57,6 +63,20 @@ final class TensorFunctions {
     host.action(
         "TF_TensorBitcastFrom",
         a -> replace(a.get(2), bitcast(get(a.get(0)), a.dtype(1), a.shape(3))));
+    host.action("TF_TensorFromProto", a -> replace(a.get(1), parse(a.get(0))));
+  }
+
+  /** Reads the {@code TensorProto} in a {@code TF_Buffer}. */
+  private static PluginTensor parse(long buffer) {
+    long[] dataAndLength = Native.longs(buffer, 2);
+    try {
+      var bytes = Native.memory(dataAndLength[0], dataAndLength[1]).asByteBuffer();
+      var value = AttrValue.newBuilder().setTensor(TensorProto.parseFrom(bytes)).build();
+      return PluginTensor.copyOf(
+          AttrProtos.decode(Map.of("value", value), Attributes.NONE).getTensor("value"));
+    } catch (InvalidProtocolBufferException e) {
+      throw StatusCode.INVALID_ARGUMENT.error(e, "The TensorProto cannot be parsed.");
+    }
   }
 
   private static long wrap(Arguments a) {

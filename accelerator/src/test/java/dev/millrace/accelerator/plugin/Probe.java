@@ -16,6 +16,7 @@ import java.util.List;
 final class Probe implements AutoCloseable {
   private static Path device;
   private static Path filesystem;
+  private static Path ops;
   private static int copies;
 
   final Path file;
@@ -46,6 +47,13 @@ final class Probe implements AutoCloseable {
       filesystem = CCompiler.library("src/test/c/probe_filesystem.c");
     }
     return new Probe(filesystem, options);
+  }
+
+  static Probe ops(String options) {
+    if (ops == null) {
+      ops = CCompiler.library("src/test/c/probe_ops.c");
+    }
+    return new Probe(ops, options);
   }
 
   /** Replaces the options. */
