@@ -3,7 +3,6 @@ package dev.millrace.accelerator.plugin;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.google.errorprone.annotations.CanIgnoreReturnValue;
-import dev.millrace.types.MillraceException;
 import dev.millrace.types.StatusCode;
 import java.io.IOException;
 import java.io.InputStream;
@@ -12,7 +11,6 @@ import java.lang.foreign.Linker;
 import java.lang.foreign.MemorySegment;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.List;
 import java.util.Optional;
 
 /**
@@ -22,7 +20,9 @@ import java.util.Optional;
 final class HostLibrary {
   private static final String FOLDER = "linux-" + System.getProperty("os.arch") + "/";
   private static final String NAME = "libmillrace_host.so";
+  private static final int RTLD_LAZY = 1;
   private static final int RTLD_NOW = 2;
+  private static final int RTLD_NOLOAD = 4;
   private static final int RTLD_GLOBAL = 0x100;
 
   private static volatile long handle;
@@ -126,27 +126,22 @@ final class HostLibrary {
 
   /** Opens a plugin for good, and returns a number that is the same for the same file. */
   static long open(Path file) {
-    List<ElfFile.Import> lacking =
-        ElfFile.imports(file).stream()
-            .filter(symbol -> symbol.name().matches("(TF|TFE|TSL)_\\w+"))
-            .filter(symbol -> find(handle, symbol.name()) == 0)
-            .toList();
-    // The linker would bind a weak import to null, and its first use would end the process.
-    if (lacking.stream().anyMatch(ElfFile.Import::weak)) {
-      throw lacks(lacking, "");
-    }
     try (var arena = Arena.ofConfined()) {
       long path = arena.allocateFrom(file.toString()).address();
       return Status.call("The library cannot be opened", function("millrace_open"), path);
-    } catch (MillraceException e) {
-      throw lacking.isEmpty() ? e : lacks(lacking, " " + e.getMessage());
     }
   }
 
-  private static MillraceException lacks(List<ElfFile.Import> symbols, String detail) {
-    return StatusCode.NOT_FOUND.error(
-        "It imports %s, which Millrace does not provide.%s",
-        String.join(", ", symbols.stream().map(ElfFile.Import::name).sorted().toList()), detail);
+  /** Returns the handle of a library that is in the process already, or else 0. */
+  static long findOpen(Path file) {
+    try (var arena = Arena.ofConfined()) {
+      long path = arena.allocateFrom(file.toString()).address();
+      return Native.call(system("dlopen"), path, RTLD_LAZY | RTLD_NOLOAD);
+    }
+  }
+
+  static boolean exports(String name) {
+    return find(handle, name) != 0;
   }
 
   /**

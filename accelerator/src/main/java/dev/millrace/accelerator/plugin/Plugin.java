@@ -54,9 +54,12 @@ public final class Plugin implements AutoCloseable {
    * Loads a library and calls its entry points, unless that has been done. Its devices are used by
    * the contexts and models that are created afterwards, and its schemes work at once.
    *
+   * <p>The library is first loaded in a second JVM, in case that ends the process. The property
+   * {@code millrace.plugins.trialSeconds} limits this trial, and 0 turns it off.
+   *
    * @throws MillraceException with NOT_FOUND if the file cannot be opened, or imports a symbol that
-   *     Millrace lacks; FAILED_PRECONDITION if it leaves out something that is required, or has
-   *     been shut down; ALREADY_EXISTS if its platform, device type or a scheme is taken;
+   *     Millrace lacks; FAILED_PRECONDITION if it ends the trial's process, leaves out something
+   *     that is required, or has been shut down; DEADLINE_EXCEEDED if the trial takes too long; ALREADY_EXISTS if its platform, device type or a scheme is taken;
    *     UNIMPLEMENTED if there is an {@link #obstacle}; or the status that the plugin itself sets.
    *     Nothing of it is then in use, except that a bad scheme does not hold back the rest.
    */
@@ -92,18 +95,23 @@ public final class Plugin implements AutoCloseable {
 
   private static Plugin open(Path file) {
     HostLibrary.load();
+    var linking = new Linking(file);
+    if (HostLibrary.findOpen(file) == 0) {
+      TrialLoad.check(loaded().stream().map(Plugin::file).toList(), file);
+    }
     // Static initializers may register ops and kernels while the library is being opened.
     List<KernelDefinition> staged = new ArrayList<>();
     List<OpDefinition> defined = new ArrayList<>();
     KernelRegistry.stageIn(staged);
     OpRegistry.recordIn(defined);
     try {
-      long library = HostLibrary.open(file);
+      long library = linking.open();
       Plugin plugin = OPENED.get(library);
       if (plugin == null) {
         plugin = new Plugin(file, library);
         OPENED.put(library, plugin);
         plugin.start(staged, defined);
+        plugin.checkFurtherLibraries(linking);
       }
       return plugin;
     } finally {
@@ -143,6 +151,16 @@ public final class Plugin implements AutoCloseable {
       if (platform == null && kernels.isEmpty() && defined.isEmpty() && schemes.isEmpty()) {
         close();
       }
+    }
+  }
+
+  /** Comes last, since any entry point may open a library. */
+  private void checkFurtherLibraries(Linking linking) {
+    try {
+      linking.checkFurtherLibraries();
+    } catch (MillraceException e) {
+      failure = e;
+      close();
     }
   }
 
