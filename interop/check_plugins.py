@@ -1,6 +1,6 @@
 """Checks that the same plugin binaries give the same results in TensorFlow and in Millrace.
 
-It builds the samples in examples/plugins against TensorFlow's headers, so it needs a C compiler.
+It builds the samples in examples/plugins, and a probe that defines ops, so it needs a C compiler.
 Run it with an interpreter that has TensorFlow 2.19: python interop/check_plugins.py
 Other arguments go to unittest.
 """
@@ -11,7 +11,9 @@ import shlex
 import subprocess
 import tempfile
 import unittest
+from contextlib import AbstractContextManager
 from pathlib import Path
+from unittest import mock
 
 os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "2")
 os.environ.setdefault("NO_GCE_CHECK", "true")  # Or TensorFlow looks for a cloud metadata server.
@@ -19,6 +21,7 @@ os.environ.setdefault("NO_GCE_CHECK", "true")  # Or TensorFlow looks for a cloud
 import numpy as np  # noqa: E402
 import tensorflow as tf  # noqa: E402
 from numpy.testing import assert_array_equal  # noqa: E402
+from tensorflow.core.framework import kernel_def_pb2, op_def_pb2  # noqa: E402
 from tensorflow.python.framework import load_library  # noqa: E402
 
 ROOT = Path(__file__).resolve().parent.parent
@@ -30,9 +33,9 @@ LINK = tf.sysconfig.get_link_flags()
 X = np.random.default_rng(1).normal(size=(37, 129)).astype(np.float32)
 
 
-def build(sample: str, name: str, *options: str) -> Path:
+def build(sample: str, name: str, *options: str, folder: str = "examples/plugins") -> Path:
     library = FOLDER / f"lib{name}.so"
-    source = ROOT / f"examples/plugins/{sample}.c"
+    source = ROOT / folder / f"{sample}.c"
     compiler = shlex.split(os.environ.get("CC", "cc"))
     flags = ["-shared", "-fPIC", "-O2", "-Wall", "-isystem", tf.sysconfig.get_include()]
     subprocess.run([*compiler, *flags, "-o", library, source, *options, *LINK], check=True)
@@ -134,6 +137,69 @@ class SamplePlugins(unittest.TestCase):
         late = build("sample_filesystem", "late", str(source))
         outcome = millrace("ops", "--plugin", late)
         self.assertEqual(outcome.returncode, 0, outcome.stderr)
+
+
+class DefinedOps(unittest.TestCase):
+    """The probe defines ops, and writes the lists that its host gives it to files."""
+
+    @classmethod
+    def setUpClass(cls) -> None:
+        rest_of_api = "-l:libtensorflow_cc.so.2"
+        cls.probe = build("probe_ops", "ops", rest_of_api, folder="accelerator/src/test/c")
+        with cls.listing_into("tensorflow"):
+            load_library.load_pluggable_device_library(str(cls.probe))
+        with cls.listing_into("millrace"):
+            outcome = millrace("ops", "--plugin", cls.probe)
+        assert outcome.returncode == 0, outcome.stderr
+
+    @staticmethod
+    def listing_into(host: str) -> AbstractContextManager[object]:
+        files = {f"PROBE_{kind}": str(FOLDER / f"{host}.{kind}") for kind in ("OPS", "KERNELS")}
+        return mock.patch.dict(os.environ, files)
+
+    @staticmethod
+    def apply(op: str, inputs: list[tf.Tensor], outputs: int, **attrs: object) -> list[tf.Tensor]:
+        values = {name: tf.compat.v1.AttrValue(**value) for name, value in attrs.items()}
+        graph = tf.compat.v1.get_default_graph()
+        return graph.create_op(op, inputs, [tf.float32] * outputs, attrs=values).outputs
+
+    def test_both_read_the_declarations_alike(self) -> None:
+        def definitions(host: str) -> dict[str, op_def_pb2.OpDef]:
+            ops = op_def_pb2.OpList.FromString((FOLDER / f"{host}.OPS").read_bytes()).op
+            for attr in (attr for op in ops for attr in op.attr):
+                attr.allowed_values.list.type.sort()
+                if attr.default_value.HasField("tensor"):  # A tensor has several encodings.
+                    value = tf.make_ndarray(attr.default_value.tensor)
+                    attr.default_value.tensor.CopyFrom(tf.make_tensor_proto(value))
+            return {op.name: op for op in ops}
+
+        theirs, ours = definitions("tensorflow"), definitions("millrace")
+        probes = [name for name in theirs if "Probe" in name]
+        self.assertEqual(len(probes), 5)
+        for name in [*probes, "ConcatV2", "Conv2D", "If"]:
+            with self.subTest(name):
+                self.assertEqual(ours[name], theirs[name])
+
+    def test_both_list_the_same_kernels(self) -> None:
+        theirs, ours = (
+            kernel_def_pb2.KernelList.FromString((FOLDER / f"{host}.KERNELS").read_bytes()).kernel
+            for host in ("tensorflow", "millrace")
+        )
+        self.assertEqual(len(theirs), 2)
+        self.assertCountEqual(ours, theirs)
+
+    def test_tensorflow_infers_the_shapes_that_the_java_tests_expect(self) -> None:
+        def shapes(shape: list[int | None] | None) -> list[list[int | None] | None]:
+            with tf.Graph().as_default():
+                x = tf.compat.v1.placeholder(tf.float32, shape)
+                outputs = self.apply("ProbeShapes", [x] * 3, 5, N={"i": 3}, T={"type": 1})
+            return [None if y.shape.rank is None else y.shape.as_list() for y in outputs]
+
+        self.assertEqual(shapes([4, None, 6]), [[None, 6, 4, None, 6], [3, 1], [3], [6], []])
+        self.assertEqual(shapes([4, None]), [[4, None, 4, None], [3, 1], [2], None, []])
+        self.assertEqual(shapes(None), [None, [3, 1], None, None, []])
+        for refused in [], [5], [None] * 4:
+            self.assertRaises(ValueError, shapes, refused)
 
 
 if __name__ == "__main__":

@@ -24,7 +24,8 @@ final class BuilderFunctions {
         "TF_RegisterKernelBuilderWithKernelDef",
         a -> {
           KernelDefinition kernel = BUILDERS.remove(a.get(0));
-          register(a.get(1) == 0 ? kernel : KernelProtos.redefine(kernel, Native.stringBytes(a.get(1))));
+          register(
+              a.get(1) == 0 ? kernel : KernelProtos.redefine(kernel, Native.stringBytes(a.get(1))));
         });
     host.action("TF_DeleteKernelBuilder", a -> BUILDERS.delete(a.get(0)));
   }

@@ -23,8 +23,12 @@ final class DefinitionFunctions {
     host.action(
         PREFIX + "Deprecated",
         a ->
-            op(a).properties.setDeprecation(
-                OpDeprecation.newBuilder().setVersion(a.integer(1)).setExplanation(a.string(2))));
+            op(a)
+                .properties
+                .setDeprecation(
+                    OpDeprecation.newBuilder()
+                        .setVersion(a.integer(1))
+                        .setExplanation(a.string(2))));
     host.action(PREFIX + "SetShapeInferenceFunction", a -> op(a).shapeFunction = a.get(1));
     host.action(
         "TF_RegisterOpDefinition", a -> OpRegistry.register(BUILDERS.remove(a.get(0)).build()));

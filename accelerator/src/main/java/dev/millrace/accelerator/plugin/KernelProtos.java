@@ -50,7 +50,8 @@ final class KernelProtos {
   }
 
   private static ByteString encode(Constraint constraint) {
-    var types = AttrValue.ListValue.newBuilder().addAllTypeValue(new TreeSet<>(constraint.allowed()));
+    var types =
+        AttrValue.ListValue.newBuilder().addAllTypeValue(new TreeSet<>(constraint.allowed()));
     var fields = UnknownFieldSet.newBuilder();
     addText(fields, ATTR_NAME, constraint.attr());
     add(fields, ALLOWED_VALUES, AttrValue.newBuilder().setList(types).build().toByteString());
@@ -80,9 +81,13 @@ final class KernelProtos {
         }
         kernel.constraints.add(new Constraint(text(constraint, ATTR_NAME), allowed));
       }
-      values(fields, HOST_MEMORY_ARG).forEach(name -> kernel.hostArguments.add(name.toStringUtf8()));
+      values(fields, HOST_MEMORY_ARG)
+          .forEach(name -> kernel.hostArguments.add(name.toStringUtf8()));
       kernel.label = text(fields, LABEL);
-      fields.getField(PRIORITY).getVarintList().forEach(value -> kernel.priority = value.intValue());
+      fields
+          .getField(PRIORITY)
+          .getVarintList()
+          .forEach(value -> kernel.priority = value.intValue());
       return kernel;
     } catch (InvalidProtocolBufferException e) {
       throw StatusCode.INVALID_ARGUMENT.error(e, "The KernelDef cannot be parsed.");

@@ -111,8 +111,7 @@ abstract sealed class KernelRun permits CpuRun, DeviceRun {
 
   synchronized PluginTensor allocate(DType dtype, Shape shape, boolean onHost) {
     var _ = PluginTensor.byteSize(dtype, shape);
-    return hold(
-        onHost ? PluginTensor.onHost(dtype, shape) : allocateOnDevice(dtype, shape));
+    return hold(onHost ? PluginTensor.onHost(dtype, shape) : allocateOnDevice(dtype, shape));
   }
 
   synchronized PluginTensor output(int index) {

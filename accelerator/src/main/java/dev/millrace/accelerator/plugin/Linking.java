@@ -27,7 +27,8 @@ final class Linking {
   private static final Pattern C_FUNCTION = Pattern.compile("(TF|TFE|TSL)_\\w+");
 
   /** A mangled name in one of TensorFlow's namespaces. */
-  private static final Pattern CXX_SYMBOL = Pattern.compile("\\b_Z[A-Z]*N[A-Z]*(10tensorflow|3tsl)\\w+");
+  private static final Pattern CXX_SYMBOL =
+      Pattern.compile("\\b_Z[A-Z]*N[A-Z]*(10tensorflow|3tsl)\\w+");
 
   /** A line of {@code /proc/self/maps} for code that comes from a file. */
   private static final Pattern MAPPED_CODE = Pattern.compile("\\S+ ..x. \\S+ \\S+ \\S+ +(/.*)");
@@ -76,7 +77,9 @@ final class Linking {
           ElfFile.imports(library).stream()
               .filter(symbol -> isFunction(symbol) || isRequiredCxxSymbol(symbol))
               .filter(symbol -> !HostLibrary.exports(symbol.name()))
-              .filter(symbol -> added.values().stream().allMatch(other -> HostLibrary.find(other, symbol.name()) == 0))
+              .filter(symbol ->
+                  added.values().stream()
+                      .allMatch(other -> HostLibrary.find(other, symbol.name()) == 0))
               .toList();
       if (!unbound.isEmpty()) {
         throw lacks("Its library " + library, unbound, "");
@@ -104,7 +107,8 @@ final class Linking {
           .map(File::toPath)
           .collect(toSet());
     } catch (IOException e) {
-      throw StatusCode.FAILED_PRECONDITION.error(e, "Plugins need /proc, which cannot be read: %s.", e);
+      throw StatusCode.FAILED_PRECONDITION.error(
+          e, "Plugins need /proc, which cannot be read: %s.", e);
     }
   }
 

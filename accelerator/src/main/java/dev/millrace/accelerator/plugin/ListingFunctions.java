@@ -10,7 +10,9 @@ final class ListingFunctions {
   static void define(HostFunctions host) {
     host.function(
         "TF_GetAllOpList",
-        _ -> HostLibrary.newBuffer(OpList.newBuilder().addAllOp(OpRegistry.all()).build().toByteArray()));
+        _ ->
+            HostLibrary.newBuffer(
+                OpList.newBuilder().addAllOp(OpRegistry.all()).build().toByteArray()));
     host.predicate("TF_OpIsStateful", a -> OpRegistry.get(a.string(0)).isStateful());
     host.function("TF_GetAllRegisteredKernels", _ -> kernels(_ -> true));
     host.function("TF_GetRegisteredKernelsForOp", a -> kernels(a.string(0)::equals));

@@ -33,11 +33,14 @@ final class OpBuilder {
   /** Returns the op, or throws INVALID_ARGUMENT if its declarations are malformed or disagree. */
   OpDefinition build() {
     try {
-      require(properties.getName().matches("[A-Z_][\\w>]*"), "It is not an op name such as 'AcmeShift'.");
+      require(
+          properties.getName().matches("[A-Z_][\\w>]*"),
+          "It is not an op name such as 'AcmeShift'.");
       // Which attributes are lengths shows only once the arguments have been read.
       OpSignature draft = define(Set.of(), false).signature();
       Set<String> lengths = new HashSet<>();
-      arguments(draft).forEach(arg -> lengths.add(arg.isTypeList() ? arg.typeAttr() : arg.countAttr()));
+      arguments(draft)
+          .forEach(arg -> lengths.add(arg.isTypeList() ? arg.typeAttr() : arg.countAttr()));
       boolean usesResource = arguments(draft).anyMatch(arg -> arg.type() == DType.RESOURCE);
       OpDefinition op = define(lengths, properties.getIsStateful() || usesResource);
       check(op.signature());
@@ -66,7 +69,8 @@ final class OpBuilder {
 
   private static void check(OpSignature op) {
     Set<String> names = new HashSet<>();
-    Stream.concat(arguments(op).map(ArgSignature::name), op.attrs().stream().map(AttrSignature::name))
+    Stream.concat(
+            arguments(op).map(ArgSignature::name), op.attrs().stream().map(AttrSignature::name))
         .forEach(name -> require(names.add(name), "The name '%s' is declared twice.", name));
     for (AttrSignature attr : op.attrs()) {
       Object initial = attr.defaultValue();
@@ -76,14 +80,15 @@ final class OpBuilder {
     }
     arguments(op)
         .filter(arg -> !arg.countAttr().isEmpty())
-        .forEach(
-            arg ->
-                require(
-                    !arg.isTypeList()
-                        && op.attr(arg.countAttr()).filter(attr -> attr.typeName().equals("int")).isPresent(),
-                    "'%s' needs one dtype, and the attribute '%s: int'.",
-                    arg.name(),
-                    arg.countAttr()));
+        .forEach(arg ->
+            require(
+                !arg.isTypeList()
+                    && op.attr(arg.countAttr())
+                        .filter(attr -> attr.typeName().equals("int"))
+                        .isPresent(),
+                "'%s' needs one dtype, and the attribute '%s: int'.",
+                arg.name(),
+                arg.countAttr()));
   }
 
   private static Stream<ArgSignature> arguments(OpSignature op) {

@@ -59,9 +59,10 @@ public final class Plugin implements AutoCloseable {
    *
    * @throws MillraceException with NOT_FOUND if the file cannot be opened, or imports a symbol that
    *     Millrace lacks; FAILED_PRECONDITION if it ends the trial's process, leaves out something
-   *     that is required, or has been shut down; DEADLINE_EXCEEDED if the trial takes too long; ALREADY_EXISTS if its platform, device type or a scheme is taken;
-   *     UNIMPLEMENTED if there is an {@link #obstacle}; or the status that the plugin itself sets.
-   *     Nothing of it is then in use, except that a bad scheme does not hold back the rest.
+   *     that is required, or has been shut down; DEADLINE_EXCEEDED if the trial takes too long;
+   *     ALREADY_EXISTS if its platform, device type or a scheme is taken; UNIMPLEMENTED if there is
+   *     an {@link #obstacle}; or the status that the plugin itself sets. Nothing of it is then in
+   *     use, except that a bad scheme does not hold back the rest.
    */
   @CanIgnoreReturnValue
   public static synchronized Plugin load(Path file) {

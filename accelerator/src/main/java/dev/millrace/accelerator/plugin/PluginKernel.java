@@ -34,7 +34,8 @@ final class PluginKernel implements DeviceKernel {
     return definition == null ? null : new PluginKernel(definition, ordinal, deviceType, node);
   }
 
-  private PluginKernel(KernelDefinition definition, int ordinal, String deviceType, PluginNode node) {
+  private PluginKernel(
+      KernelDefinition definition, int ordinal, String deviceType, PluginNode node) {
     this.device = new DeviceName("localhost", 0, 0, deviceType, ordinal);
     this.ordinal = ordinal;
     this.definition = definition;

@@ -73,7 +73,9 @@ final class ShapeFunctions {
 
   private static Shape withRank(Shape shape, long rank) {
     require(rank >= 0 && rank <= Shape.MAX_RANK, "No shape has the rank %d.", rank);
-    return shape.hasRank() ? bounded(shape, rank, rank, Long.toString(rank)) : Shape.ofRank((int) rank);
+    return shape.hasRank()
+        ? bounded(shape, rank, rank, Long.toString(rank))
+        : Shape.ofRank((int) rank);
   }
 
   private static Shape bounded(Shape shape, long least, long most, String expected) {

@@ -58,11 +58,13 @@ final class TrialLoad {
     } catch (IOException | URISyntaxException e) {
       HostFunctions.LOG.log(
           Level.WARNING,
-          "%s is loaded without a trial in a second JVM, which failed: %s".formatted(file, e.getMessage()));
+          "%s is loaded without a trial in a second JVM, which failed: %s"
+              .formatted(file, e.getMessage()));
     }
   }
 
-  private void run(List<Path> earlier, Path file, int seconds) throws IOException, URISyntaxException {
+  private void run(List<Path> earlier, Path file, int seconds)
+      throws IOException, URISyntaxException {
     List<String> command = javaCommand();
     command.add(folder.toString());
     earlier.forEach(plugin -> command.add(plugin.toString()));
@@ -73,7 +75,10 @@ final class TrialLoad {
             .redirectErrorStream(true)
             .redirectOutput(folder.resolve("output").toFile());
     // These may name agents, ports and heap sizes that are meant for this process alone.
-    builder.environment().keySet().removeAll(Set.of("JAVA_TOOL_OPTIONS", "JDK_JAVA_OPTIONS", "_JAVA_OPTIONS"));
+    builder
+        .environment()
+        .keySet()
+        .removeAll(Set.of("JAVA_TOOL_OPTIONS", "JDK_JAVA_OPTIONS", "_JAVA_OPTIONS"));
     int status = await(builder.start(), seconds);
     if (Files.exists(folder.resolve(TrialProcess.LOADING))) {
       throw StatusCode.FAILED_PRECONDITION.error(
@@ -108,7 +113,9 @@ final class TrialLoad {
     List<String> entries = new ArrayList<>();
     for (Class<?> type : List.of(Plugin.class, MillraceException.class, ByteString.class)) {
       CodeSource source = type.getProtectionDomain().getCodeSource();
-      if (source != null && source.getLocation() != null && source.getLocation().getProtocol().equals("file")) {
+      if (source != null
+          && source.getLocation() != null
+          && source.getLocation().getProtocol().equals("file")) {
         entries.add(Path.of(source.getLocation().toURI()).toString());
       }
     }
@@ -141,7 +148,8 @@ final class TrialLoad {
     return lines.isEmpty()
         ? ""
         : " Its last output was:\n"
-            + String.join("\n", lines.subList(Math.max(0, lines.size() - QUOTED_LINES), lines.size()));
+            + String.join(
+                "\n", lines.subList(Math.max(0, lines.size() - QUOTED_LINES), lines.size()));
   }
 
   /** Throws nothing, since that would replace the trial's verdict. */

@@ -1,5 +1,5 @@
 /**
- * Loads native libraries written for TensorFlow's plugin interfaces: devices, their kernels, and
+ * Loads native libraries written for TensorFlow's plugin interfaces: devices, ops, kernels and
  * filesystems. {@link dev.millrace.accelerator.plugin.Plugin} is the way in.
  */
 @NullMarked

@@ -51,10 +51,7 @@ class FatalPluginTest {
   }
 
   @ParameterizedTest
-  @CsvSource({
-    "__attribute__((constructor)) static void start(void)",
-    "void TF_InitKernel(void)"
-  })
+  @CsvSource({"__attribute__((constructor)) static void start(void)", "void TF_InitKernel(void)"})
   void anAbortOverAnotherLibraryIsQuoted(String function) throws IOException {
     Path plugin = opening(calling("", "acme_helper"), function, "RTLD_NOW");
     assertFails(FAILED_PRECONDITION, "undefined symbol: acme_helper", () -> Plugin.load(plugin));

@@ -80,7 +80,8 @@ class ListingTest {
     assertThat(ops)
         .filteredOn(OpDef::hasDeprecation)
         .singleElement()
-        .matches(op -> op.getIsCommutative() && op.getIsAggregate() && op.getAllowsUninitializedInput());
+        .matches(
+            op -> op.getIsCommutative() && op.getIsAggregate() && op.getAllowsUninitializedInput());
   }
 
   @Test
@@ -111,7 +112,10 @@ class ListingTest {
     long message = HostLibrary.newBuffer(seven.toByteArray());
     long damaged = HostLibrary.newBuffer(new byte[] {-1});
     call("TF_TensorFromProto", message, tensor);
-    assertFails(StatusCode.INVALID_ARGUMENT, "cannot be parsed", () -> call("TF_TensorFromProto", damaged, tensor));
+    assertFails(
+        StatusCode.INVALID_ARGUMENT,
+        "cannot be parsed",
+        () -> call("TF_TensorFromProto", damaged, tensor));
     PluginTensor read = TensorFunctions.get(tensor);
     assertThat(read.dtype()).isEqualTo(DType.INT32);
     assertThat(read.hostBytes().toArray(ValueLayout.JAVA_INT)).containsExactly(7);

@@ -113,7 +113,8 @@ class PluginKernelTest {
   @Test
   void javaHasEveryFunctionThatCForwards() throws IOException {
     String source =
-        Files.readString(Path.of("src/main/c/kernels.c")) + Files.readString(Path.of("src/main/c/ops.c"));
+        Files.readString(Path.of("src/main/c/kernels.c"))
+            + Files.readString(Path.of("src/main/c/ops.c"));
     List<String> forwarded =
         Pattern.compile("(?m)^\\w+ (TF_\\w+)\\([^{]*\\{[^}]*FORWARD")
             .matcher(source)

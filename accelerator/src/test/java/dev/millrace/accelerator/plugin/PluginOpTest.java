@@ -76,7 +76,8 @@ class PluginOpTest {
           assertThat(scaled.execute().getFirst().toFloatArray()).containsExactly(12, 30);
           assertThat(rowSums(Tf.zeros(0, 3)).shape()).isEqualTo(Shape.of(0));
           assertFails(UNIMPLEMENTED, "on the CPU", () -> rowSums(matrix().cast(DType.FLOAT16)));
-          assertFails(INVALID_ARGUMENT, "must be one of", () -> rowSums(matrix().cast(DType.INT32)));
+          assertFails(
+              INVALID_ARGUMENT, "must be one of", () -> rowSums(matrix().cast(DType.INT32)));
         });
   }
 
@@ -114,8 +115,10 @@ class PluginOpTest {
     with(
         "",
         _ -> {
-          assertThat(traced(Shape.of(7, -1), x -> List.of(rowSums(x)))).containsExactly(Shape.of(7));
-          assertThat(traced(Shape.unknown(), x -> List.of(rowSums(x)))).containsExactly(Shape.of(-1));
+          assertThat(traced(Shape.of(7, -1), x -> List.of(rowSums(x))))
+              .containsExactly(Shape.of(7));
+          assertThat(traced(Shape.unknown(), x -> List.of(rowSums(x))))
+              .containsExactly(Shape.of(-1));
           assertFails(INVALID_ARGUMENT, "rank 2, but is [3]", () -> rowSums(tensor(1f, 2f, 3f)));
         });
   }
@@ -128,11 +131,17 @@ class PluginOpTest {
         _ -> {
           assertThat(assortedShapes(Shape.of(4, -1, 6)))
               .containsExactly(
-                  Shape.of(-1, 6, 4, -1, 6), Shape.of(3, 1), Shape.of(3), Shape.of(6), Shape.scalar());
+                  Shape.of(-1, 6, 4, -1, 6),
+                  Shape.of(3, 1),
+                  Shape.of(3),
+                  Shape.of(6),
+                  Shape.scalar());
           Shape any = Shape.unknown();
           assertThat(assortedShapes(Shape.of(4, -1)))
-              .containsExactly(Shape.of(4, -1, 4, -1), Shape.of(3, 1), Shape.of(2), any, Shape.scalar());
-          assertThat(assortedShapes(any)).containsExactly(any, Shape.of(3, 1), any, any, Shape.scalar());
+              .containsExactly(
+                  Shape.of(4, -1, 4, -1), Shape.of(3, 1), Shape.of(2), any, Shape.scalar());
+          assertThat(assortedShapes(any))
+              .containsExactly(any, Shape.of(3, 1), any, any, Shape.scalar());
           assertFails(INVALID_ARGUMENT, "rank 1 or more", () -> assortedShapes(Shape.scalar()));
           assertFails(INVALID_ARGUMENT, "no axis -2", () -> assortedShapes(Shape.of(5)));
           assertFails(INVALID_ARGUMENT, "rank 3 or less", () -> assortedShapes(Shape.ofRank(4)));
