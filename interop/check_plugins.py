@@ -145,23 +145,17 @@ class DefinedOps(unittest.TestCase):
     @classmethod
     def setUpClass(cls) -> None:
         rest_of_api = "-l:libtensorflow_cc.so.2"
-        cls.probe = build("probe_ops", "ops", rest_of_api, folder="accelerator/src/test/c")
+        probe = build("probe_ops", "ops", rest_of_api, folder="accelerator/src/test/c")
         with cls.listing_into("tensorflow"):
-            load_library.load_pluggable_device_library(str(cls.probe))
+            load_library.load_pluggable_device_library(str(probe))
         with cls.listing_into("millrace"):
-            outcome = millrace("ops", "--plugin", cls.probe)
+            outcome = millrace("ops", "--plugin", probe)
         assert outcome.returncode == 0, outcome.stderr
 
     @staticmethod
     def listing_into(host: str) -> AbstractContextManager[object]:
         files = {f"PROBE_{kind}": str(FOLDER / f"{host}.{kind}") for kind in ("OPS", "KERNELS")}
         return mock.patch.dict(os.environ, files)
-
-    @staticmethod
-    def apply(op: str, inputs: list[tf.Tensor], outputs: int, **attrs: object) -> list[tf.Tensor]:
-        values = {name: tf.compat.v1.AttrValue(**value) for name, value in attrs.items()}
-        graph = tf.compat.v1.get_default_graph()
-        return graph.create_op(op, inputs, [tf.float32] * outputs, attrs=values).outputs
 
     def test_both_read_the_declarations_alike(self) -> None:
         def definitions(host: str) -> dict[str, op_def_pb2.OpDef]:
@@ -190,9 +184,10 @@ class DefinedOps(unittest.TestCase):
 
     def test_tensorflow_infers_the_shapes_that_the_java_tests_expect(self) -> None:
         def shapes(shape: list[int | None] | None) -> list[list[int | None] | None]:
-            with tf.Graph().as_default():
+            attrs = {"N": tf.compat.v1.AttrValue(i=3), "T": tf.compat.v1.AttrValue(type=1)}
+            with tf.Graph().as_default() as graph:
                 x = tf.compat.v1.placeholder(tf.float32, shape)
-                outputs = self.apply("ProbeShapes", [x] * 3, 5, N={"i": 3}, T={"type": 1})
+                outputs = graph.create_op("ProbeShapes", [x] * 3, attrs=attrs).outputs
             return [None if y.shape.rank is None else y.shape.as_list() for y in outputs]
 
         self.assertEqual(shapes([4, None, 6]), [[None, 6, 4, None, 6], [3, 1], [3], [6], []])

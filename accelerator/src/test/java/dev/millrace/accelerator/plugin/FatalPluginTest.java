@@ -35,8 +35,9 @@ class FatalPluginTest {
 
   /** Returns a plugin that opens a library in one of its functions, and aborts if it cannot. */
   private static Path opening(Path library, String function, String mode) throws IOException {
-    String body = "{ if (!dlopen(\"%s\", %s)) { fputs(dlerror(), stderr); abort(); } }";
-    return CCompiler.libraryOf(HEADERS + function + body.formatted(library, mode), "-ldl");
+    String open = "dlopen(\"%s\", %s)".formatted(library, mode);
+    String body = "{ if (!" + open + ") { fputs(dlerror(), stderr); abort(); } }";
+    return CCompiler.libraryOf(HEADERS + function + body, "-ldl");
   }
 
   private static Path calling(String mark, String symbol) throws IOException {
