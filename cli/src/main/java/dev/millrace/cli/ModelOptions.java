@@ -1,8 +1,10 @@
 package dev.millrace.cli;
 
 import dev.millrace.Device;
+import dev.millrace.accelerator.plugin.Plugin;
 import dev.millrace.model.ModelLoader;
 import dev.millrace.model.SavedModel;
+import dev.millrace.spi.CustomOp;
 import java.nio.file.Path;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
@@ -22,12 +24,17 @@ final class ModelOptions {
   @Option(
       names = "--device",
       paramLabel = "NAME",
-      description = "An accelerator, such as OPENCL:0, for the ops that it has kernels for.")
+      description = "An accelerator, such as GPU:0, for the ops that it has kernels for.")
   @Nullable String device;
 
   ModelLoader loader() {
     ModelLoader loader =
         device == null ? SavedModel.loader() : SavedModel.loader().device(Device.of(device));
+    for (Plugin plugin : Plugin.loaded()) {
+      for (CustomOp op : plugin.customOps()) {
+        loader = loader.op(op);
+      }
+    }
     return tags == null
         ? loader
         : loader.tags(tags.isBlank() ? new String[0] : tags.strip().split(" *, *"));

@@ -77,11 +77,11 @@ final class CudaStream implements KernelStream {
   }
 
   @Override
-  public boolean convolve(DeviceCall call, Convolution convolution) {
+  public boolean convolve(DeviceCall call, Convolution convolution, Runnable rival) {
     if (convolutions == null) {
       convolutions = new CudnnConvolutions(new Cudnn(toolkit.cudnn(), queue), queue);
     }
-    return convolutions.run(call, convolution);
+    return convolutions.run(call, convolution, rival);
   }
 
   @Override

@@ -22,8 +22,10 @@ final class CudnnConvolutions {
     this.tuner = new CudnnTuner(cudnn, queue);
   }
 
-  /** Tells whether cuDNN has an engine for a convolution, and if so runs it. */
-  boolean run(DeviceCall call, Convolution op) {
+  /**
+   * Tells whether cuDNN has an engine for a convolution that beats its rival, and if so runs it.
+   */
+  boolean run(DeviceCall call, Convolution op, Runnable rival) {
     ConvolutionShape shape = op.shape();
     List<Window> axes =
         Stream.of(shape.depth(), shape.height(), shape.width())
@@ -42,10 +44,10 @@ final class CudnnConvolutions {
             shape.outChannels(),
             shape.groups());
     var problem = new CudnnProblem(even, op.channelsFirst(), op.target());
-    return !tuner.isUnsupported(problem) && run(call, op, problem);
+    return !tuner.hasLost(problem) && run(call, op, problem, rival);
   }
 
-  private boolean run(DeviceCall call, Convolution op, CudnnProblem problem) {
+  private boolean run(DeviceCall call, Convolution op, CudnnProblem problem, Runnable rival) {
     ConvolutionShape shape = op.shape();
     View ownFilter =
         View.of(op.filter().reshape(Shape.of(shape.taps(), shape.groupIn(), shape.outChannels())));
@@ -66,7 +68,7 @@ final class CudnnConvolutions {
       ownImage.copyTo(call, corner);
     }
 
-    if (!tuner.run(call, problem, List.of(image, filter, op.output()))) {
+    if (!tuner.run(call, problem, List.of(image, filter, op.output()), rival)) {
       return false;
     }
     if (op.target() == Target.FILTER) {

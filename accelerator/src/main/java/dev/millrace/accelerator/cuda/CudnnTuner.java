@@ -3,6 +3,7 @@ package dev.millrace.accelerator.cuda;
 import static java.lang.System.Logger.Level.DEBUG;
 
 import dev.millrace.spi.DeviceCall;
+import dev.millrace.spi.DeviceGraph;
 import dev.millrace.spi.DeviceTensor;
 import dev.millrace.types.DType;
 import dev.millrace.types.Shape;
@@ -11,7 +12,10 @@ import java.util.List;
 import java.util.Optional;
 import java.util.SequencedMap;
 
-/** Times cuDNN's engines the first time that it meets a problem, and from then on runs the best. */
+/**
+ * Times cuDNN's engines and our own kernel the first time that it meets a problem, and from then on
+ * runs the best. Ours wins where there are few results, which cuDNN leaves to few processors.
+ */
 final class CudnnTuner {
   private static final System.Logger LOG = System.getLogger(CudnnTuner.class.getName());
 
@@ -22,12 +26,15 @@ final class CudnnTuner {
   private static final long MOST_WORKSPACE = 1 << 30;
   private static final int WORKSPACE_PER_BYTE = 6;
 
-  private static final int TIMED_RUNS = 3;
+  private static final int TIMED_RUNS = 2;
+
+  /** An engine's time leaves out rearranging the filter, and the pass that adds a bias. */
+  private static final double HANDICAP = 1.1;
 
   private final Cudnn cudnn;
   private final Queue queue;
 
-  /** The least recently used comes first. A problem that has no engine has no plan. */
+  /** The least recently used comes first. A problem that is left to the rival has no plan. */
   private final SequencedMap<CudnnProblem, Optional<CudnnPlan>> best =
       new LinkedHashMap<>(16, 0.75f, /* accessOrder= */ true);
 
@@ -36,12 +43,12 @@ final class CudnnTuner {
     this.queue = queue;
   }
 
-  boolean isUnsupported(CudnnProblem problem) {
+  boolean hasLost(CudnnProblem problem) {
     return Optional.empty().equals(best.get(problem));
   }
 
-  /** Runs a problem on its image, filter and output, unless there is no engine for it. */
-  boolean run(DeviceCall call, CudnnProblem problem, List<DeviceTensor> tensors) {
+  /** Runs a problem on its image, filter and output, unless no engine beats the rival. */
+  boolean run(DeviceCall call, CudnnProblem problem, List<DeviceTensor> tensors, Runnable rival) {
     long[] addresses =
         tensors.stream().mapToLong(tensor -> CudaDevice.address(tensor.memory())).toArray();
     Optional<CudnnPlan> plan = best.get(problem);
@@ -53,7 +60,7 @@ final class CudnnTuner {
       plan =
           candidates.isEmpty() || queue.isCapturing()
               ? candidates.stream().findFirst()
-              : Optional.of(fastest(call, problem, candidates, addresses));
+              : fastest(call, problem, candidates, addresses, rival);
       best.put(problem, plan);
       if (best.size() > REMEMBERED_PROBLEMS) {
         best.pollFirstEntry();
@@ -66,30 +73,46 @@ final class CudnnTuner {
     return plan.isPresent();
   }
 
-  private CudnnPlan fastest(
-      DeviceCall call, CudnnProblem problem, List<CudnnPlan> candidates, long[] addresses) {
+  private Optional<CudnnPlan> fastest(
+      DeviceCall call,
+      CudnnProblem problem,
+      List<CudnnPlan> candidates,
+      long[] addresses,
+      Runnable rival) {
     long room = candidates.stream().mapToLong(CudnnPlan::workspaceBytes).max().orElseThrow();
     long workspace = workspace(call, room);
-    CudnnPlan fastest = candidates.getFirst();
-    long least = Long.MAX_VALUE;
-    for (CudnnPlan candidate : candidates) {
-      // The first run loads the engine's code.
-      candidate.run(addresses, workspace);
+    CudnnPlan fastest = null;
+    long least = time(problem, "our kernel", rival);
+    for (CudnnPlan plan : candidates) {
+      long nanos = time(problem, "engine " + plan.engine(), () -> plan.run(addresses, workspace));
+      if (nanos * HANDICAP < least) {
+        least = (long) (nanos * HANDICAP);
+        fastest = plan;
+      }
+    }
+    return Optional.ofNullable(fastest);
+  }
+
+  /**
+   * Times a graph of the work, since the host can take longer to queue it than the GPU to run it.
+   */
+  private long time(CudnnProblem problem, String name, Runnable work) {
+    work.run();
+    DeviceGraph graph = queue.capture(work);
+    try {
+      graph.launch();
       queue.record().await();
       long start = System.nanoTime();
       for (int i = 0; i < TIMED_RUNS; i++) {
-        candidate.run(addresses, workspace);
+        graph.launch();
       }
       queue.record().await();
       long nanos = (System.nanoTime() - start) / TIMED_RUNS;
-      LOG.log(
-          DEBUG, () -> "%s: engine %d takes %d ns".formatted(problem, candidate.engine(), nanos));
-      if (nanos < least) {
-        least = nanos;
-        fastest = candidate;
-      }
+      LOG.log(DEBUG, () -> "%s: %s takes %d ns".formatted(problem, name, nanos));
+      return nanos;
+    } finally {
+      graph.close();
     }
-    return fastest;
   }
 
   private static long workspace(DeviceCall call, long bytes) {

@@ -5,7 +5,11 @@ import dev.millrace.spi.DeviceEvent;
 import java.lang.foreign.MemorySegment;
 import java.util.ArrayDeque;
 import java.util.Deque;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentLinkedDeque;
+import java.util.concurrent.LinkedBlockingQueue;
+import java.util.concurrent.ThreadPoolExecutor;
+import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -22,6 +26,9 @@ final class Transfers {
   private static final int PIECES_UNDER_WAY = 16;
   private static final long ALIGNMENT = 256;
 
+  /** One core copies at a small part of the speed of the bus. */
+  private static final int COPIERS = Math.min(6, Runtime.getRuntime().availableProcessors());
+
   /** A full piece, which is free again once the device has read it. */
   private record Sent(MemorySegment piece, DeviceEvent read) {}
 
@@ -37,8 +44,18 @@ final class Transfers {
 
   private long filled;
 
+  private final ThreadPoolExecutor copiers =
+      new ThreadPoolExecutor(
+          COPIERS,
+          COPIERS,
+          10,
+          TimeUnit.SECONDS,
+          new LinkedBlockingQueue<>(),
+          Thread.ofPlatform().name("millrace-upload-", 0).daemon().factory());
+
   Transfers(Queue queue) {
     this.queue = queue;
+    copiers.allowCoreThreadTimeOut(true);
   }
 
   private MemorySegment takePiece() {
@@ -49,19 +66,45 @@ final class Transfers {
   }
 
   void upload(MemorySegment source, long target) {
-    for (long at = 0; at < source.byteSize(); at += PIECE_BYTES) {
+    // Other threads may not be allowed to read native memory, but anyone may read the heap.
+    long shared = source.isNative() ? 0 : source.byteSize() / PIECE_BYTES * PIECE_BYTES;
+    if (shared > 0) {
+      uploadWithHelp(source.asSlice(0, shared), target);
+    }
+    for (long at = shared; at < source.byteSize(); at += PIECE_BYTES) {
       long bytes = Math.min(PIECE_BYTES, source.byteSize() - at);
-      MemorySegment room = roomFor(bytes);
-      MemorySegment.copy(source, at, room, 0, bytes);
+      MemorySegment room = roomFor(bytes).copyFrom(source.asSlice(at, bytes));
       queue.driver.call(UPLOAD, target + at, room, bytes, queue.handle);
     }
   }
 
+  /** Sends whole pieces, while other threads fill the next ones. */
+  private void uploadWithHelp(MemorySegment source, long target) {
+    Deque<CompletableFuture<MemorySegment>> ahead = new ArrayDeque<>();
+    long started = 0;
+    for (long at = 0; at < source.byteSize(); at += PIECE_BYTES) {
+      for (; started < source.byteSize() && ahead.size() < 2 * COPIERS; started += PIECE_BYTES) {
+        MemorySegment room = takePiece();
+        MemorySegment part = source.asSlice(started, PIECE_BYTES);
+        ahead.add(CompletableFuture.supplyAsync(() -> room.copyFrom(part), copiers));
+      }
+      MemorySegment piece = ahead.remove().join();
+      queue.driver.call(UPLOAD, target + at, piece, PIECE_BYTES, queue.handle);
+      retire(piece);
+    }
+  }
+
+  /** Gives up a piece whose uploads have all been queued. */
+  private void retire(MemorySegment piece) {
+    sent.add(new Sent(piece, queue.record()));
+    reclaimDownTo(PIECES_UNDER_WAY);
+  }
+
   private MemorySegment roomFor(long bytes) {
     if (filling != null && filled + bytes > PIECE_BYTES) {
-      sent.add(new Sent(filling, queue.record()));
+      MemorySegment full = filling;
       filling = null;
-      reclaimDownTo(PIECES_UNDER_WAY);
+      retire(full);
     }
     if (filling == null) {
       filling = takePiece();

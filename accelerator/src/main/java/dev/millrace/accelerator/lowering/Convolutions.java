@@ -87,7 +87,8 @@ final class Convolutions {
           .runItems(op.output().size());
     } else if (!op.channelsFirst() && isPointwise(shape)) {
       asProduct(call, op, epilogue);
-    } else if (!KernelStream.of(call).convolve(call, op)) {
+    } else if (!KernelStream.of(call)
+        .convolve(call, op, () -> inTiles(call, op, Epilogue.none(op.output())))) {
       inTiles(call, op, epilogue);
     }
   }

@@ -35,8 +35,12 @@ public interface KernelStream extends CapturingStream {
     return false;
   }
 
-  /** Offers a convolution to the vendor's library, and tells whether that has queued it. */
-  default boolean convolve(DeviceCall call, Convolution convolution) {
+  /**
+   * Offers a convolution to the vendor's library, and tells whether that has queued it.
+   *
+   * @param rival queues the same with our own kernels, for a device that times the two
+   */
+  default boolean convolve(DeviceCall call, Convolution convolution, Runnable rival) {
     return false;
   }
 }

@@ -158,7 +158,8 @@ class TrainingKernelsTest {
   @ParameterizedTest
   @ValueSource(strings = {"NHWC", "NCHW"})
   void biasGradient(String format) {
-    agrees("BiasAddGrad", Op.of("BiasAddGrad").attr("data_format", format), rng.normal(5, 7, 9, 35));
+    agrees(
+        "BiasAddGrad", Op.of("BiasAddGrad").attr("data_format", format), rng.normal(5, 7, 9, 35));
   }
 
   @ParameterizedTest
