@@ -77,8 +77,8 @@ public final class Phases {
   /**
    * Returns the turns.
    *
-   * @param nodes in the order in which they would run, without dataflow loops or branches. Any other
-   *     node that they depend on has run.
+   * @param nodes in the order in which they would run, without dataflow loops or branches. Any
+   *     other node that they depend on has run.
    */
   public static List<Phase> of(List<Node> nodes, Function<Node, Side> sides) {
     return new Phases(nodes, sides).schedule();

@@ -12,9 +12,9 @@ import java.util.Set;
 import java.util.function.Consumer;
 
 /**
- * The blocks that captured work names, and the checks that its kernels ask for. It holds a reference
- * to each block, so that none has another use while the work may be launched. The device's lock
- * guards it.
+ * The blocks that captured work names, and the checks that its kernels ask for. It holds a
+ * reference to each block, so that none has another use while the work may be launched. The
+ * device's lock guards it.
  */
 final class Capture {
   private record Check(int input, Shape shape, Consumer<Tensor> action) {}
@@ -42,7 +42,9 @@ final class Capture {
     return inputs.get(index);
   }
 
-  /** Returns the smallest block that the work is done with and that fits well, or else a new one. */
+  /**
+   * Returns the smallest block that the work is done with and that fits well, or else a new one.
+   */
   DeviceBlock allocate(long bytes) {
     DeviceBlock best = null;
     for (DeviceBlock block : reusable) {

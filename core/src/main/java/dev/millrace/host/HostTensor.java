@@ -348,6 +348,20 @@ public final class HostTensor {
     return buffer == null || buffer.isKept() ? null : buffer;
   }
 
+  /** Counts one more holder of the {@link #buffer}, if there is one. */
+  public void hold() {
+    if (buffer != null) {
+      buffer.hold();
+    }
+  }
+
+  /** Ends a {@link #hold}. */
+  public void drop() {
+    if (buffer != null) {
+      buffer.drop();
+    }
+  }
+
   /** Returns this value in a form that outlives the run and wastes no space. */
   public HostTensor kept() {
     if (!isExact()) {

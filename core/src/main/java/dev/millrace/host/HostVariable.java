@@ -179,19 +179,13 @@ public final class HostVariable implements Resource {
     try {
       reader.accept(value);
     } finally {
-      drop(value);
+      value.drop();
     }
   }
 
   private static HostTensor held(HostTensor reference) {
-    Objects.requireNonNull(reference.buffer()).hold();
+    reference.hold();
     return reference;
-  }
-
-  private static void drop(@Nullable HostTensor value) {
-    if (value != null && value.buffer() instanceof PooledBuffer buffer) {
-      buffer.drop();
-    }
   }
 
   /**
@@ -230,7 +224,9 @@ public final class HostVariable implements Resource {
   private void setVersion(@Nullable Version next) {
     Version old = current;
     current = next;
-    drop(old == null ? null : old.value);
+    if (old != null) {
+      old.value.drop();
+    }
   }
 
   private static Version versionOf(HostTensor value) {
@@ -255,7 +251,8 @@ public final class HostVariable implements Resource {
 
   /** Gives back a value that {@link #read} gave outside a run. */
   public static void release(HostTensor read) {
-    if (read.buffer() instanceof PooledBuffer buffer) {
+    PooledBuffer buffer = read.buffer();
+    if (buffer != null) {
       buffer.giveBack();
     }
   }
@@ -288,7 +285,9 @@ public final class HostVariable implements Resource {
     replace(List.of(this), values -> values[0] = next.apply(values[0]));
   }
 
-  /** Like {@link #replace(UnaryOperator)}; {@code next} puts new values in the place of old ones. */
+  /**
+   * Like {@link #replace(UnaryOperator)}; {@code next} puts new values in the place of old ones.
+   */
   public static void replace(List<HostVariable> variables, Consumer<HostTensor[]> next) {
     HostTensor[] old = new HostTensor[variables.size()];
     List<HostVariable> locked = lockAll(variables);
@@ -308,7 +307,9 @@ public final class HostVariable implements Resource {
     } finally {
       locked.forEach(variable -> variable.lock.unlock());
       for (HostTensor value : old) {
-        drop(value);
+        if (value != null) {
+          value.drop();
+        }
       }
     }
   }

@@ -11,8 +11,8 @@ import java.util.concurrent.CopyOnWriteArrayList;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Consecutive steps on one accelerator. Once they have run twice with the same shapes, their work is
- * captured and from then on queued as a whole. A step that turns out to need the host splits the
+ * Consecutive steps on one accelerator. Once they have run twice with the same shapes, their work
+ * is captured and from then on queued as a whole. A step that turns out to need the host splits the
  * run in two.
  */
 final class DeviceRun implements Instruction {
@@ -50,7 +50,9 @@ final class DeviceRun implements Instruction {
       return known != null && !known.isDropped();
     }
 
-    /** Counts a run of the steps one by one that could have been captured, and would have gained. */
+    /**
+     * Counts a run of the steps one by one that could have been captured, and would have gained.
+     */
     synchronized void countRun() {
       runsLeft--;
     }

@@ -43,17 +43,9 @@ final class Frame implements KernelCall {
     this.resultsEscape = resultsEscape;
   }
 
-  static void hold(HostTensor tensor) {
-    PooledBuffer buffer = tensor.buffer();
-    if (buffer != null) {
-      buffer.hold();
-    }
-  }
-
   static void drop(@Nullable HostTensor tensor) {
-    PooledBuffer buffer = tensor == null ? null : tensor.buffer();
-    if (buffer != null) {
-      buffer.drop();
+    if (tensor != null) {
+      tensor.drop();
     }
   }
 
@@ -95,7 +87,7 @@ final class Frame implements KernelCall {
 
   void put(int slot, HostTensor value) {
     HostTensor stored = run.arena() == null ? value.kept() : value;
-    hold(stored);
+    stored.hold();
     release(slot);
     slots[slot] = stored;
   }
@@ -195,7 +187,7 @@ final class Frame implements KernelCall {
   }
 
   void holdDuringStep(HostTensor value) {
-    hold(value);
+    value.hold();
     if (scratch == null) {
       scratch = new ArrayList<>();
     }
@@ -314,7 +306,7 @@ final class Frame implements KernelCall {
     // Without an arena nothing counts the uses of a slot, so the copy would never be dropped.
     if (run.arena() != null) {
       int slot = step().wiring.inputs[index];
-      hold(copy);
+      copy.hold();
       dropUpload(slot);
       if (uploads == null) {
         uploads = new HostTensor[slots.length];

@@ -87,7 +87,7 @@ record FunctionCallee(Computation body, Program program) implements Callee {
 
   private static HostTensor[] held(HostTensor[] values) {
     for (HostTensor value : values) {
-      Frame.hold(value);
+      value.hold();
     }
     return values;
   }

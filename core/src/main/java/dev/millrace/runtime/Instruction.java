@@ -3,7 +3,8 @@ package dev.millrace.runtime;
 import java.util.List;
 
 /** A part of a plan. It reads and writes the slots of a {@link Frame}; an empty slot is dead. */
-sealed interface Instruction permits Step, Instruction.Sequence, Instruction.Loop, ConcurrentBlock, DeviceRun {
+sealed interface Instruction
+    permits Step, Instruction.Sequence, Instruction.Loop, ConcurrentBlock, DeviceRun {
   void run(Frame frame);
 
   /** Instructions that run in order, on the calling thread. */

@@ -52,7 +52,7 @@ final class Plan {
             "'%s' has no value, because it is on a branch that was not taken.", resultNames.get(i));
       }
       outputs[i] = frame.get(results[i]);
-      Frame.hold(outputs[i]);
+      outputs[i].hold();
     }
     for (int slot : results) {
       frame.release(slot);

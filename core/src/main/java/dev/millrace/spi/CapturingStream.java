@@ -16,8 +16,8 @@ public interface CapturingStream extends DeviceStream {
 
   /**
    * Returns what {@code work} queues, none of which runs now. The work only runs kernels, each of
-   * which has run before with the same shapes, and allocates. It makes no upload, download or event.
-   * If it throws, nothing is captured and the stream is as it was.
+   * which has run before with the same shapes, and allocates. It makes no upload, download or
+   * event. If it throws, nothing is captured and the stream is as it was.
    *
    * <p>The runtime cannot see a kernel upload by itself, so a stream should refuse that here. After
    * any {@link dev.millrace.types.MillraceException}, the runtime runs the steps one by one.

@@ -118,7 +118,7 @@ class MemoryTest {
     for (int rows = 1; rows <= 2000; rows++) {
       HostTensor next = arena.take(FLOAT32, Shape.of(rows, 128));
       arrays.add(next.floats());
-      Frame.hold(next);
+      next.hold();
       Frame.drop(previous);
       previous = next;
     }

@@ -31,7 +31,8 @@ class MirrorAccelerator extends HeapAccelerator {
               """
               _FusedElementwise AddN AddV2 BiasAdd BiasAddGrad BroadcastTo Cast Fill GatherV2 MatMul
               Mean Mul Neg Pow RealDiv Relu ReluGrad Sqrt Square Sub Sum Tanh TanhGrad
-              TensorScatterAdd TensorScatterSub TensorScatterUpdate Tile"""
+              TensorScatterAdd TensorScatterSub TensorScatterUpdate Tile\
+              """
                   .split("\\s")));
 
   private final Engine cpu = new Engine(EngineOptions.defaults().withAccelerators(List.of()));

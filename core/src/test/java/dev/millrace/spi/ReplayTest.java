@@ -110,7 +110,8 @@ class ReplayTest {
   @Test
   void theThirdCallIsCapturedAndLaterOnesRunNoKernel() {
     assertAgreesWithCpu(this::layers, 10, this::batch);
-    assertThat(List.of(device.captures, device.launches, device.copyCalls)).containsExactly(1, 8, 8);
+    assertThat(List.of(device.captures, device.launches, device.copyCalls))
+        .containsExactly(1, 8, 8);
     assertThat(device.ran).hasSize(3 * 6);
     assertThat(device.uploads).isEqualTo(1 + 10);
   }

@@ -95,7 +95,7 @@ class ResidentVariablesTest {
               optimizer.minimize(() -> in.matmul(w).add(b).tanh().square().reduceMean(), w, b));
       Supplier<Float> loss = () -> step.call(x).toFloat();
       float first = loss.get();
-      IntStream.range(0, 3).forEach(_ -> loss.get());
+      IntStream.range(0, 3).forEach(_ -> assertThat(loss.get()).isFinite());
       long up = device.bytesUp;
       long down = device.bytesDown;
       assertThat(loss.get()).isLessThan(first);
@@ -231,11 +231,12 @@ class ResidentVariablesTest {
       Variable w = resident();
       Tensor eager = w.value();
       Tensor traced =
-          function(() -> {
-                Tensor old = w.value();
-                IntStream.range(0, 4).forEach(_ -> w.assignAdd(ones));
-                return w.sub(old);
-              })
+          function(
+                  () -> {
+                    Tensor old = w.value();
+                    IntStream.range(0, 4).forEach(_ -> w.assignAdd(ones));
+                    return w.sub(old);
+                  })
               .call();
       IntStream.range(0, 4).forEach(_ -> w.assignAdd(ones));
       assertThat(eager.toFloatArray()).containsOnly(2);
@@ -265,12 +266,16 @@ class ResidentVariablesTest {
           w.assignAdd(in.mul(in));
           return w.neg();
         });
-    assertThat(IntStream.range(0, 400).parallel().mapToObj(i -> context.run(() -> {
-          if (i % 4 == 0) {
-            CPU.run(() -> w.assignAdd(ones));
-          }
-          return step.call(ones).toFloatArray();
-        })))
+    assertThat(
+            IntStream.range(0, 400)
+                .parallel()
+                .mapToObj(i ->
+                    context.run(() -> {
+                      if (i % 4 == 0) {
+                        CPU.run(() -> w.assignAdd(ones));
+                      }
+                      return step.call(ones).toFloatArray();
+                    })))
         .allSatisfy(seen -> assertThat(seen).containsOnly(seen[0]));
     assertThat(context.run(w::value).toFloatArray()).containsOnly(502);
   }

@@ -88,12 +88,13 @@ final class FusedElementwise {
   }
 
   private void update(KernelCall call) {
-    variable(call).update(value -> {
-      HostTensor[] inputs = inputs(call, value);
-      Object[] arrays = new Object[inputs.length + 1];
-      arrays[inputs.length] = value.array();
-      run(inputs, arrays, shape, call.workers());
-    });
+    variable(call)
+        .update(value -> {
+          HostTensor[] inputs = inputs(call, value);
+          Object[] arrays = new Object[inputs.length + 1];
+          arrays[inputs.length] = value.array();
+          run(inputs, arrays, shape, call.workers());
+        });
   }
 
   private HostVariable variable(KernelCall call) {

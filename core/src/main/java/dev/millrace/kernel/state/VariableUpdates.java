@@ -177,8 +177,8 @@ final class VariableUpdates {
   private static Update stridedSlice(Attributes attrs) {
     SliceSpec spec = SliceSpec.of(attrs);
     return (variable, call) ->
-        variable.update(value ->
-            spec.select(value.shape(), call).assign(call.input(4), value, call.workers()));
+        variable.update(
+            value -> spec.select(value.shape(), call).assign(call.input(4), value, call.workers()));
   }
 
   private static Kernel countUpTo(KernelSetup setup) {
