@@ -44,7 +44,9 @@ INLINE Draws uniform_draws(GLOBAL const u64* key, GLOBAL const u64* counter, u64
   Block block = philox(*key, counter[0], counter[1], index);
   Draws draws;
 #pragma unroll
-  for (int i = 0; i < 4; i++) draws.value[i] = as_float(0x3f800000 | (block.word[i] & 0x7fffff)) - 1;
+  for (int i = 0; i < 4; i++) {
+    draws.value[i] = as_float(0x3f800000 | (block.word[i] & 0x7fffff)) - 1;
+  }
   return draws;
 }
 

@@ -82,7 +82,9 @@ KERNEL scatter_rows(int count, int updates, Divisor width, int rule, GLOBAL cons
   for (uint k = first; k < end; k += BATCH) {
     float terms[BATCH];
 #pragma unroll
-    for (int i = 0; i < BATCH; i++) terms[i] = values[(uint)keys[min(k + i, end - 1)] * width.value];
+    for (int i = 0; i < BATCH; i++) {
+      terms[i] = values[(uint)keys[min(k + i, end - 1)] * width.value];
+    }
 #pragma unroll
     for (int i = 0; i < BATCH; i++) {
       if (k + i < end) total += rule == ADD ? terms[i] : -terms[i];

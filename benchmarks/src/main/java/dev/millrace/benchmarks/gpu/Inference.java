@@ -32,7 +32,8 @@ record Inference(ModelFunction signature, long parameters) implements Workload {
   public List<Profile.Step> profile(Batch batch) {
     return signature.profile(Map.of(signature.inputs().getFirst().name(), batch.inputs())).stream()
         .map(step ->
-            new Profile.Step(step.op(), step.device(), "of " + step.inputShapes(), step.selfNanos()))
+            new Profile.Step(
+                step.op(), step.device(), "of " + step.inputShapes(), step.selfNanos()))
         .toList();
   }
 

@@ -51,7 +51,10 @@ public final class Worker {
     }
     for (String batch : args[4].split(",", -1)) {
       worker.time(
-          workload, Integer.parseInt(batch), Double.parseDouble(args[3]), flags.contains("profile"));
+          workload,
+          Integer.parseInt(batch),
+          Double.parseDouble(args[3]),
+          flags.contains("profile"));
     }
     // Last, because listing starts the drivers of all other devices too.
     Accelerators.list().stream()
