@@ -20,7 +20,7 @@ class ArchitectureTest {
   /** The contracts, what ops are and compute, and the tensors and attributes that those use. */
   private static final String ALLOWED =
       "(accelerator\\.lowering|spi|ops|expr|types|host|graph)\\..*|Tensor|bridge\\.Bridge"
-          + "|kernel\\.array\\.index\\.(Indices|SliceSpec)";
+          + "|kernel\\.array\\.index\\.(Indices|NdIndices|SliceSpec)";
 
   @Test
   void theLoweringUsesNoCodeOfTheCpuOrOfOneDevice() throws IOException {

@@ -38,7 +38,8 @@ public final class Providers implements DeviceDirectory<AcceleratorProvider, Acc
   public synchronized Runnable register(AcceleratorProvider provider) {
     String type = provider.type();
     require(type.matches("[A-Z][A-Z_]*"), "'%s' is not a device type such as 'MY_GPU'.", type);
-    // A service that has no devices leaves its type free, as GPU must be for other vendors' plugins.
+    // A service that has no devices leaves its type free, as GPU must be for other vendors'
+    // plugins.
     if (type.equals("CPU") || !of(type).isEmpty() || byType.containsKey(type)) {
       throw StatusCode.ALREADY_EXISTS.error("There are already devices of type %s.", type);
     }
