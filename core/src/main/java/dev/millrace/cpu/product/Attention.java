@@ -81,13 +81,15 @@ public final class Attention {
     float[] values = mixing.packMatrix(v, matrix);
     float[] scores = Scratch.take(Math.multiplyExact(blockRows, keyCount));
     var panel = new Panel();
+    Product.Job scoringJob = scoring.job(q, keys, scores);
+    Product.Job mixingJob = mixing.job(scores, values, output);
     for (int row = first; row < end; row += blockRows) {
       panel.rows = Math.min(blockRows, end - row);
       int from = queries.batch().offset(matrix) + queries.rows().offset(row);
-      scoring.multiplyRows(panel, q, from, keys, scores, 0);
+      scoringJob.multiplyRows(panel, from, 0);
       normalizer.apply(scores, matrix, row, panel.rows);
       int to = outputs.batch().offset(matrix) + outputs.rows().offset(row);
-      mixing.multiplyRows(panel, scores, 0, values, output, to);
+      mixingJob.multiplyRows(panel, 0, to);
     }
     Scratch.give(scores);
     Scratch.give(values);

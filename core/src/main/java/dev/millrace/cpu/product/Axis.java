@@ -1,6 +1,7 @@
 package dev.millrace.cpu.product;
 
 import java.util.Arrays;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Where each index along one side of a matrix lies in an array. An axis may stand for several
@@ -17,6 +18,9 @@ public final class Axis {
 
   /** Empty if the axis is even, when arithmetic does as well as a table. */
   private final int[] offsets;
+
+  /** The tables that {@link #stretch} has made, by first index. A lost update only repeats work. */
+  private @Nullable Offsets @Nullable [] stretches;
 
   private Axis(int start, int[] sizes, int[] strides) {
     this.start = start;
@@ -77,6 +81,25 @@ public final class Axis {
 
   public int offset(int index) {
     return isEven() ? start + index * strides[0] : offsets[index];
+  }
+
+  /**
+   * Returns a table of at least {@code count} indexes from {@code first} on. It is kept, since a
+   * product asks for the same ones in each run. All stretches of an even axis share one.
+   */
+  Offsets stretch(int first, int count) {
+    @Nullable Offsets[] known = stretches;
+    if (known == null) {
+      known = new Offsets[Math.max(1, offsets.length)];
+      stretches = known;
+    }
+    int from = isEven() ? 0 : first;
+    Offsets table = known[from];
+    if (table == null || table.values.length < count) {
+      table = new Offsets(this, from, count);
+      known[from] = table;
+    }
+    return table;
   }
 
   /** Whether all neighbours are {@link #stride} apart. */

@@ -1,37 +1,19 @@
 package dev.millrace.cpu.product;
 
-/** A table of where some neighbouring indexes of an {@link Axis} lie, which one thread refills. */
+/**
+ * Where some neighbouring indexes of an {@link Axis} lie, counted from the first of them. It never
+ * changes, so threads may share one without a lock.
+ */
 final class Offsets {
-  private static final int[] NONE = {};
+  static final Offsets NONE = new Offsets(Axis.SINGLE, 0, 0);
 
-  int[] values = NONE;
+  final int[] values;
 
-  private Axis listed = Axis.SINGLE;
-  private int firstListed;
-  private int countListed;
-
-  /**
-   * Lists {@code count} indexes from {@code first} on, and returns the offset that they count from.
-   * All stretches of an even axis have the same table, so that is filled only once.
-   */
-  int list(Axis axis, int first, int count) {
-    int from = axis.isEven() ? 0 : first;
-    if (count > countListed || from != firstListed || !axis.equals(listed)) {
-      fill(axis, from, count);
-    }
-    return axis.offset(first);
-  }
-
-  private void fill(Axis axis, int first, int count) {
-    if (values.length < count) {
-      values = new int[count];
-    }
-    int origin = axis.offset(first);
+  Offsets(Axis axis, int first, int count) {
+    int[] table = new int[count];
     for (int i = 0; i < count; i++) {
-      values[i] = axis.offset(first + i) - origin;
+      table[i] = axis.offset(first + i) - axis.offset(first);
     }
-    listed = axis;
-    firstListed = first;
-    countListed = count;
+    values = table;
   }
 }

@@ -19,12 +19,12 @@ public final class Panel {
   int aOffset;
 
   /** Where each row starts, counted from {@link #aOffset}. */
-  final Offsets aRows = new Offsets();
+  Offsets aRows = Offsets.NONE;
 
   /** Whether A's columns are not adjacent, and so are found through {@link #aColumns}. */
   boolean indexed;
 
-  final Offsets aColumns = new Offsets();
+  Offsets aColumns = Offsets.NONE;
 
   /** Rows of {@link #width} values, each padded to whole vectors. */
   float[] b = Scratch.NONE;
@@ -51,10 +51,9 @@ public final class Panel {
     Axis columns = layout.columns();
     a = array;
     indexed = !columns.isContiguous();
-    aOffset =
-        base
-            + aRows.list(layout.rows(), row, rows)
-            + (indexed ? aColumns.list(columns, column, depth) : columns.offset(column));
+    aOffset = base + layout.rows().offset(row) + columns.offset(column);
+    aRows = layout.rows().stretch(row, rows);
+    aColumns = indexed ? columns.stretch(column, depth) : Offsets.NONE;
   }
 
   int aRowStart(int row) {

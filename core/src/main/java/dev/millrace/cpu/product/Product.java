@@ -165,14 +165,13 @@ public final class Product implements Contraction {
     return packed;
   }
 
-  /** Multiplies the panel's number of rows, which start at these offsets, on this thread. */
-  void multiplyRows(Panel panel, float[] left, int from, float[] packed, float[] result, int to) {
-    new Job(1, left, from, Weights.packed(packed), result, Epilogue.NONE)
-        .multiplyBlock(panel, 0, 0, to, 0, layout.panels(), Scratch.NONE);
+  /** Returns a job for {@link Job#multiplyRows}, with one matrix of B from {@link #packMatrix}. */
+  Job job(float[] left, float[] packed, float[] result) {
+    return new Job(1, left, 0, Weights.packed(packed), result, Epilogue.NONE);
   }
 
   /** One run, cut into blocks of rows by groups of panels. */
-  private final class Job {
+  final class Job {
     private final float[] left;
     private final int leftOffset;
     private final Weights right;
@@ -237,9 +236,14 @@ public final class Product implements Contraction {
       workers.forRanges(batch * rowBlocks * groups, blockCost() / groups, this::runBlocks);
     }
 
+    /** Multiplies the panel's number of rows, which start at these offsets, on this thread. */
+    void multiplyRows(Panel panel, int from, int to) {
+      multiplyBlock(panel, from, 0, 0, to, 0, layout.panels(), Scratch.NONE);
+    }
+
     private void runBlocks(int from, int to) {
-      Panel panel = new Panel();
       boolean streams = streams(right);
+      Panel panel = k == 0 || streams ? null : new Panel();
       float[] packed =
           right.narrow() == null && (right.isPacked() || streams)
               ? Scratch.NONE
@@ -251,29 +255,30 @@ public final class Product implements Contraction {
         int matrix = block / rowBlocks;
         int first = (int) ((long) layout.panels() * group / groups);
         int end = (int) (layout.panels() * (group + 1L) / groups);
-        panel.rows = Math.min(blockRows, m - row);
+        int rows = Math.min(blockRows, m - row);
         int at = c.batch().offset(matrix) + c.rows().offset(row);
         int column = layout.start(first);
         int width = layout.start(end) - column;
-        if (k == 0 || streams) {
-          startRows(matrix, panel.rows, at, column, width);
+        if (panel == null) {
+          startRows(matrix, rows, at, column, width);
           if (k > 0) {
             streamRow(matrix, at, first, end, packed);
           }
-          clampRows(panel.rows, at + column, width);
+          clampRows(rows, at + column, width);
         } else {
           if (epilogue.residual() != null) {
-            startRows(matrix, panel.rows, at, column, width);
+            startRows(matrix, rows, at, column, width);
           }
-          multiplyBlock(panel, matrix, row, at, first, end, packed);
+          panel.rows = rows;
+          multiplyBlock(panel, leftOffset, matrix, row, at, first, end, packed);
         }
-        activate(panel.rows, at + column, width);
+        activate(rows, at + column, width);
       }
       Scratch.give(packed);
     }
 
     private void multiplyBlock(
-        Panel panel, int matrix, int row, int at, int first, int end, float[] packed) {
+        Panel panel, int base, int matrix, int row, int at, int first, int end, float[] packed) {
       float[] bias = epilogue.biasOrZeros(n);
       int biasOffset = biasOffset(matrix);
       for (int done = 0; done < k; done += blockDepth) {
@@ -281,7 +286,7 @@ public final class Product implements Contraction {
         boolean last = done + panel.depth == k;
         panel.low = last ? epilogue.low() : Float.NEGATIVE_INFINITY;
         panel.high = last ? epilogue.high() : Float.POSITIVE_INFINITY;
-        float[] gathered = selectLeft(panel, leftOffset + a.batch().offset(matrix), row, done);
+        float[] gathered = selectLeft(panel, base + a.batch().offset(matrix), row, done);
         for (int p = first; p < end; p++) {
           panel.width = layout.width(p);
           if (right.narrow() != null) {
