@@ -3,6 +3,7 @@ package dev.millrace.cpu.convolution;
 import dev.millrace.cpu.loops.Scratch;
 import dev.millrace.cpu.product.Axis;
 import dev.millrace.cpu.product.Matrices;
+import dev.millrace.host.Storage;
 import dev.millrace.ops.ConvolutionShape;
 import dev.millrace.ops.Window;
 import dev.millrace.threads.Workers;
@@ -46,15 +47,43 @@ final class Patches {
     return matrices;
   }
 
+  /** The first tap of each window, as a matrix for each line of windows and each group. */
+  Matrices firstTaps() {
+    Window d = shape.depth();
+    Window h = shape.height();
+    int plane = rows * line;
+    return new Matrices(
+        Axis.of(
+            new int[] {shape.batch(), d.output(), h.output(), shape.groups()},
+            new int[] {planes * plane, d.stride() * plane, h.stride() * line, shape.groupIn()}),
+        Axis.of(shape.width().output(), shape.width().stride() * shape.inChannels()),
+        Axis.of(shape.groupIn(), 1));
+  }
+
   /** The input, or a padded copy of it; to be handed to {@link #close} afterwards. */
   float[] open(Workers workers, float[] input) {
     if (!padded) {
       return input;
     }
-    int lines = Math.multiplyExact(shape.batch(), planes * rows);
-    float[] copy = Scratch.take(Math.multiplyExact(lines, line));
+    float[] copy = Scratch.take(size());
+    pad(workers, input, copy);
+    return copy;
+  }
+
+  /** Tells whether {@link #matrices} describes a padded copy, and not the input itself. */
+  boolean isPadded() {
+    return padded;
+  }
+
+  /** The number of elements that {@link #matrices} ranges over. */
+  int size() {
+    return Math.multiplyExact(Math.multiplyExact(shape.batch(), planes * rows), line);
+  }
+
+  /** Fills a padded copy of the input. Both are arrays of one type. */
+  void pad(Workers workers, Object input, Object copy) {
     workers.forRanges(
-        lines,
+        shape.batch() * planes * rows,
         line,
         (from, to) -> {
           for (int i = from; i < to; i++) {
@@ -63,12 +92,11 @@ final class Patches {
                 input, i / rows / planes, z, i % rows - shape.height().before(), copy, i * line);
           }
         });
-    return copy;
   }
 
   /** Zeros laid out as {@link #open} would, to add patches to and then hand to {@link #crop}. */
   float[] openSums(float[] input) {
-    int size = Math.multiplyExact(shape.batch() * planes * rows, line);
+    int size = size();
     float[] sums = padded ? Scratch.take(size) : input;
     Arrays.fill(sums, 0, size, 0);
     return sums;
@@ -76,9 +104,14 @@ final class Patches {
 
   /** Moves sums to the input's own layout, without the padding. */
   void crop(float[] sums, float[] input) {
-    if (!padded) {
-      return;
+    if (padded) {
+      unpad(sums, input);
+      Scratch.give(sums);
     }
+  }
+
+  /** The reverse of {@link #pad}. Elements that no window reads become zero. */
+  void unpad(Object sums, Object input) {
     Window w = shape.width();
     int channels = shape.inChannels();
     int height = shape.height().input();
@@ -94,9 +127,8 @@ final class Patches {
                 + w.before() * channels;
         System.arraycopy(sums, source, input, row * length, count);
       }
-      Arrays.fill(input, row * length + count, (row + 1) * length, 0);
+      Storage.clear(input, row * length + count, (row + 1) * length);
     }
-    Scratch.give(sums);
   }
 
   void close(float[] opened) {
@@ -106,13 +138,13 @@ final class Patches {
   }
 
   /** Writes one row of an image, which may lie wholly in the padding, with its zeros. */
-  private void padLine(float[] input, int image, int z, int y, float[] to, int at) {
+  private void padLine(Object input, int image, int z, int y, Object to, int at) {
     Window w = shape.width();
     int channels = shape.inChannels();
     int start = Math.clamp(w.before(), 0, w.extent());
     boolean inside = shape.depth().contains(z) && shape.height().contains(y);
     int end = inside ? Math.clamp((long) w.before() + w.input(), start, w.extent()) : start;
-    Arrays.fill(to, at, at + start * channels, 0);
+    Storage.clear(to, at, at + start * channels);
     if (end > start) {
       int row = (image * shape.depth().input() + z) * shape.height().input() + y;
       System.arraycopy(
@@ -122,6 +154,6 @@ final class Patches {
           at + start * channels,
           (end - start) * channels);
     }
-    Arrays.fill(to, at + end * channels, at + w.extent() * channels, 0);
+    Storage.clear(to, at + end * channels, at + w.extent() * channels);
   }
 }

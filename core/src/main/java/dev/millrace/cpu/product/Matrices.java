@@ -13,6 +13,19 @@ public record Matrices(Axis batch, Axis rows, Axis columns) {
     return new Matrices(Axis.SINGLE, Axis.of(rows, columns), Axis.of(columns, 1));
   }
 
+  /** A block of a row-major matrix whose rows are {@code stride} apart, from its first element. */
+  public static Matrices block(int offset, int rows, int columns, int stride) {
+    return new Matrices(
+        Axis.SINGLE,
+        Axis.of(offset, new int[] {rows}, new int[] {stride}),
+        Axis.of(columns, 1));
+  }
+
+  /** Returns where an element lies. */
+  public int offset(int matrix, int row, int column) {
+    return batch.offset(matrix) + rows.offset(row) + columns.offset(column);
+  }
+
   public Matrices transposed() {
     return new Matrices(batch, columns, rows);
   }

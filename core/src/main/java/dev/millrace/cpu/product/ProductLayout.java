@@ -1,12 +1,7 @@
 package dev.millrace.cpu.product;
 
-import dev.millrace.host.Complex;
-import dev.millrace.host.HostTensor;
 import dev.millrace.ops.ProductIndex;
-import dev.millrace.threads.Workers;
-import dev.millrace.types.DType;
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.List;
 import java.util.function.ToIntFunction;
 
@@ -16,6 +11,10 @@ import java.util.function.ToIntFunction;
  * @param swapped whether the second operand plays A
  */
 public record ProductLayout(boolean swapped, Matrices a, Matrices b, Matrices c) {
+  private static final int LONG_JOB = 1 << 14;
+  private static final int LONG_BATCH = 64;
+  private static final int LONG_RUN = 32;
+
   /**
    * Sorts indexes, none of size zero, into batch, rows, columns and depth.
    *
@@ -56,6 +55,24 @@ public record ProductLayout(boolean swapped, Matrices a, Matrices b, Matrices c)
         matrices(free, rows, depth, ProductIndex::left),
         matrices(free, depth, columns, ProductIndex::right),
         matrices(free, rows, columns, ProductIndex::result));
+  }
+
+  /**
+   * Tells whether this is a long job of dot products or of tiny matrices, in which micro-kernels
+   * would have mostly idle lanes.
+   */
+  public boolean isThin() {
+    long rows = (long) c.batch().size() * c.rows().size();
+    return rows * a.columns().size() >= LONG_JOB
+        && (isDots() || (c.batch().size() >= LONG_BATCH && WideProducts.isSmall(c)));
+  }
+
+  /** Tells whether each result is the dot product of two long runs of adjacent elements. */
+  public boolean isDots() {
+    return c.columns().size() == 1
+        && a.columns().size() >= LONG_RUN
+        && a.columns().isContiguous()
+        && b.rows().isContiguous();
   }
 
   /** Takes out the largest run of neighbours in the result that the right operand lacks. */
@@ -99,51 +116,5 @@ public record ProductLayout(boolean swapped, Matrices a, Matrices b, Matrices c)
       strides[i] = stride.applyAsInt(indexes.get(i));
     }
     return Axis.of(sizes, strides);
-  }
-
-  /** Multiplies tensors of any numeric dtype, in the widest type of the result's kind. */
-  public void multiply(Workers workers, HostTensor first, HostTensor second, HostTensor result) {
-    HostTensor left = swapped ? second : first;
-    HostTensor right = swapped ? first : second;
-    if (result.dtype().isInteger()) {
-      long[] sums = new long[result.size()];
-      WideProducts.multiply(workers, a, left.toLongs(), b, right.toLongs(), c, sums);
-      result.store(sums);
-    } else if (result.dtype().isComplex()) {
-      result.store(multiply(workers, left.toComplexes(), right.toComplexes(), result.size()));
-    } else if (result.dtype() == DType.FLOAT64) {
-      WideProducts.multiply(
-          workers,
-          a,
-          left.cast(DType.FLOAT64).doubles(),
-          b,
-          right.cast(DType.FLOAT64).doubles(),
-          c,
-          result.doubles());
-    } else {
-      float[] sums = new float[result.size()];
-      new Product(a, b, c)
-          .run(workers, left.toFloats(), Weights.of(right.toFloats()), sums, Epilogue.NONE);
-      result.store(sums);
-    }
-  }
-
-  private Complex[] multiply(Workers workers, Complex[] left, Complex[] right, int size) {
-    double[][] x = parts(left);
-    double[][] y = parts(right);
-    double[][] terms = new double[4][size];
-    for (int i = 0; i < 4; i++) {
-      WideProducts.multiply(workers, a, x[i / 2], b, y[i % 2], c, terms[i]);
-    }
-    Complex[] result = new Complex[size];
-    Arrays.setAll(result, i -> new Complex(terms[0][i] - terms[3][i], terms[1][i] + terms[2][i]));
-    return result;
-  }
-
-  private static double[][] parts(Complex[] values) {
-    return new double[][] {
-      Arrays.stream(values).mapToDouble(Complex::re).toArray(),
-      Arrays.stream(values).mapToDouble(Complex::im).toArray()
-    };
   }
 }

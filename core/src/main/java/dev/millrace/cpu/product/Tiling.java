@@ -32,6 +32,11 @@ public final class Tiling {
     return HAS_32_REGISTERS ? columns.run() > 1 && width >= 16 * LANES : width >= 8 * LANES;
   }
 
+  /** Tells whether a tile of four vectors fits the registers. */
+  static boolean hasWideTiles() {
+    return HAS_32_REGISTERS;
+  }
+
   /** Rounds up to whole vectors. */
   public static int padded(int width) {
     return (width + LANES - 1) & -LANES;

@@ -1,127 +1,131 @@
 package dev.millrace.cpu.product;
 
 import dev.millrace.threads.Workers;
-import java.util.Arrays;
 
-/** Batches of float64 and int64 matrix products, in loops that C2 vectorises by itself. */
+/**
+ * Batches of matrix products of doubles, longs, ints or floats, with nothing planned or packed
+ * ahead. The three arrays have one type, and integers wrap.
+ *
+ * <p>C's rows must be even and its columns contiguous. It may be in the same array as A or B, but
+ * must not overlap them. Each sum is taken in the order of its terms, so the result depends on
+ * neither the threads nor the vectors.
+ */
 public final class WideProducts {
-  private static final int ROWS = 64;
-  private static final int COLUMNS = 512;
+  /** Copying the operands does not pay for a result of fewer columns, or of fewer elements. */
+  private static final int FEWEST_COLUMNS = 3;
 
-  private WideProducts() {}
+  private static final int FEWEST_ELEMENTS = 48;
+
+  final Matrices a;
+  final Object left;
+  final Matrices b;
+  final Object right;
+  final Matrices c;
+  final Object result;
+  final boolean accumulates;
+  final boolean subtracts;
+
+  /** What a product does to the values that C has. */
+  public enum Update {
+    OVERWRITE,
+    ADD,
+    SUBTRACT
+  }
+
+  private WideProducts(
+      Update update, Matrices a, Object left, Matrices b, Object right, Matrices c, Object result) {
+    if (!c.rows().isEven() || !c.columns().isContiguous()) {
+      throw new IllegalArgumentException("The result of a product must be row-major.");
+    }
+    this.a = a;
+    this.left = left;
+    this.b = b;
+    this.right = right;
+    this.c = c;
+    this.result = result;
+    accumulates = update != Update.OVERWRITE;
+    subtracts = update == Update.SUBTRACT;
+  }
 
   /** Overwrites C with A * B. */
   public static void multiply(
       Workers workers,
       Matrices a,
-      double[] left,
+      Object left,
       Matrices b,
-      double[] right,
+      Object right,
       Matrices c,
-      double[] result) {
-    int m = c.rows().size();
-    int k = a.columns().size();
-    int n = c.columns().size();
-    int blocks = Math.ceilDiv(m, ROWS);
-    workers.forRanges(
-        c.batch().size() * blocks,
-        (long) Math.min(m, ROWS) * k * n,
-        (from, to) -> {
-          // Copies of the rows, since C2 vectorises a loop only if all its arrays share one index.
-          double[][] sums = new double[Math.min(m, ROWS)][Math.min(n, COLUMNS)];
-          double[][] terms = new double[4][Math.min(n, COLUMNS)];
-          double[] weights = new double[4];
-          for (int item = from; item < to; item++) {
-            int matrix = item / blocks;
-            int first = item % blocks * ROWS;
-            int rows = Math.min(ROWS, m - first);
-            for (int column = 0; column < n; column += COLUMNS) {
-              int width = Math.min(COLUMNS, n - column);
-              for (int p = 0; p < k; p += 4) {
-                for (int s = 0; s < 4; s++) {
-                  if (p + s < k) {
-                    readRow(b, right, matrix, p + s, column, width, terms[s]);
-                  } else {
-                    Arrays.fill(terms[s], 0);
-                  }
-                }
-                for (int i = 0; i < rows; i++) {
-                  int row = a.batch().offset(matrix) + a.rows().offset(first + i);
-                  for (int s = 0; s < 4; s++) {
-                    weights[s] = p + s < k ? left[row + a.columns().offset(p + s)] : 0;
-                  }
-                  addFour(weights, terms, sums[i], width);
-                }
-              }
-              for (int i = 0; i < rows; i++) {
-                System.arraycopy(
-                    sums[i],
-                    0,
-                    result,
-                    c.batch().offset(matrix) + c.rows().offset(first + i) + column,
-                    width);
-                Arrays.fill(sums[i], 0);
-              }
-            }
-          }
-        });
+      Object result) {
+    multiply(workers, Update.OVERWRITE, a, left, b, right, c, result);
   }
 
-  /** Overwrites C with A * B, modulo 2^64. */
+  /** Updates C with A * B. */
   public static void multiply(
       Workers workers,
+      Update update,
       Matrices a,
-      long[] left,
+      Object left,
       Matrices b,
-      long[] right,
+      Object right,
       Matrices c,
-      long[] result) {
-    int m = c.rows().size();
-    int k = a.columns().size();
-    int n = c.columns().size();
+      Object result) {
+    var job = new WideProducts(update, a, left, b, right, c, result);
+    if (c.batch().size() == 0 || c.rows().size() == 0 || c.columns().size() == 0) {
+      return;
+    }
+    if (isSmall(c) || a.columns().size() == 0) {
+      job.runInPlace(workers, ElementLoops.of(result));
+    } else {
+      job.runInBlocks(workers, ElementLoops.of(result));
+    }
+  }
+
+  /** Tells whether results of this size are best computed an element at a time. */
+  static boolean isSmall(Matrices c) {
+    int columns = c.columns().size();
+    return columns < FEWEST_COLUMNS || (long) columns * c.rows().size() < FEWEST_ELEMENTS;
+  }
+
+  private void runInPlace(Workers workers, ElementLoops loops) {
+    int groups = Math.ceilDiv(c.rows().size(), 4);
     workers.forRanges(
-        c.batch().size() * m,
-        (long) k * n,
+        c.batch().size() * groups,
+        4 * (a.columns().size() + 4L) * c.columns().size(),
         (from, to) -> {
           for (int item = from; item < to; item++) {
-            int matrix = item / m;
-            int row = a.batch().offset(matrix) + a.rows().offset(item % m);
-            int out = c.batch().offset(matrix) + c.rows().offset(item % m);
-            Arrays.fill(result, out, out + n, 0);
-            for (int p = 0; p < k; p++) {
-              long weight = left[row + a.columns().offset(p)];
-              int term = b.batch().offset(matrix) + b.rows().offset(p);
-              for (int j = 0; j < n; j++) {
-                result[out + j] += weight * right[term + b.columns().offset(j)];
-              }
-            }
+            loops.multiplyFourRows(this, item / groups, item % groups * 4);
           }
         });
   }
 
-  private static void readRow(
-      Matrices b, double[] values, int matrix, int row, int column, int width, double[] to) {
-    int base = b.batch().offset(matrix) + b.rows().offset(row);
-    if (b.columns().isContiguous()) {
-      System.arraycopy(values, base + b.columns().offset(column), to, 0, width);
-    } else {
-      for (int j = 0; j < width; j++) {
-        to[j] = values[base + b.columns().offset(column + j)];
-      }
-    }
-  }
-
-  private static void addFour(double[] weights, double[][] terms, double[] sums, int width) {
-    double a0 = weights[0];
-    double a1 = weights[1];
-    double a2 = weights[2];
-    double a3 = weights[3];
-    double[] b0 = terms[0];
-    double[] b1 = terms[1];
-    double[] b2 = terms[2];
-    double[] b3 = terms[3];
-    for (int j = 0; j < width; j++) {
-      sums[j] += (a0 * b0[j] + a1 * b1[j]) + (a2 * b2[j] + a3 * b3[j]);
-    }
+  private void runInBlocks(Workers workers, ElementLoops loops) {
+    int m = c.rows().size();
+    int n = c.columns().size();
+    int unit = loops.tile(n).width();
+    int width = Math.ceilDiv(PlainRows.share(n, WideBlock.COLUMNS), unit) * unit;
+    int across = Math.ceilDiv(n, width);
+    // Each block of rows packs B again, so there are only as many as the threads need.
+    int threads = workers.threads();
+    int shares = threads == 1 ? 1 : Math.ceilDiv(2 * threads, c.batch().size() * across);
+    int height = Math.ceilDiv(Math.ceilDiv(m, shares), WideBlock.ROWS) * WideBlock.ROWS;
+    int down = Math.ceilDiv(m, height);
+    workers.forRanges(
+        c.batch().size() * down * across,
+        (Math.min(m, height) + 8L) * (a.columns().size() + 8L) * width / 4,
+        (from, to) -> {
+          try (WideBlock block = WideBlock.take(loops)) {
+            for (int item = from; item < to; item++) {
+              int row = item / across % down * height;
+              int column = item % across * width;
+              block.multiply(
+                  this,
+                  item / across / down,
+                  row,
+                  row + Math.min(height, m - row),
+                  column,
+                  Math.min(width, n - column));
+            }
+          }
+        });
   }
 }

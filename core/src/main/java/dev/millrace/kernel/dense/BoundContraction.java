@@ -8,7 +8,6 @@ import dev.millrace.cpu.product.Weights;
 import dev.millrace.host.HostTensor;
 import dev.millrace.kernel.ConstantCache;
 import dev.millrace.kernel.KernelCall;
-import dev.millrace.kernel.math.Conversion;
 import dev.millrace.threads.Workers;
 import dev.millrace.types.DType;
 import dev.millrace.types.Shape;
@@ -37,13 +36,10 @@ final class BoundContraction {
 
   void run(
       KernelCall call, HostTensor input, HostTensor weights, HostTensor output, Epilogue epilogue) {
-    HostTensor sums =
-        output.dtype() == DType.FLOAT32 ? output : call.scratch(DType.FLOAT32, output.shape());
+    HostTensor sums = Widening.room(call, output, DType.FLOAT32);
     contraction.run(
         call.workers(), floats(call, input), weights(call, weights), sums.floats(), epilogue);
-    if (output.dtype() != DType.FLOAT32) {
-      Conversion.run(call.workers(), sums, output);
-    }
+    Widening.store(call, sums, output);
   }
 
   Weights weights(KernelCall call, HostTensor given) {
@@ -59,12 +55,7 @@ final class BoundContraction {
   }
 
   private static float[] floats(KernelCall call, HostTensor tensor) {
-    if (tensor.dtype() == DType.FLOAT32) {
-      return tensor.floats();
-    }
-    HostTensor wide = call.scratch(DType.FLOAT32, tensor.shape());
-    Conversion.run(call.workers(), tensor, wide);
-    return wide.floats();
+    return Widening.read(call, tensor, DType.FLOAT32).floats();
   }
 
   private Weights pack(Workers workers, HostTensor weights, Object form) {

@@ -1,7 +1,7 @@
 package dev.millrace.kernel.dense;
 
 import dev.millrace.cpu.convolution.Convolutions;
-import dev.millrace.cpu.convolution.DoubleConvolutions;
+import dev.millrace.cpu.convolution.WideConvolution;
 import dev.millrace.cpu.product.Epilogue;
 import dev.millrace.graph.Attributes;
 import dev.millrace.graph.ShapeContext;
@@ -15,10 +15,12 @@ import dev.millrace.ops.ConvolutionGeometry;
 import dev.millrace.ops.ConvolutionShape;
 import dev.millrace.ops.Fusion;
 import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
 
 /** Convolutions of one to three dimensions, depthwise ones included. */
 final class Convolution implements Kernel {
-  private record Plan(ConvolutionShape shape, BoundContraction floats) {}
+  /** Has {@code wide} for a dtype that is not computed in float32. */
+  private record Plan(ConvolutionShape shape, BoundContraction floats, @Nullable WideConvolution wide) {}
 
   private final ConvolutionGeometry geometry;
   private final FusedOutput fusion;
@@ -70,12 +72,14 @@ final class Convolution implements Kernel {
     this.fusion = fusion;
     HostTensor constant = setup.constant(1);
     ConstantCache cache = setup.constants();
+    boolean inFloat32 = BoundContraction.takes(setup.outputType(0));
     plans =
         new PlanCache<>((input, filter) -> {
           ConvolutionShape shape = geometry.shape(input, filter);
           return new Plan(
               shape,
-              new BoundContraction(Convolutions.forward(shape, constant != null), constant, cache));
+              new BoundContraction(Convolutions.forward(shape, constant != null), constant, cache),
+ inFloat32 ? null : new WideConvolution(shape));
         });
   }
 
@@ -98,8 +102,8 @@ final class Convolution implements Kernel {
 
   private void convolve(
       KernelCall call, Plan plan, HostTensor image, HostTensor filter, HostTensor result) {
-    if (!BoundContraction.takes(result.dtype())) {
-      result.store(DoubleConvolutions.forward(plan.shape, image.toDoubles(), filter.toDoubles()));
+    if (plan.wide != null) {
+      plan.wide.forward(call.workers(), Widening.scratch(call, result.dtype()), image.array(), filter.array(), result.array());
       return;
     }
     boolean inOnePass = fusion.fitsRowsOf(call, plan.shape.outChannels());

@@ -3,10 +3,9 @@ package dev.millrace.kernel.dense;
 import static dev.millrace.host.Arguments.require;
 
 import dev.millrace.cpu.convolution.Convolutions;
-import dev.millrace.cpu.convolution.DoubleConvolutions;
+import dev.millrace.cpu.convolution.WideConvolution;
 import dev.millrace.graph.Attributes;
 import dev.millrace.graph.ShapeContext;
-import dev.millrace.host.Casts;
 import dev.millrace.host.HostTensor;
 import dev.millrace.kernel.Kernel;
 import dev.millrace.kernel.KernelCall;
@@ -16,6 +15,8 @@ import dev.millrace.ops.ConvolutionGeometry;
 import dev.millrace.ops.ConvolutionShape;
 import dev.millrace.types.DType;
 import dev.millrace.types.Shape;
+import java.util.function.IntFunction;
+import org.jspecify.annotations.Nullable;
 
 /** The gradients of convolutions. Each op takes the input, the filter and the output's gradient. */
 final class ConvolutionGradients {
@@ -26,7 +27,8 @@ final class ConvolutionGradients {
   /** The operand whose gradient is wanted is given as a vector of its sizes. */
   private static final boolean BY_SIZES = true;
 
-  private record Plan(ConvolutionShape shape, Convolutions.Gradient floats) {}
+  /** Has {@code wide} for a dtype that is not computed in float32. */
+  private record Plan(Convolutions.Gradient floats, @Nullable WideConvolution wide) {}
 
   /** One op: {@code target} is the operand whose gradient it gives. */
   private record Form(int spatial, boolean depthwise, int target, boolean bySizes) {
@@ -89,15 +91,16 @@ final class ConvolutionGradients {
 
   private static Kernel prepare(KernelSetup setup, Form form) {
     ConvolutionGeometry geometry = form.geometry(setup.attrs());
+    boolean inFloat32 = BoundContraction.takes(setup.outputType(0));
     var plans =
         new PlanCache<Plan>((target, other) -> {
           ConvolutionShape shape =
               form.target == INPUT ? geometry.shape(target, other) : geometry.shape(other, target);
           return new Plan(
-              shape,
               form.target == INPUT
                   ? Convolutions.inputGradient(shape)
-                  : Convolutions.filterGradient(shape));
+                  : Convolutions.filterGradient(shape),
+ inFloat32 ? null : new WideConvolution(shape));
         });
     return call -> {
       HostTensor other = call.input(1 - form.target);
@@ -126,21 +129,22 @@ final class ConvolutionGradients {
       HostTensor gradient,
       HostTensor other,
       HostTensor result) {
-    switch (result.dtype()) {
-      case FLOAT32 ->
-          plan.floats.run(call.workers(), gradient.floats(), other.floats(), result.floats());
-      case FLOAT16, BFLOAT16 -> {
-        HostTensor sums = call.scratch(DType.FLOAT32, result.shape());
-        plan.floats.run(call.workers(), gradient.toFloats(), other.toFloats(), sums.floats());
-        Casts.convert(sums, result);
-      }
-      default ->
-          result.store(
-              target == INPUT
-                  ? DoubleConvolutions.inputGradient(
-                      plan.shape, gradient.toDoubles(), other.toDoubles())
-                  : DoubleConvolutions.filterGradient(
-                      plan.shape, gradient.toDoubles(), other.toDoubles()));
+    WideConvolution wide = plan.wide;
+    if (wide == null) {
+      HostTensor sums = Widening.room(call, result, DType.FLOAT32);
+      plan.floats.run(
+          call.workers(),
+          Widening.read(call, gradient, DType.FLOAT32).floats(),
+          Widening.read(call, other, DType.FLOAT32).floats(),
+          sums.floats());
+      Widening.store(call, sums, result);
+      return;
+    }
+    IntFunction<Object> scratch = Widening.scratch(call, result.dtype());
+    if (target == INPUT) {
+      wide.inputGradient(call.workers(), scratch, gradient.array(), other.array(), result.array());
+    } else {
+      wide.filterGradient(call.workers(), scratch, gradient.array(), other.array(), result.array());
     }
   }
 }

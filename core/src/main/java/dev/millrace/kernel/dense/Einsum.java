@@ -99,8 +99,8 @@ final class Einsum {
     if (call.inputCount() == 2 || sizes.size() > labels.length()) {
       values = HostTensor.zeros(x.dtype(), shape);
       layout = distinct.output();
-      ProductLayout.of(ProductIndex.ofEinsum(distinct, x.shape(), y.shape()), false)
-          .multiply(call.workers(), x, y, values);
+      var product = ProductLayout.of(ProductIndex.ofEinsum(distinct, x.shape(), y.shape()), false);
+      TypedProduct.multiply(call, product, x, false, y, false, values);
     }
     int[] from = new int[shape.rank()];
     int[] to = new int[shape.rank()];

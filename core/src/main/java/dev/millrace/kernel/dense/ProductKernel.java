@@ -3,7 +3,6 @@ package dev.millrace.kernel.dense;
 import dev.millrace.cpu.product.Epilogue;
 import dev.millrace.cpu.product.Product;
 import dev.millrace.cpu.product.ProductLayout;
-import dev.millrace.host.Complex;
 import dev.millrace.host.HostTensor;
 import dev.millrace.kernel.ConstantCache;
 import dev.millrace.kernel.Kernel;
@@ -11,8 +10,8 @@ import dev.millrace.kernel.KernelCall;
 import dev.millrace.kernel.KernelSetup;
 import dev.millrace.ops.ProductIndex;
 import dev.millrace.types.Shape;
-import java.util.Arrays;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /** Runs any op that is a product of its first two inputs. */
 final class ProductKernel implements Kernel {
@@ -21,13 +20,13 @@ final class ProductKernel implements Kernel {
     List<ProductIndex> indexes(Shape first, Shape second);
   }
 
-  private record Plan(ProductLayout layout, BoundContraction floats) {}
+  /** Has no {@code floats} if the product is left to {@link TypedProduct}. */
+  private record Plan(ProductLayout layout, @Nullable BoundContraction floats) {}
 
   private final PlanCache<Plan> plans;
   private final FusedOutput fusion;
   private final boolean conjugatesFirst;
   private final boolean conjugatesSecond;
-  private final boolean inFloat32;
 
   ProductKernel(
       KernelSetup setup,
@@ -38,7 +37,7 @@ final class ProductKernel implements Kernel {
     this.fusion = fusion;
     this.conjugatesFirst = conjugatesFirst;
     this.conjugatesSecond = conjugatesSecond;
-    inFloat32 =
+    boolean inFloat32 =
         BoundContraction.takes(setup.inputType(0))
             && BoundContraction.takes(setup.inputType(1))
             && BoundContraction.takes(setup.outputType(0));
@@ -49,11 +48,12 @@ final class ProductKernel implements Kernel {
         new PlanCache<>((first, second) -> {
           ProductLayout layout =
               ProductLayout.of(indexing.indexes(first, second), secondConstant != null);
+          HostTensor weights = layout.swapped() ? firstConstant : secondConstant;
+          if (!inFloat32 || (weights == null && layout.isThin())) {
+            return new Plan(layout, null);
+          }
           var product = new Product(layout.a(), layout.b(), layout.c());
-          return new Plan(
-              layout,
-              new BoundContraction(
-                  product, layout.swapped() ? firstConstant : secondConstant, cache));
+          return new Plan(layout, new BoundContraction(product, weights, cache));
         });
   }
 
@@ -68,18 +68,16 @@ final class ProductKernel implements Kernel {
 
     Plan plan = plans.get(first.shape(), second.shape());
     ProductLayout layout = plan.layout;
-    boolean inOnePass = fusion.fitsRowsOf(call, layout.c().columns().size());
+    BoundContraction floats = plan.floats;
+    boolean inOnePass = floats != null && fusion.fitsRowsOf(call, layout.c().columns().size());
     HostTensor result = fusion.output(call, inOnePass);
-    if (!inFloat32) {
-      layout.multiply(
-          call.workers(),
-          conjugatesFirst ? conjugate(first) : first,
-          conjugatesSecond ? conjugate(second) : second,
-          result);
+    if (floats == null) {
+      TypedProduct.multiply(call, layout, first, conjugatesFirst, second, conjugatesSecond, result);
+      fusion.finish(call, result);
       return;
     }
 
-    plan.floats.run(
+    floats.run(
         call,
         layout.swapped() ? second : first,
         layout.swapped() ? first : second,
@@ -88,17 +86,5 @@ final class ProductKernel implements Kernel {
     if (!inOnePass) {
       fusion.finish(call, result);
     }
-  }
-
-  private static HostTensor conjugate(HostTensor tensor) {
-    if (!tensor.dtype().isComplex()) {
-      return tensor;
-    }
-    HostTensor result = HostTensor.zeros(tensor.dtype(), tensor.shape());
-    result.store(
-        Arrays.stream(tensor.toComplexes())
-            .map(z -> new Complex(z.re(), -z.im()))
-            .toArray(Complex[]::new));
-    return result;
   }
 }

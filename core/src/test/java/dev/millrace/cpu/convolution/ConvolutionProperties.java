@@ -12,6 +12,7 @@ import dev.millrace.ops.Window;
 import dev.millrace.threads.Workers;
 import java.util.Arrays;
 import java.util.List;
+import java.util.function.IntFunction;
 import net.jqwik.api.Assume;
 import net.jqwik.api.Example;
 import net.jqwik.api.ForAll;
@@ -210,5 +211,25 @@ class ConvolutionProperties {
         dw,
         dw,
         (workers, result) -> Convolutions.filterGradient(shape).run(workers, dy, x, result));
+
+    var wide = new WideConvolution(shape);
+    checkWide(y, x, w, wide::forward);
+    checkWide(dx, dy, w, wide::inputGradient);
+    checkWide(dw, dy, x, wide::filterGradient);
+  }
+
+  private interface WideRun {
+    void run(Workers workers, IntFunction<Object> scratch, Object x, Object y, Object result);
+  }
+
+  private static void checkWide(double[] expected, float[] x, float[] y, WideRun computation) {
+    double[] result = RandomFloats.widen(RandomFloats.dirty(expected.length));
+    computation.run(
+        RandomFloats.THREADS,
+        length -> RandomFloats.widen(RandomFloats.dirty(length)),
+        RandomFloats.widen(x),
+        RandomFloats.widen(y),
+        result);
+    Assertions.assertArrayEquals(expected, result, 1e-10);
   }
 }

@@ -30,15 +30,10 @@ class ProductProperties {
     for (int i = 0; i < sums.length; i++) {
       for (int p = 0; p < k; p++) {
         sums[i] +=
-            (double) left[at(a, i / n / m, i / n % m, p)] * right[at(b, i / n / m, p, i % n)];
+            (double) left[a.offset(i / n / m, i / n % m, p)] * right[b.offset(i / n / m, p, i % n)];
       }
     }
     random.check(new Product(a, b, c), left, right, sums, n);
-
-    double[] wide = new double[sums.length];
-    WideProducts.multiply(
-        RandomFloats.THREADS, a, RandomFloats.widen(left), b, RandomFloats.widen(right), c, wide);
-    Assertions.assertArrayEquals(sums, wide, 1e-12);
   }
 
   @Example
@@ -57,16 +52,10 @@ class ProductProperties {
     Assertions.assertEquals(0f, result[40]);
   }
 
-  private static Matrices layout(RandomFloats random, int batch, int rows, int columns) {
+  static Matrices layout(RandomFloats random, int batch, int rows, int columns) {
     Matrices one =
         random.flip() ? Matrices.dense(rows, columns) : Matrices.dense(columns, rows).transposed();
     return new Matrices(
         Axis.of(batch, random.flip() ? rows * columns : 0), one.rows(), one.columns());
-  }
-
-  private static int at(Matrices layout, int matrix, int row, int column) {
-    return layout.batch().offset(matrix)
-        + layout.rows().offset(row)
-        + layout.columns().offset(column);
   }
 }

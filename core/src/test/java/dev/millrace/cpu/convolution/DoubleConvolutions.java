@@ -3,7 +3,7 @@ package dev.millrace.cpu.convolution;
 import dev.millrace.ops.ConvolutionShape;
 
 /** A float64 convolution and its gradients, straight from the definition. */
-public final class DoubleConvolutions {
+final class DoubleConvolutions {
   private DoubleConvolutions() {}
 
   /** One input value, with the row of the filter and the row of the output that it meets. */
@@ -11,14 +11,14 @@ public final class DoubleConvolutions {
     void add(int input, int filter, int output);
   }
 
-  public static double[] forward(ConvolutionShape shape, double[] input, double[] filter) {
+  static double[] forward(ConvolutionShape shape, double[] input, double[] filter) {
     double[] output = new double[shape.outputSize()];
     int width = shape.groupOut();
     forEachTerm(shape, (x, w, y) -> addScaled(input[x], filter, w, output, y, width));
     return output;
   }
 
-  public static double[] inputGradient(ConvolutionShape shape, double[] gradient, double[] filter) {
+  static double[] inputGradient(ConvolutionShape shape, double[] gradient, double[] filter) {
     double[] result = new double[shape.inputSize()];
     int width = shape.groupOut();
     forEachTerm(
@@ -31,7 +31,7 @@ public final class DoubleConvolutions {
     return result;
   }
 
-  public static double[] filterGradient(ConvolutionShape shape, double[] gradient, double[] input) {
+  static double[] filterGradient(ConvolutionShape shape, double[] gradient, double[] input) {
     double[] result = new double[shape.filterSize()];
     int width = shape.groupOut();
     forEachTerm(shape, (x, w, y) -> addScaled(input[x], gradient, y, result, w, width));
