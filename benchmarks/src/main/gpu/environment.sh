@@ -11,8 +11,9 @@ source "$bundle/settings.sh"
 
 # NVIDIA's containers mount the driver in /usr/local/nvidia, and often register it with no loader.
 export LD_LIBRARY_PATH=$bundle/opencl${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}:/usr/local/nvidia/lib64
-compgen -G '/etc/OpenCL/vendors/*.icd' >/dev/null ||
+if [[ -e /dev/nvidiactl ]] && ! grep -qs nvidia /etc/OpenCL/vendors/*.icd; then
   export OCL_ICD_VENDORS=${OCL_ICD_VENDORS:-$bundle/opencl}
+fi
 
 # pip installs the libraries that PyTorch uses in folders below a package called nvidia.
 if [[ -z ${TF_CUDA_PATHS:-} ]] && command -v "$python" >/dev/null; then

@@ -18,6 +18,9 @@ final class DeviceBlock {
   /** Its elements in the heap, once they have been wanted there. */
   volatile @Nullable Object array;
 
+  /** Its elements, if a variable has them. A variable's value must outlast the device. */
+  volatile @Nullable DeviceValue ofVariable;
+
   private final AtomicInteger references = new AtomicInteger();
 
   /** {@code source} takes a block from the pool, for the object that it is given. */

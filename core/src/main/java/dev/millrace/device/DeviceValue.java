@@ -64,6 +64,7 @@ final class DeviceValue extends Resident {
 
   @Override
   protected Resident share() {
+    block.ofVariable = this;
     return new DeviceValue(block, dtype, size);
   }
 

@@ -19,6 +19,7 @@ import dev.millrace.spi.DeviceOp;
 import dev.millrace.spi.DeviceStream;
 import dev.millrace.spi.OpAttributes;
 import dev.millrace.types.DType;
+import dev.millrace.types.MillraceException;
 import dev.millrace.types.Shape;
 import dev.millrace.types.StatusCode;
 import java.lang.foreign.MemorySegment;
@@ -320,8 +321,22 @@ final class ManagedDevice implements AttachedDevice {
     }
   }
 
+  private void fetchVariables() {
+    for (Object owner : pool.owners()) {
+      DeviceValue value = owner instanceof DeviceBlock block ? block.ofVariable : null;
+      try {
+        if (value != null) {
+          var _ = value.array();
+        }
+      } catch (MillraceException _) {
+        // Whoever reads the variable gets that error.
+      }
+    }
+  }
+
   synchronized void close() {
     if (!closed) {
+      fetchVariables();
       closed = true;
       var _ = recordings.dropAll();
       queue.drain();

@@ -14,6 +14,7 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.NavigableMap;
+import java.util.Objects;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.function.BooleanSupplier;
@@ -226,6 +227,11 @@ final class MemoryPool {
     releaseAbandoned();
     return new MemoryStatistics(
         allocations, inUse, peakInUse, largest, reserved, peakReserved, limit);
+  }
+
+  /** Returns the objects that use a block. */
+  List<Object> owners() {
+    return leases.stream().map(Lease::get).filter(Objects::nonNull).toList();
   }
 
   /** Frees every block, also those in use. */

@@ -11,7 +11,7 @@ public abstract class Resident extends PooledBuffer {
   /** Returns the elements as an array of the exact length. The first call waits for the device. */
   protected abstract Object array();
 
-  /** Returns the same elements under a count of their own, which another thread may use. */
+  /** Returns the same elements for a variable, under a count of their own for any thread to use. */
   protected abstract Resident share();
 
   @Override

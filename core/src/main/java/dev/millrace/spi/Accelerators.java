@@ -18,8 +18,9 @@ public final class Accelerators {
   /** Undoes a {@link #register}. */
   public interface Registration extends AutoCloseable {
     /**
-     * Waits for the devices, and frees their kernels, memory and streams. Ops on them, and tensors
-     * that are only there, give FAILED_PRECONDITION from then on. Closing it again does nothing.
+     * Waits for the devices, brings their variables to the heap, and frees their kernels, memory
+     * and streams. Ops on them, and tensors that are only there, give FAILED_PRECONDITION from then
+     * on. Closing it again does nothing.
      */
     @Override
     void close();

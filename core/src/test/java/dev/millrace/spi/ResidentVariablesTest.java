@@ -67,6 +67,15 @@ class ResidentVariablesTest {
     return w;
   }
 
+  @Test
+  void aVariableOutlastsItsDevice() {
+    Variable w = context.run(this::resident);
+    registration.close();
+    assertThat(w.value().toFloatArray()).containsOnly(2);
+    w.assignAdd(ones);
+    assertThat(w.value().toFloatArray()).containsOnly(3);
+  }
+
   private void assertAgreesWithCpu(double tolerance, Supplier<Tensor> body) {
     double[] expected = cpuOnly.run(() -> body.get().cast(DType.FLOAT64)).toDoubleArray();
     assertThat(context.run(() -> body.get().cast(DType.FLOAT64)).toDoubleArray())

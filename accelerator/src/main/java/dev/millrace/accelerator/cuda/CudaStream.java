@@ -4,6 +4,7 @@ import dev.millrace.accelerator.lowering.Convolution;
 import dev.millrace.accelerator.lowering.KernelStream;
 import dev.millrace.accelerator.lowering.Matrices;
 import dev.millrace.accelerator.lowering.Source;
+import dev.millrace.accelerator.lowering.Transfers;
 import dev.millrace.spi.DeviceCall;
 import dev.millrace.spi.DeviceEvent;
 import dev.millrace.spi.DeviceGraph;
@@ -35,12 +36,12 @@ final class CudaStream implements KernelStream {
 
   @Override
   public void upload(MemorySegment source, DeviceMemory target) {
-    transfers.upload(source, CudaDevice.address(target));
+    transfers.upload(source, target);
   }
 
   @Override
   public DeviceEvent download(DeviceMemory source, MemorySegment target) {
-    return transfers.download(CudaDevice.address(source), target);
+    return transfers.download(source, target);
   }
 
   @Override

@@ -10,7 +10,6 @@ import dev.millrace.spi.DeviceTensor;
 import dev.millrace.types.DType;
 import dev.millrace.types.Shape;
 import java.util.List;
-import java.util.stream.Stream;
 
 /** Convolutions by cuDNN, with TensorFlow's filters and padding rearranged as it needs them. */
 final class CudnnConvolutions {
@@ -27,10 +26,7 @@ final class CudnnConvolutions {
    */
   boolean run(DeviceCall call, Convolution op, Runnable rival) {
     ConvolutionShape shape = op.shape();
-    List<Window> axes =
-        Stream.of(shape.depth(), shape.height(), shape.width())
-            .map(CudnnConvolutions::evenlyPadded)
-            .toList();
+    List<Window> axes = op.axes().stream().map(CudnnConvolutions::evenlyPadded).toList();
     if (!axes.stream().allMatch(CudnnConvolutions::givesItsOutputs)) {
       return false;
     }
@@ -57,15 +53,15 @@ final class CudnnConvolutions {
             ? call.allocate(DType.FLOAT32, Shape.of(ownFilter.sizes()))
             : ownFilter.pack(call);
 
-    Shape ownSizes = imageShape(shape, op.channelsFirst());
-    Shape evenSizes = imageShape(problem.shape(), op.channelsFirst());
-    boolean grows = !ownSizes.equals(evenSizes);
-    DeviceTensor image = grows ? call.allocate(DType.FLOAT32, evenSizes) : op.image();
-    View ownImage = View.of(op.image().reshape(ownSizes));
-    View corner = new View(image, ownImage.sizes(), 0, View.of(image.reshape(evenSizes)).strides());
-    if (grows && op.target() != Target.IMAGE) {
+    DeviceTensor image = op.image();
+    if (problem.shape().inputSize() > image.size()) {
+      var padded =
+          new Convolution(
+              problem.shape(), op.channelsFirst(), op.target(), image, filter, op.output());
+      image = call.allocate(DType.FLOAT32, padded.imageShape());
+      View own = View.of(op.image().reshape(op.imageShape()));
       View.fill(call, image, 0);
-      ownImage.copyTo(call, corner);
+      own.copyTo(call, new View(image, own.sizes(), 0, View.of(image).strides()));
     }
 
     if (!tuner.run(call, problem, List.of(image, filter, op.output()), rival)) {
@@ -73,8 +69,6 @@ final class CudnnConvolutions {
     }
     if (op.target() == Target.FILTER) {
       View.of(filter).copyTo(call, ownFilter);
-    } else if (grows && op.target() == Target.IMAGE) {
-      corner.copyTo(call, ownImage);
     }
     return true;
   }
@@ -88,13 +82,6 @@ final class CudnnConvolutions {
   /** With less padding after an axis than before it, cuDNN would compute more outputs. */
   private static boolean givesItsOutputs(Window w) {
     return w.before() >= 0 && w.input() + 2 * w.before() - w.extent() < w.stride();
-  }
-
-  private static Shape imageShape(ConvolutionShape shape, boolean channelsFirst) {
-    Shape volume = Shape.of(shape.depth().input(), shape.height().input(), shape.width().input());
-    Shape channels = Shape.of(shape.inChannels());
-    return Shape.of(shape.batch())
-        .concat(channelsFirst ? channels.concat(volume) : volume.concat(channels));
   }
 
   void close() {

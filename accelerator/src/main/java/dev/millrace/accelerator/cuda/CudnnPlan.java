@@ -1,6 +1,7 @@
 package dev.millrace.accelerator.cuda;
 
 import dev.millrace.accelerator.cuda.Cudnn.Descriptor;
+import dev.millrace.accelerator.lowering.Convolution.Target;
 import java.lang.foreign.Arena;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -40,6 +41,7 @@ record CudnnPlan(
    */
   private static final List<Integer> INEXACT = List.of(0, 1, 2, 3, 4);
 
+  private static final int WINOGRAD = 5;
   private static final int COMPILES_AT_RUN_TIME = 0;
   private static final int MOST_CANDIDATES = 10;
 
@@ -51,7 +53,7 @@ record CudnnPlan(
       for (int mode : HEURISTICS) {
         for (Descriptor configuration : suggestions(cudnn, graph, mode, arena)) {
           Descriptor engine = configuration.getParts(CONFIGURATION_ENGINE, ENGINE, 1).getFirst();
-          if (plans.size() < MOST_CANDIDATES && isAcceptable(engine)) {
+          if (plans.size() < MOST_CANDIDATES && isAcceptable(engine, problem)) {
             Descriptor plan =
                 cudnn
                     .descriptor(PLAN, Arena.ofAuto())
@@ -80,9 +82,14 @@ record CudnnPlan(
     return count == 0 ? List.of() : heuristic.getParts(HEURISTIC_RESULTS, CONFIGURATION, count);
   }
 
-  private static boolean isAcceptable(Descriptor engine) {
-    return Collections.disjoint(
-            engine.getNotes(ENGINE_NUMERICAL_NOTES, Cudnn.NUMERICAL_NOTE), INEXACT)
+  /**
+   * Winograd's method mixes the pixels of a tile, so that a huge or infinite one spoils results
+   * that it has no part in. Only a filter's gradient sums over all pixels anyway.
+   */
+  private static boolean isAcceptable(Descriptor engine, CudnnProblem problem) {
+    List<Integer> notes = engine.getNotes(ENGINE_NUMERICAL_NOTES, Cudnn.NUMERICAL_NOTE);
+    return Collections.disjoint(notes, INEXACT)
+        && (problem.target() == Target.FILTER || !notes.contains(WINOGRAD))
         && !engine
             .getNotes(ENGINE_BEHAVIOR_NOTES, Cudnn.BEHAVIOR_NOTE)
             .contains(COMPILES_AT_RUN_TIME);

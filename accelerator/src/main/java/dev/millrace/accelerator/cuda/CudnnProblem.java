@@ -10,8 +10,9 @@ import java.util.function.ToLongFunction;
 import java.util.stream.LongStream;
 
 /**
- * A convolution as cuDNN takes it. The padding after each axis is the same as before it. The filter
- * has its outputs first, and then its inputs and taps in the order of an image's.
+ * A convolution, or its filter's gradient, as cuDNN takes it. The padding after each axis is the
+ * same as before it. The filter has its outputs first, and then its inputs and taps in the order of
+ * an image's.
  */
 record CudnnProblem(ConvolutionShape shape, boolean channelsFirst, Target target) {
   /** The numbers that name the image, the filter and the output. */
@@ -21,7 +22,6 @@ record CudnnProblem(ConvolutionShape shape, boolean channelsFirst, Target target
   private static final int CONVOLUTION = 1;
   private static final int FORWARD = 10;
   private static final int BACKWARD_FILTER = 11;
-  private static final int BACKWARD_DATA = 12;
   private static final int GRAPH = 15;
   private static final int TENSOR = 17;
 
@@ -81,11 +81,7 @@ record CudnnProblem(ConvolutionShape shape, boolean channelsFirst, Target target
     lay(filter, shape.outChannels(), shape.groupIn(), each(Window::size));
     lay(output, shape.batch(), shape.outChannels(), each(Window::output));
     Operation op =
-        switch (target) {
-          case OUTPUT -> new Operation(FORWARD, 700);
-          case IMAGE -> new Operation(BACKWARD_DATA, 706);
-          case FILTER -> new Operation(BACKWARD_FILTER, 712);
-        };
+        target == Target.OUTPUT ? new Operation(FORWARD, 700) : new Operation(BACKWARD_FILTER, 712);
     Descriptor operation =
         cudnn
             .descriptor(op.kind, arena)

@@ -3,22 +3,28 @@ package dev.millrace.accelerator.cuda;
 import static java.lang.foreign.ValueLayout.ADDRESS;
 
 import dev.millrace.accelerator.ffi.NativeLibrary.Function;
+import dev.millrace.accelerator.lowering.Transfers;
 import dev.millrace.spi.DeviceEvent;
 import dev.millrace.spi.DeviceGraph;
+import dev.millrace.spi.DeviceMemory;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.util.HashSet;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
-/** A {@code CUstream}, with its events and its graphs. */
-final class Queue {
+/** A {@code CUstream}, with its events, its copies and its graphs. */
+final class Queue implements Transfers.Bus {
   private static final Function CREATE = new Function("cuStreamCreate", "i pi");
   private static final Function DESTROY = new Function("cuStreamDestroy_v2", "i p");
   private static final Function CREATE_EVENT = new Function("cuEventCreate", "i pi");
   private static final Function RECORD_EVENT = new Function("cuEventRecord", "i pp");
   private static final Function AWAIT_EVENT = new Function("cuEventSynchronize", "i p");
   private static final Function DESTROY_EVENT = new Function("cuEventDestroy_v2", "i p");
+  private static final Function ALLOCATE = new Function("cuMemHostAlloc", "i pli");
+  private static final Function FREE = new Function("cuMemFreeHost", "i p");
+  private static final Function UPLOAD = new Function("cuMemcpyHtoDAsync_v2", "i lplp");
+  private static final Function DOWNLOAD = new Function("cuMemcpyDtoHAsync_v2", "i pllp");
   private static final Function BEGIN_CAPTURE = new Function("cuStreamBeginCapture_v2", "i pi");
   private static final Function END_CAPTURE = new Function("cuStreamEndCapture", "i pp");
   private static final Function DESTROY_GRAPH = new Function("cuGraphDestroy", "i p");
@@ -43,7 +49,28 @@ final class Queue {
     this.handle = driver.create(CREATE, APART_FROM_DEFAULT_STREAM);
   }
 
-  DeviceEvent record() {
+  @Override
+  public MemorySegment allocateLocked(long bytes) {
+    return driver.create(ALLOCATE, bytes, 0).reinterpret(bytes);
+  }
+
+  @Override
+  public void freeLocked(MemorySegment piece) {
+    driver.call(FREE, piece);
+  }
+
+  @Override
+  public void write(MemorySegment piece, DeviceMemory target, long offset) {
+    driver.call(UPLOAD, CudaDevice.address(target) + offset, piece, piece.byteSize(), handle);
+  }
+
+  @Override
+  public void read(DeviceMemory source, long offset, MemorySegment piece) {
+    driver.call(DOWNLOAD, piece, CudaDevice.address(source) + offset, piece.byteSize(), handle);
+  }
+
+  @Override
+  public DeviceEvent record() {
     MemorySegment event = driver.create(CREATE_EVENT, WITHOUT_TIMING);
     driver.call(RECORD_EVENT, event, handle);
     return () -> {

@@ -6,7 +6,6 @@ import dev.millrace.ops.ConvolutionGeometry;
 import dev.millrace.ops.ConvolutionShape;
 import dev.millrace.ops.Fusion;
 import dev.millrace.ops.ProductIndex;
-import dev.millrace.ops.Window;
 import dev.millrace.spi.DeviceCall;
 import dev.millrace.spi.DeviceKernel;
 import dev.millrace.spi.DeviceTensor;
@@ -19,8 +18,6 @@ import java.util.List;
  */
 final class Convolutions {
   private static final Source SOURCE = Source.of("window.h", "tiles.h", "convolution.c");
-  private static final Source PLAIN = SOURCE.define("SPREADS", 0);
-  private static final Source SPREADING = SOURCE.define("SPREADS", 1);
 
   private static final int GRADIENT_INPUT = 2;
 
@@ -74,19 +71,17 @@ final class Convolutions {
     return new Convolution(shape, geometry.channelsFirst(), target, image, filter, output);
   }
 
-  private static List<Window> axes(ConvolutionShape shape) {
-    return List.of(shape.depth(), shape.height(), shape.width());
-  }
-
-  private static void run(DeviceCall call, Convolution op, Epilogue epilogue) {
+  static void run(DeviceCall call, Convolution op, Epilogue epilogue) {
     ConvolutionShape shape = op.shape();
     if (op.target() == Target.OUTPUT && shape.isDepthwise()) {
       Launch.of(call, Windows.SOURCE, "depthwise")
           .with(op.output().size(), Divisor.of(shape.groupOut()), window(op))
           .with(op.image(), op.filter(), op.output(), epilogue.asStored())
           .runItems(op.output().size());
-    } else if (!op.channelsFirst() && isPointwise(shape)) {
+    } else if (!op.channelsFirst() && isPointwise(op)) {
       asProduct(call, op, epilogue);
+    } else if (op.target() == Target.IMAGE) {
+      ImageGradients.run(call, op);
     } else if (!KernelStream.of(call)
         .convolve(call, op, () -> inTiles(call, op, Epilogue.none(op.output())))) {
       inTiles(call, op, epilogue);
@@ -95,14 +90,15 @@ final class Convolutions {
 
   private static int[] window(Convolution op) {
     ConvolutionShape shape = op.shape();
-    return Windows.encode(axes(shape), shape.inChannels(), shape.outChannels(), op.channelsFirst());
+    return Windows.encode(op.axes(), shape.inChannels(), shape.outChannels(), op.channelsFirst());
   }
 
-  private static boolean isPointwise(ConvolutionShape shape) {
+  private static boolean isPointwise(Convolution op) {
+    ConvolutionShape shape = op.shape();
     return shape.groups() == 1
         && shape.taps() == 1
         && !shape.isStrided()
-        && axes(shape).stream().allMatch(w -> w.before() == 0 && w.input() == w.output());
+        && op.axes().stream().allMatch(w -> w.before() == 0 && w.input() == w.output());
   }
 
   private static void asProduct(DeviceCall call, Convolution op, Epilogue epilogue) {
@@ -129,40 +125,12 @@ final class Convolutions {
     int groups = shape.groups();
     int in = shape.groupIn();
     int out = shape.groupOut();
-    switch (op.target()) {
-      case OUTPUT ->
-          new Tiling(groups, shape.pixels(), out, shape.taps() * in)
-              .run(
-                  call,
-                  Launch.of(call, PLAIN, "convolution"),
-                  op.output(),
-                  epilogue,
-                  List.of(window(op), Divisor.of(in), op.image(), op.filter()));
-      case FILTER ->
-          new Tiling(groups, shape.taps() * in, out, shape.pixels())
-              .run(
-                  call,
-                  Launch.of(call, PLAIN, "filter_gradient"),
-                  op.filter(),
-                  epilogue,
-                  List.of(window(op), Divisor.of(in), op.image(), op.output()));
-      case IMAGE -> {
-        // This is a convolution too, with each group's inputs and outputs exchanged.
-        DeviceTensor exchanged =
-            View.of(op.filter().reshape(Shape.of(shape.taps(), in, groups, out)))
-                .permute(0, 3, 2, 1)
-                .pack(call);
-        int[] window =
-            Windows.encodeBackward(
-                axes(shape), shape.inChannels(), shape.outChannels(), op.channelsFirst());
-        new Tiling(groups, op.image().size() / shape.inChannels(), in, shape.taps() * out)
-            .run(
-                call,
-                Launch.of(call, shape.isStrided() ? SPREADING : PLAIN, "convolution"),
-                op.image(),
-                epilogue,
-                List.of(window, Divisor.of(out), op.output(), exchanged));
-      }
+    if (op.target() == Target.OUTPUT) {
+      new Tiling(SOURCE, "convolution", groups, shape.pixels(), out, shape.taps() * in)
+          .run(call, op.output(), epilogue, window(op), Divisor.of(in), op.image(), op.filter());
+    } else {
+      new Tiling(SOURCE, "filter_gradient", groups, shape.taps() * in, out, shape.pixels())
+          .run(call, op.filter(), epilogue, window(op), Divisor.of(in), op.image(), op.output());
     }
   }
 }

@@ -36,7 +36,8 @@ public interface KernelStream extends CapturingStream {
   }
 
   /**
-   * Offers a convolution to the vendor's library, and tells whether that has queued it.
+   * Offers a convolution, or its filter's gradient, to the vendor's library, and tells whether that
+   * has queued it.
    *
    * @param rival queues the same with our own kernels, for a device that times the two
    */

@@ -22,19 +22,20 @@ final class Normalizations {
       DeviceTensor y = call.output(0);
       int rank = x.shape().rank();
       int length = x.shape().dim(-1);
-      new Walk(
+      var walk =
+          new Walk(
               Arrays.copyOf(x.shape().dims(), rank - 1),
               Dimensions.strides(x.shape()),
               Dimensions.broadcastStrides(bias.shape(), rank),
-              Dimensions.broadcastStrides(mask.shape(), rank))
-          .run((rows, sizes, steps) -> {
-            var launch = Launch.of(call, Reductions.REDUCE, "softmax");
-            int lanes = Reductions.lanes(length, launch.groupSize());
-            launch
-                .with(rows, length, lanes, sizes, x, steps[0], scale)
-                .with(biased, bias, steps[1], masked, mask, steps[2], fill, logarithmic, y)
-                .runItems((long) rows * lanes);
-          });
+              Dimensions.broadcastStrides(mask.shape(), rank));
+      walk.run((rows, sizes, steps) -> {
+        var launch = Launch.of(call, walk.specialize(Reductions.REDUCE), "softmax");
+        int lanes = Reductions.lanes(length, launch.groupSize());
+        launch
+            .with(rows, length, lanes, sizes, x, steps[0], scale)
+            .with(biased, bias, steps[1], masked, mask, steps[2], fill, logarithmic, y)
+            .runItems((long) rows * lanes);
+      });
     }
   }
 

@@ -7,6 +7,7 @@ import dev.millrace.ops.SlidingWindow;
 import dev.millrace.ops.Window;
 import dev.millrace.spi.DeviceCall;
 import dev.millrace.spi.DeviceTensor;
+import dev.millrace.types.Shape;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
@@ -24,7 +25,6 @@ final class Pooling {
 
   private static void run(DeviceCall call, Attributes attrs, boolean averages) {
     long[] ksize = attrs.has("ksize") ? attrs.getLongs("ksize") : onHost(call, 1).toLongs();
-    long[] strides = attrs.has("strides") ? attrs.getLongs("strides") : onHost(call, 2).toLongs();
     DeviceTensor input = call.input(0);
     DeviceTensor output = call.output(0);
     boolean channelsFirst = SlidingWindow.isChannelsFirst(attrs);
@@ -33,17 +33,30 @@ final class Pooling {
       Reductions.along(call, Reductions.Reducer.MAXIMUM, input, 1, 1, output);
       return;
     }
-    SlidingWindow window = SlidingWindow.of(attrs, ksize.length - 2, strides);
-    List<Window> axes =
-        new ArrayList<>(Collections.nCopies(3 - window.spatialRank(), Window.ABSENT));
-    for (var axis : window.axes(input.shape(), window.spatialValues("ksize", ksize))) {
-      axes.add(
-          new Window(axis.input(), axis.size(), axis.stride(), 1, axis.before(), axis.output()));
-    }
-    int channels = input.shape().dim(window.channelAxis());
+    List<Window> axes = axes(call, attrs, input.shape());
+    int channels = input.shape().dim(channelsFirst ? 1 : -1);
     Launch.of(call, Windows.SOURCE, "pool")
         .with(output.size(), averages)
         .with(Windows.encode(axes, channels, channels, channelsFirst), input, output)
         .runItems(output.size());
+  }
+
+  /**
+   * Returns the depth, the height and the width of a pooling op's window over images of a shape.
+   * The V2 ops take its sizes and strides as their last two inputs.
+   */
+  static List<Window> axes(DeviceCall call, Attributes attrs, Shape images) {
+    int last = call.inputCount() - 1;
+    boolean isFixed = attrs.has("ksize");
+    long[] ksize = isFixed ? attrs.getLongs("ksize") : onHost(call, last - 1).toLongs();
+    long[] strides = isFixed ? attrs.getLongs("strides") : onHost(call, last).toLongs();
+    SlidingWindow window = SlidingWindow.of(attrs, images.rank() - 2, strides);
+    List<Window> axes =
+        new ArrayList<>(Collections.nCopies(3 - window.spatialRank(), Window.ABSENT));
+    for (var axis : window.axes(images, window.spatialValues("ksize", ksize))) {
+      axes.add(
+          new Window(axis.input(), axis.size(), axis.stride(), 1, axis.before(), axis.output()));
+    }
+    return axes;
   }
 }

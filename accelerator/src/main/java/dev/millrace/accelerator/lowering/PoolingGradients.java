@@ -1,16 +1,11 @@
 package dev.millrace.accelerator.lowering;
 
-import static dev.millrace.accelerator.lowering.KernelTable.onHost;
-
 import dev.millrace.graph.Attributes;
 import dev.millrace.ops.SlidingWindow;
 import dev.millrace.ops.Window;
 import dev.millrace.spi.DeviceCall;
 import dev.millrace.spi.DeviceTensor;
 import dev.millrace.types.DType;
-import dev.millrace.types.Shape;
-import java.util.ArrayList;
-import java.util.Collections;
 import java.util.List;
 
 /** The gradients of max and average pooling. */
@@ -44,7 +39,7 @@ final class PoolingGradients {
       View.fill(call, dx, 0);
       return;
     }
-    List<Window> axes = axes(call, attrs, dx.shape());
+    List<Window> axes = Pooling.axes(call, attrs, dx.shape());
     boolean channelsFirst = SlidingWindow.isChannelsFirst(attrs);
     int channels = dx.shape().dim(channelsFirst ? 1 : -1);
     // What a rule does not read is given the gradient in its place.
@@ -61,24 +56,5 @@ final class PoolingGradients {
         .with(Windows.encodeBackward(axes, channels, channels, channelsFirst))
         .with(image, maxima, dy, dx)
         .runItems(dx.size());
-  }
-
-  /**
-   * Returns the depth, the height and the width of a pooling op's window over images of a shape.
-   * The V2 ops take its sizes and strides as their last two inputs.
-   */
-  static List<Window> axes(DeviceCall call, Attributes attrs, Shape images) {
-    int last = call.inputCount() - 1;
-    boolean isFixed = attrs.has("ksize");
-    long[] ksize = isFixed ? attrs.getLongs("ksize") : onHost(call, last - 1).toLongs();
-    long[] strides = isFixed ? attrs.getLongs("strides") : onHost(call, last).toLongs();
-    SlidingWindow window = SlidingWindow.of(attrs, images.rank() - 2, strides);
-    List<Window> axes =
-        new ArrayList<>(Collections.nCopies(3 - window.spatialRank(), Window.ABSENT));
-    for (var axis : window.axes(images, window.spatialValues("ksize", ksize))) {
-      axes.add(
-          new Window(axis.input(), axis.size(), axis.stride(), 1, axis.before(), axis.output()));
-    }
-    return axes;
   }
 }

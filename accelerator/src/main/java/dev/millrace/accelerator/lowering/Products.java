@@ -22,6 +22,7 @@ import java.util.stream.IntStream;
 /** Matrix products and einsums, as batches of matrices that are read and written where they lie. */
 final class Products {
   private static final Source SOURCE = Source.of("tiles.h", "product.c");
+  private static final Source THIN = Source.of("thin_product.c");
 
   /** With fewer rows or columns than this, a tile would be nearly all padding. */
   private static final int LEAST_TO_TILE = 4;
@@ -175,7 +176,7 @@ final class Products {
             free.without(rows, columns));
     if (isThin(product)) {
       free.run((count, sizes, steps) ->
-          Launch.of(call, SOURCE, "thin_product")
+          Launch.of(call, THIN, "thin_product")
               .with(count, product.depth(), sizes)
               .with(tensors.get(A), steps[A], product.a().columnStride())
               .with(tensors.get(B), steps[B], product.b().rowStride())
@@ -199,17 +200,15 @@ final class Products {
     Matrix c = product.c();
     Walk.Part part =
         (count, sizes, steps) ->
-            new Tiling(count, product.rows(), product.columns(), product.depth())
+            new Tiling(SOURCE, "product", count, product.rows(), product.columns(), product.depth())
                 .run(
                     call,
-                    Launch.of(call, SOURCE, "product"),
                     c.tensor(),
                     epilogue,
-                    List.of(
-                        sizes,
-                        List.of(a.tensor(), steps[A], a.strides()),
-                        List.of(b.tensor(), steps[B], b.strides()),
-                        List.of(steps[C], c.strides())));
+                    sizes,
+                    List.of(a.tensor(), steps[A], a.strides()),
+                    List.of(b.tensor(), steps[B], b.strides()),
+                    List.of(steps[C], c.strides()));
     product.batch().run(part);
   }
 }

@@ -87,6 +87,6 @@ final class Reductions {
 
   /** Returns how many items should share {@code length} values: a power of two, within a limit. */
   static int lanes(int length, int limit) {
-    return Integer.highestOneBit(Math.max(1, Math.min(length / 4, limit)));
+    return Integer.highestOneBit(Math.max(1, Math.min((length - 1) / 4, limit)));
   }
 }

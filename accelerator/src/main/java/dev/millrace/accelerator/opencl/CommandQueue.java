@@ -1,15 +1,10 @@
 package dev.millrace.accelerator.opencl;
 
 import static dev.millrace.accelerator.opencl.Driver.Entry.COPY_BUFFER;
-import static dev.millrace.accelerator.opencl.Driver.Entry.FLUSH;
-import static dev.millrace.accelerator.opencl.Driver.Entry.MARK;
-import static dev.millrace.accelerator.opencl.Driver.Entry.READ_BUFFER;
-import static dev.millrace.accelerator.opencl.Driver.Entry.RELEASE_EVENT;
 import static dev.millrace.accelerator.opencl.Driver.Entry.RELEASE_QUEUE;
 import static dev.millrace.accelerator.opencl.Driver.Entry.RUN_KERNEL;
 import static dev.millrace.accelerator.opencl.Driver.Entry.SET_ARGUMENT;
-import static dev.millrace.accelerator.opencl.Driver.Entry.WAIT;
-import static dev.millrace.accelerator.opencl.Driver.Entry.WRITE_BUFFER;
+import static dev.millrace.accelerator.opencl.OpenClDevice.handle;
 import static java.lang.foreign.MemorySegment.NULL;
 import static java.lang.foreign.ValueLayout.ADDRESS;
 import static java.lang.foreign.ValueLayout.JAVA_INT;
@@ -17,6 +12,7 @@ import static java.lang.foreign.ValueLayout.JAVA_LONG;
 
 import dev.millrace.accelerator.lowering.KernelStream;
 import dev.millrace.accelerator.lowering.Source;
+import dev.millrace.accelerator.lowering.Transfers;
 import dev.millrace.spi.DeviceEvent;
 import dev.millrace.spi.DeviceGraph;
 import dev.millrace.spi.DeviceMemory;
@@ -27,16 +23,14 @@ import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** An in-order command queue. The heap may move, so copies pass through native memory. */
+/** An in-order command queue. */
 final class CommandQueue implements KernelStream {
-  private static final long STAGING_BYTES = 8 << 20;
-  private static final int BLOCKING = 1;
-  private static final int NOT_BLOCKING = 0;
-
   private final Driver driver;
   private final int computeUnits;
   private final MemorySegment queue;
   private final Programs programs;
+  private final MappedBus bus;
+  private final Transfers transfers;
 
   /** Room for one argument of a command, which the driver copies at once. */
   private final MemorySegment scratch = Arena.ofAuto().allocate(1024, 64);
@@ -44,73 +38,33 @@ final class CommandQueue implements KernelStream {
   /** Collects the launches, in place of queueing them, while work is being captured. */
   private @Nullable List<Runnable> captured;
 
-  CommandQueue(Hardware hardware, MemorySegment queue, Programs programs) {
+  CommandQueue(Hardware hardware, MemorySegment context, MemorySegment queue, Programs programs) {
     this.driver = hardware.driver();
     this.computeUnits = hardware.computeUnits();
     this.queue = queue;
     this.programs = programs;
-  }
-
-  private static MemorySegment handle(DeviceMemory memory) {
-    return ((OpenClDevice.Buffer) memory).handle();
+    this.bus = new MappedBus(driver, context, queue);
+    this.transfers = new Transfers(bus);
   }
 
   @Override
   public void upload(MemorySegment source, DeviceMemory target) {
-    try (Arena arena = Arena.ofConfined()) {
-      MemorySegment staging = arena.allocate(Math.min(STAGING_BYTES, source.byteSize()));
-      for (long at = 0; at < source.byteSize(); at += STAGING_BYTES) {
-        long bytes = Math.min(STAGING_BYTES, source.byteSize() - at);
-        MemorySegment.copy(source, at, staging, 0, bytes);
-        driver.call(
-            WRITE_BUFFER, queue, handle(target), BLOCKING, at, bytes, staging, 0, NULL, NULL);
-      }
-    }
+    transfers.upload(source, target);
   }
 
   @Override
-  @SuppressWarnings("MustBeClosedChecker") // The event closes the arena.
   public DeviceEvent download(DeviceMemory source, MemorySegment target) {
-    Arena arena = Arena.ofConfined();
-    long bytes = target.byteSize();
-    MemorySegment staging = arena.allocate(bytes);
-    try {
-      driver.call(
-          READ_BUFFER, queue, handle(source), NOT_BLOCKING, 0L, bytes, staging, 0, NULL, scratch);
-    } catch (RuntimeException e) {
-      arena.close();
-      throw e;
-    }
-    DeviceEvent read = lastEvent();
-    return () -> {
-      try (arena) {
-        read.await();
-        target.copyFrom(staging);
-      }
-    };
+    return transfers.download(source, target);
   }
 
   @Override
   public DeviceEvent record() {
-    driver.call(MARK, queue, 0, NULL, scratch);
-    return lastEvent();
-  }
-
-  /** Takes over the event that a command has just left in the scratch. */
-  private DeviceEvent lastEvent() {
-    MemorySegment event = scratch.get(ADDRESS, 0);
-    driver.call(FLUSH, queue);
-    return () -> {
-      try (Arena arena = Arena.ofConfined()) {
-        driver.call(WAIT, 1, arena.allocateFrom(ADDRESS, event));
-      } finally {
-        driver.call(RELEASE_EVENT, event);
-      }
-    };
+    return bus.record();
   }
 
   @Override
   public void close() {
+    transfers.close();
     driver.call(RELEASE_QUEUE, queue);
   }
 

@@ -48,6 +48,8 @@ final class Driver {
     WRITE_BUFFER("clEnqueueWriteBuffer", "i ppillpipp"),
     READ_BUFFER("clEnqueueReadBuffer", "i ppillpipp"),
     COPY_BUFFER("clEnqueueCopyBuffer", "i ppplllipp"),
+    MAP_BUFFER("clEnqueueMapBuffer", "p ppilllippp"),
+    UNMAP_BUFFER("clEnqueueUnmapMemObject", "i pppipp"),
     MIGRATE_BUFFERS("clEnqueueMigrateMemObjects", "i piplipp"),
     MARK("clEnqueueMarkerWithWaitList", "i pipp"),
     FLUSH("clFlush", "i p"),

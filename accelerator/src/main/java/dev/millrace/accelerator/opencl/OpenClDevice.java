@@ -44,6 +44,10 @@ final class OpenClDevice implements Accelerator {
     this.kernels = new KernelTable(hardware.hasDoubles());
   }
 
+  static MemorySegment handle(DeviceMemory memory) {
+    return ((Buffer) memory).handle;
+  }
+
   private Opened open() {
     if (opened == null) {
       try (Arena arena = Arena.ofConfined()) {
@@ -98,12 +102,12 @@ final class OpenClDevice implements Accelerator {
 
   @Override
   public void free(DeviceMemory memory) {
-    driver.call(RELEASE_BUFFER, ((Buffer) memory).handle);
+    driver.call(RELEASE_BUFFER, handle(memory));
   }
 
   @Override
   public DeviceStream newStream() {
-    return new CommandQueue(hardware, newQueue(open().context), open().programs);
+    return new CommandQueue(hardware, open().context, newQueue(open().context), open().programs);
   }
 
   @Override

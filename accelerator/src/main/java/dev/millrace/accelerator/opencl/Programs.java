@@ -70,7 +70,7 @@ final class Programs {
         "The kernel '%s' does not fit the limits of %s.", key.name, hardware.description());
   }
 
-  /** The two slabs of a product are the most local memory that any kernel takes. */
+  /** Saves compiling a size for which not even the smallest slabs of a product fit. */
   private boolean fits(long side) {
     return side * side <= hardware.groupSize()
         && 2 * side * (4 * side + 4) * Float.BYTES <= hardware.localBytes();

@@ -29,6 +29,27 @@ KERNEL reduce(int count, int length, int inner, int parts, int lanes, int reduce
   if (result < count && lane == 0) y[result] = total / divisor;
 }
 
+// A lane keeps the first values that it reads of a row, and reads any others again in each pass.
+#define KEPT 8
+#define KEEP(READ)                                   \
+  float kept[KEPT];                                  \
+  _Pragma("unroll") for (int i = 0; i < KEPT; i++) { \
+    uint k = lane + i * lanes;                       \
+    kept[i] = k < end ? READ : 0;                    \
+  }
+
+// Runs a statement for the `value` at each of the lane's positions k.
+#define PASS(READ, statement)                                \
+  _Pragma("unroll") for (int i = 0; i < KEPT; i++) {         \
+    uint k = lane + i * lanes;                               \
+    float value = kept[i];                                   \
+    if (k < end) statement;                                  \
+  }                                                          \
+  for (uint k = lane + KEPT * lanes; k < end; k += lanes) {  \
+    float value = READ;                                      \
+    statement;                                               \
+  }
+
 // The softmax, or its logarithm, of `mask ? x * scale + bias : fill`. The walk is over the rows.
 KERNEL softmax(int rows, int length, int lanes, Sizes sizes, GLOBAL const float* x, Steps steps,
                float scale, int biased, GLOBAL const float* bias, Steps bias_steps, int masked,
@@ -43,22 +64,19 @@ KERNEL softmax(int rows, int length, int lanes, Sizes sizes, GLOBAL const float*
   int bias_at = locate(position, bias_steps);
   int mask_at = locate(position, mask_steps);
 
+#define LOGIT                                                           \
+  (masked && !mask[mask_at + k] ? fill                                  \
+   : biased                     ? x[at + k] * scale + bias[bias_at + k] \
+                                : x[at + k] * scale)
+  KEEP(LOGIT)
   float most = -INFINITY;
-  for (uint k = lane; k < end; k += lanes) {
-    // Each lane reads back only what it has written itself.
-    y[at + k] = masked && !mask[mask_at + k] ? fill
-                : biased                     ? x[at + k] * scale + bias[bias_at + k]
-                                             : x[at + k] * scale;
-    most = larger(most, y[at + k]);
-  }
+  PASS(LOGIT, most = larger(most, value))
   most = across_lanes(totals, MAXIMUM, most, lane, lanes, 1);
   float sum = 0;
-  for (uint k = lane; k < end; k += lanes) sum += exp(y[at + k] - most);
+  PASS(LOGIT, sum += exp(value - most))
   sum = across_lanes(totals, SUM, sum, lane, lanes, 1);
-  for (uint k = lane; k < end; k += lanes) {
-    float shifted = y[at + k] - most;
-    y[at + k] = logarithmic ? shifted - log(sum) : flushed(exp(shifted)) / sum;
-  }
+  float log_sum = log(sum);
+  PASS(LOGIT, y[at + k] = logarithmic ? value - most - log_sum : flushed(exp(value - most)) / sum)
 }
 
 KERNEL layer_norm(int rows, int length, int lanes, float epsilon, GLOBAL const float* x,
@@ -70,15 +88,14 @@ KERNEL layer_norm(int rows, int length, int lanes, float epsilon, GLOBAL const f
   uint end = row < rows ? length : 0;
   uint at = row * length;
 
+  KEEP(x[at + k])
   float sum = 0;
-  for (uint k = lane; k < end; k += lanes) sum += x[at + k];
+  PASS(x[at + k], sum += value)
   float mean = across_lanes(totals, SUM, sum, lane, lanes, 1) / length;
   float squares = 0;
-  for (uint k = lane; k < end; k += lanes) squares += (x[at + k] - mean) * (x[at + k] - mean);
+  PASS(x[at + k], squares += (value - mean) * (value - mean))
   float scale = 1 / sqrt(across_lanes(totals, SUM, squares, lane, lanes, 1) / length + epsilon);
-  for (uint k = lane; k < end; k += lanes) {
-    y[at + k] = (x[at + k] - mean) * scale * gain[k] + bias[k];
-  }
+  PASS(x[at + k], y[at + k] = (value - mean) * scale * gain[k] + bias[k])
   if (row < rows && lane == 0) {
     means[row] = mean;
     scales[row] = scale;

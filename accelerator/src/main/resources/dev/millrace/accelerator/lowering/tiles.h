@@ -1,11 +1,11 @@
-// What the kernels that multiply matrices share. See Tiling.java. A group computes TILE by TILE
-// results, and each of its items 4 by 4. The operands pass through local memory in slabs of depth
-// SIDE, which are zero beyond the matrices' edges. An item loads four cells of each slab, and does
-// so for the next slabs before it multiplies the present ones, which hides the wait for memory.
+// What the kernels that multiply matrices share. See Tiling.java, which defines DOWN and ACROSS as 4
+// or 8. Each item computes so many rows and columns, and a group SIDE times as many of each. The
+// operands pass through local memory in slabs of depth SIDE, which are zero beyond the matrices'
+// edges. An item loads its cells of the next slabs before it multiplies the present ones, which
+// hides the wait for memory.
 
-#define TILE (4 * SIDE)
-#define PITCH (TILE + 4)
-#define SLAB(name) SHARED float4 name[SIDE * PITCH / 4]
+#define PITCH(share) (share * SIDE + 4)
+#define SLAB(name, share) SHARED float4 name[SIDE * PITCH(share) / 4]
 
 // The depth is cut into parts of `span`, and the results of each lie `part_size` after the last's.
 typedef struct {
@@ -23,8 +23,8 @@ typedef struct {
 INLINE Tile own_tile(Tiling t) {
   Tile tile;
   uint rest = GROUP_INDEX;
-  tile.column = peel(&rest, t.across) * TILE;
-  tile.row = peel(&rest, t.down) * TILE;
+  tile.column = peel(&rest, t.across) * ACROSS * SIDE;
+  tile.row = peel(&rest, t.down) * DOWN * SIDE;
   int part = peel(&rest, t.parts);
   tile.matrix = rest;
   tile.begin = part * t.span;
@@ -33,75 +33,79 @@ INLINE Tile own_tile(Tiling t) {
   return tile;
 }
 
-// The line and the depth of an item's i-th cell. Neighbouring items follow the depth if it is
-// `dense` in memory, and else the lines.
-INLINE int cell_line(bool dense, int i) {
-  return dense ? (i * GROUP + ITEM) / SIDE : (i * GROUP + ITEM) % TILE;
+// The line and the depth of the i-th of an item's `share` cells. Neighbouring items follow the
+// depth if it is `dense` in memory, and else the lines.
+INLINE int cell_line(int share, bool dense, int i) {
+  return dense ? i * SIDE + ITEM / SIDE : (i * GROUP + ITEM) % (share * SIDE);
 }
 
-INLINE int cell_depth(bool dense, int i) {
-  return dense ? (i * GROUP + ITEM) % SIDE : (i * GROUP + ITEM) / TILE;
+INLINE int cell_depth(int share, bool dense, int i) {
+  return dense ? ITEM % SIDE : (i * GROUP + ITEM) / (share * SIDE);
 }
 
 // Loads an item's cells of `count` lines, for the slab that starts at depth k.
-INLINE void load_cells(float* cells, GLOBAL const float* from, int count, int line_stride, uint k,
-                       uint end, int depth_stride) {
-#pragma unroll
-  for (int i = 0; i < 4; i++) {
-    int line = cell_line(depth_stride == 1, i);
-    uint depth = k + cell_depth(depth_stride == 1, i);
-    cells[i] = line < count && depth < end ? from[line * line_stride + depth * depth_stride] : 0.0f;
+#define LOAD_CELLS(cells, share, from, count, line_stride, k, end, depth_stride)                 \
+  _Pragma("unroll") for (int i = 0; i < share; i++) {                                            \
+    int line = cell_line(share, depth_stride == 1, i);                                           \
+    uint depth = k + cell_depth(share, depth_stride == 1, i);                                    \
+    cells[i] = line < count && depth < end ? from[line * line_stride + depth * depth_stride] : 0; \
   }
-}
 
-INLINE void share_cells(LOCAL float4* slab, const float* cells, bool dense) {
-#pragma unroll
-  for (int i = 0; i < 4; i++) {
-    ((LOCAL float*)slab)[cell_depth(dense, i) * PITCH + cell_line(dense, i)] = cells[i];
+#define SHARE_CELLS(slab, share, cells, dense)                               \
+  _Pragma("unroll") for (int i = 0; i < share; i++) {                        \
+    int cell = cell_depth(share, dense, i) * PITCH(share) + cell_line(share, dense, i); \
+    ((LOCAL float*)slab)[cell] = cells[i];                                   \
   }
-}
 
-INLINE void add_row(float* sums, float a, float4 b) {
+// An item's rows and columns come in fours, which are 4 * SIDE apart.
+#define OWN_ROW(i) (int)((i / 4 * SIDE + ITEM / SIDE) * 4 + i % 4)
+#define OWN_COLUMN(j) (int)((j / 4 * SIDE + ITEM % SIDE) * 4 + j % 4)
+
+INLINE void add_four(float* sums, float a, float4 b) {
   sums[0] = mad(a, b.x, sums[0]);
   sums[1] = mad(a, b.y, sums[1]);
   sums[2] = mad(a, b.z, sums[2]);
   sums[3] = mad(a, b.w, sums[3]);
 }
 
-#define OWN_ROW (ITEM / SIDE * 4)
-#define OWN_COLUMN (ITEM % SIDE * 4)
-
 INLINE void accumulate(LOCAL const float4* a, LOCAL const float4* b, float* sums) {
 #pragma unroll
   for (int k = 0; k < SIDE; k++) {
-    float4 column = a[k * (PITCH / 4) + ITEM / SIDE], row = b[k * (PITCH / 4) + ITEM % SIDE];
-    add_row(sums, column.x, row);
-    add_row(sums + 4, column.y, row);
-    add_row(sums + 8, column.z, row);
-    add_row(sums + 12, column.w, row);
+#pragma unroll
+    for (int i = 0; i < DOWN; i += 4) {
+      float4 column = a[k * (PITCH(DOWN) / 4) + i / 4 * SIDE + ITEM / SIDE];
+#pragma unroll
+      for (int j = 0; j < ACROSS; j += 4) {
+        float4 row = b[k * (PITCH(ACROSS) / 4) + j / 4 * SIDE + ITEM % SIDE];
+        add_four(sums + i * ACROSS + j, column.x, row);
+        add_four(sums + (i + 1) * ACROSS + j, column.y, row);
+        add_four(sums + (i + 2) * ACROSS + j, column.z, row);
+        add_four(sums + (i + 3) * ACROSS + j, column.w, row);
+      }
+    }
   }
 }
 
 // Declares `sums` and computes them. LOAD(k) fills `a_cells` and `b_cells` for the depth k.
-#define MULTIPLY(tile, LOAD, a_is_dense, b_is_dense)     \
-  float a_cells[4], b_cells[4], sums[16] = {0};          \
-  LOAD(tile.begin);                                      \
-  for (uint k = tile.begin; k < tile.end; k += SIDE) {   \
-    share_cells(a_slab, a_cells, a_is_dense);            \
-    share_cells(b_slab, b_cells, b_is_dense);            \
-    BARRIER;                                             \
-    LOAD(k + SIDE);                                      \
-    accumulate(a_slab, b_slab, sums);                    \
-    BARRIER;                                             \
+#define MULTIPLY(tile, LOAD, a_is_dense, b_is_dense)                \
+  float a_cells[DOWN], b_cells[ACROSS], sums[DOWN * ACROSS] = {0};  \
+  LOAD(tile.begin);                                                 \
+  for (uint k = tile.begin; k < tile.end; k += SIDE) {              \
+    SHARE_CELLS(a_slab, DOWN, a_cells, (a_is_dense))                \
+    SHARE_CELLS(b_slab, ACROSS, b_cells, (b_is_dense))              \
+    BARRIER;                                                        \
+    LOAD(k + SIDE);                                                 \
+    accumulate(a_slab, b_slab, sums);                               \
+    BARRIER;                                                        \
   }
 
 // Stores an item's part of one row of a tile, which starts at `start` and has `columns` columns.
 INLINE void store_row(const float* sums, GLOBAL float* c, int start, int columns, int stride,
                       EPILOGUE_PARAMETERS) {
 #pragma unroll
-  for (int j = 0; j < 4; j++) {
-    if ((int)OWN_COLUMN + j < columns) {
-      int at = start + (OWN_COLUMN + j) * stride;
+  for (int j = 0; j < ACROSS; j++) {
+    if (OWN_COLUMN(j) < columns) {
+      int at = start + OWN_COLUMN(j) * stride;
       c[at] = finish(sums[j], at, EPILOGUE);
     }
   }

@@ -117,6 +117,17 @@ class KernelsTest {
   }
 
   @Test
+  void enoughResultsForLargeTilesOnAFewProcessors() {
+    int length = 1100;
+    Tensor tall = rng.normal(length, 18);
+    Tensor wide = rng.normal(18, 131);
+    Tensor filter = rng.normal(2, 1, 18, 131);
+    agrees("MatMul", () -> tall.matmul(wide));
+    agrees("MatMul", () -> wide.transpose().matmul(tall.transpose()));
+    agrees("Conv2D", () -> conv2d(tall.reshape(2, length / 10, 5, 18), filter, 1, Padding.SAME));
+  }
+
+  @Test
   void longSumsWithFewResults() {
     Tensor a = rng.normal(5, 700);
     Tensor b = rng.normal(700, 9);

@@ -1,7 +1,7 @@
-package dev.millrace.accelerator.cuda;
+package dev.millrace.accelerator.lowering;
 
-import dev.millrace.accelerator.ffi.NativeLibrary.Function;
 import dev.millrace.spi.DeviceEvent;
+import dev.millrace.spi.DeviceMemory;
 import java.lang.foreign.MemorySegment;
 import java.util.ArrayDeque;
 import java.util.Deque;
@@ -16,11 +16,19 @@ import org.jspecify.annotations.Nullable;
  * Copies between the heap and the device. They pass in pieces through page-locked memory, which the
  * device reads and writes by itself while the host works on the next piece.
  */
-final class Transfers {
-  private static final Function ALLOCATE = new Function("cuMemHostAlloc", "i pli");
-  private static final Function FREE = new Function("cuMemFreeHost", "i p");
-  private static final Function UPLOAD = new Function("cuMemcpyHtoDAsync_v2", "i lplp");
-  private static final Function DOWNLOAD = new Function("cuMemcpyDtoHAsync_v2", "i pllp");
+public final class Transfers {
+  /** What a driver does for transfers. Its copies are queued, and do not wait. */
+  public interface Bus {
+    MemorySegment allocateLocked(long bytes);
+
+    void freeLocked(MemorySegment piece);
+
+    void write(MemorySegment piece, DeviceMemory target, long offset);
+
+    void read(DeviceMemory source, long offset, MemorySegment piece);
+
+    DeviceEvent record();
+  }
 
   private static final long PIECE_BYTES = 1 << 20;
   private static final int PIECES_UNDER_WAY = 16;
@@ -32,7 +40,7 @@ final class Transfers {
   /** A full piece, which is free again once the device has read it. */
   private record Sent(MemorySegment piece, DeviceEvent read) {}
 
-  private final Queue queue;
+  private final Bus bus;
 
   /** Threads that wait for a download give back their piece without the device's lock. */
   private final Deque<MemorySegment> idle = new ConcurrentLinkedDeque<>();
@@ -53,19 +61,17 @@ final class Transfers {
           new LinkedBlockingQueue<>(),
           Thread.ofPlatform().name("millrace-upload-", 0).daemon().factory());
 
-  Transfers(Queue queue) {
-    this.queue = queue;
+  public Transfers(Bus bus) {
+    this.bus = bus;
     copiers.allowCoreThreadTimeOut(true);
   }
 
   private MemorySegment takePiece() {
     MemorySegment piece = idle.poll();
-    return piece != null
-        ? piece
-        : queue.driver.create(ALLOCATE, PIECE_BYTES, 0).reinterpret(PIECE_BYTES);
+    return piece != null ? piece : bus.allocateLocked(PIECE_BYTES);
   }
 
-  void upload(MemorySegment source, long target) {
+  public void upload(MemorySegment source, DeviceMemory target) {
     // Other threads may not be allowed to read native memory, but anyone may read the heap.
     long shared = source.isNative() ? 0 : source.byteSize() / PIECE_BYTES * PIECE_BYTES;
     if (shared > 0) {
@@ -74,12 +80,12 @@ final class Transfers {
     for (long at = shared; at < source.byteSize(); at += PIECE_BYTES) {
       long bytes = Math.min(PIECE_BYTES, source.byteSize() - at);
       MemorySegment room = roomFor(bytes).copyFrom(source.asSlice(at, bytes));
-      queue.driver.call(UPLOAD, target + at, room, bytes, queue.handle);
+      bus.write(room, target, at);
     }
   }
 
   /** Sends whole pieces, while other threads fill the next ones. */
-  private void uploadWithHelp(MemorySegment source, long target) {
+  private void uploadWithHelp(MemorySegment source, DeviceMemory target) {
     Deque<CompletableFuture<MemorySegment>> ahead = new ArrayDeque<>();
     long started = 0;
     for (long at = 0; at < source.byteSize(); at += PIECE_BYTES) {
@@ -89,14 +95,14 @@ final class Transfers {
         ahead.add(CompletableFuture.supplyAsync(() -> room.copyFrom(part), copiers));
       }
       MemorySegment piece = ahead.remove().join();
-      queue.driver.call(UPLOAD, target + at, piece, PIECE_BYTES, queue.handle);
+      bus.write(piece, target, at);
       retire(piece);
     }
   }
 
   /** Gives up a piece whose uploads have all been queued. */
   private void retire(MemorySegment piece) {
-    sent.add(new Sent(piece, queue.record()));
+    sent.add(new Sent(piece, bus.record()));
     reclaimDownTo(PIECES_UNDER_WAY);
   }
 
@@ -124,21 +130,21 @@ final class Transfers {
   }
 
   /** All pieces but the last have arrived when this returns. */
-  DeviceEvent download(long source, MemorySegment target) {
+  public DeviceEvent download(DeviceMemory source, MemorySegment target) {
     DeviceEvent last = () -> {};
     for (long at = 0; at < target.byteSize(); at += PIECE_BYTES) {
       DeviceEvent earlier = last;
       long bytes = Math.min(PIECE_BYTES, target.byteSize() - at);
-      last = downloadPiece(source + at, target.asSlice(at, bytes));
+      last = downloadPiece(source, at, target.asSlice(at, bytes));
       earlier.await();
     }
     return last;
   }
 
-  private DeviceEvent downloadPiece(long source, MemorySegment target) {
+  private DeviceEvent downloadPiece(DeviceMemory source, long offset, MemorySegment target) {
     MemorySegment piece = takePiece();
-    queue.driver.call(DOWNLOAD, piece, source, target.byteSize(), queue.handle);
-    DeviceEvent written = queue.record();
+    bus.read(source, offset, piece.asSlice(0, target.byteSize()));
+    DeviceEvent written = bus.record();
     return () -> {
       written.await();
       MemorySegment.copy(piece, 0, target, 0, target.byteSize());
@@ -146,14 +152,14 @@ final class Transfers {
     };
   }
 
-  void close() {
+  public void close() {
     reclaimDownTo(0);
     if (filling != null) {
       idle.push(filling);
       filling = null;
     }
     while (!idle.isEmpty()) {
-      queue.driver.call(FREE, idle.pop());
+      bus.freeLocked(idle.pop());
     }
   }
 }
