@@ -153,12 +153,21 @@ public final class RowFormulas {
     var in = new Inputs();
     Expr x = in.row(dtype);
     Expr dy = in.perRow(dtype);
+    Expr share = Expr.position().is(winner(x)).select(dy, dy.constant(0));
+    return in.formula("MaxPoolGrad", share.add(adds ? in.row(dtype) : dy.constant(0)).cast(dtype));
+  }
+
+  /** Gives the position that {@link #maxPoolGradient} chooses, or the largest int if there is none. */
+  public static RowFormula maxPoolWinner(DType dtype) {
+    var in = new Inputs();
+    return in.formula("MaxPoolWinner", winner(in.row(dtype)));
+  }
+
+  private static Expr winner(Expr x) {
     Expr position = Expr.position();
     Expr none = position.bits(Integer.MAX_VALUE);
     Expr ifNotLargest = x.is(x).select(none, position.is(0).select(position, none));
-    Expr winner = x.is(x.fold(Fold.LARGEST)).select(position, ifNotLargest).rowMin();
-    Expr share = position.is(winner).select(dy, dy.constant(0));
-    return in.formula("MaxPoolGrad", share.add(adds ? in.row(dtype) : dy.constant(0)).cast(dtype));
+    return x.is(x.fold(Fold.LARGEST)).select(position, ifNotLargest).rowMin();
   }
 
   /** Declares the inputs of a formula, in order. The 16-bit floats are read as float32. */

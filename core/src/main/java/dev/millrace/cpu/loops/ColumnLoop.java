@@ -21,7 +21,7 @@ public final class ColumnLoop extends Tiers<ColumnLoop.Code> {
   private final RowFormula rows;
   private final int unrolledRows;
 
-  /** Such an output may be an input too, so no column may be done twice. */
+  /** Such an output may be an input too, so no column may be read after it is written. */
   private final boolean writesRows;
 
   private final ColumnLoop forSmallWindows;
@@ -56,14 +56,16 @@ public final class ColumnLoop extends Tiers<ColumnLoop.Code> {
    */
   public void run(Object[] arrays, RowSet set, int at, int to, int width) {
     ColumnLoop loop = set.count == SMALL_WINDOW ? forSmallWindows : this;
-    int done = 0;
-    if (fills(width) && loop.isHot((long) set.count * width)) {
-      done = writesRows ? width & -lanes() : width;
-      loop.vectors().run(arrays, set.starts, set.count, 0, done, at, to);
+    if (!fills(width) || !loop.isHot((long) set.count * width)) {
+      loop.scalars().run(arrays, set.starts, set.count, 0, width, at, to);
+      return;
     }
-    if (done < width) {
-      loop.scalars().run(arrays, set.starts, set.count, done, width, at, to);
+    // The code reads a pair of vectors before it writes either, so only those of a pair may overlap.
+    int lastPair = writesRows && width % lanes() != 0 ? (width & -lanes()) - lanes() : 0;
+    if (lastPair > 0) {
+      loop.vectors().run(arrays, set.starts, set.count, 0, lastPair, at, to);
     }
+    loop.vectors().run(arrays, set.starts, set.count, lastPair, width, at, to);
   }
 
   @Override

@@ -10,7 +10,6 @@ import dev.millrace.kernel.Kernel;
 import dev.millrace.kernel.KernelCall;
 import dev.millrace.kernel.KernelSetup;
 import dev.millrace.kernel.Kernels;
-import dev.millrace.kernel.reduction.Ordering;
 import dev.millrace.kernel.reduction.Reduction;
 import dev.millrace.ops.ReductionFunction;
 import dev.millrace.ops.RowFormulas;
@@ -139,24 +138,21 @@ final class MaxPool {
   private static PoolWindow.Body forward(DType dtype) {
     ColumnLoop loop = ColumnLoop.of(RowFormulas.maxPool(dtype));
     return (data, pooling, y) ->
-        pooling.forEach(
-            data.call().workers(), pooling.visitor(loop, data.input(0).array(), y.array()));
+        pooling.fold(data.call().workers(), loop, data.input(0), y);
   }
 
   /** Returns the flat index of the input behind each result, or -1 for a window without one. */
   static int[] winners(KernelCall call, Pooling pooling, HostTensor input, int results) {
     int[] winners = new int[results];
-    Ordering ordering = Ordering.of(input);
+    ColumnLoop loop = ColumnLoop.of(RowFormulas.maxPoolWinner(input.dtype()));
+    Object[] arrays = {input.array(), winners};
+    int channels = pooling.channels();
     pooling.forEach(
         call.workers(),
         (taps, at) -> {
-          for (int c = 0; c < pooling.channels(); c++) {
-            int best = -1;
-            for (int tap = 0; tap < taps.count(); tap++) {
-              int index = taps.start(tap) + c;
-              best = best < 0 || ordering.exceeds(index, best) ? index : best;
-            }
-            winners[at + c] = best;
+          loop.run(arrays, taps, at, at, channels);
+          for (int c = 0; c < channels; c++) {
+            winners[at + c] = taps.count() == 0 ? -1 : taps.start(winners[at + c]) + c;
           }
         });
     return winners;

@@ -10,9 +10,10 @@ import dev.millrace.kernel.Kernel;
 import dev.millrace.kernel.KernelCall;
 import dev.millrace.kernel.KernelSetup;
 import dev.millrace.kernel.Kernels;
+import dev.millrace.kernel.math.Conversion;
 import dev.millrace.ops.Dimensions;
+import dev.millrace.types.DType;
 import dev.millrace.types.Shape;
-import java.util.Arrays;
 import java.util.function.Function;
 
 /** Max pooling that also says where each maximum was, and the gradients that use those places. */
@@ -63,10 +64,15 @@ final class MaxPoolWithArgmax {
       Pooling pooling = windows.apply(call).over(input.shape());
       int[] winners = MaxPool.winners(call, pooling, input, output.size());
       Picks.gather(input, winners, output);
-      if (!withBatch) {
-        Arrays.setAll(winners, i -> winners[i] % pooling.imageSize());
+      int perImage = winners.length / pooling.batch();
+      for (int image = 1; image < pooling.batch() && !withBatch; image++) {
+        int start = image * pooling.imageSize();
+        for (int i = image * perImage; i < (image + 1) * perImage; i++) {
+          winners[i] -= winners[i] < 0 ? 0 : start;
+        }
       }
-      call.output(1).store(winners);
+      Conversion.run(
+ call.workers(), HostTensor.wrap(DType.INT32, output.shape(), winners), call.output(1));
     };
   }
 

@@ -10,6 +10,12 @@ final class Picks {
 
   /** Sets each element of {@code output} to the element of {@code source} at its index. */
   static void gather(HostTensor source, int[] indexes, HostTensor output) {
+    if (source.array() instanceof float[] from && output.array() instanceof float[] to) {
+      for (int i = 0; i < indexes.length; i++) {
+        to[i] = indexes[i] < 0 ? 0 : from[indexes[i]];
+      }
+      return;
+    }
     for (int i = 0; i < indexes.length; i++) {
       if (indexes[i] < 0) {
         Storage.clear(output.array(), i, i + 1);

@@ -51,6 +51,27 @@ record Pooling(int batch, int channels, Axis depth, Axis height, Axis width) {
   }
 
   /**
+   * Reduces every window. Where windows move a pixel at a time, neighbours of one size are done
+   * together, as one window with all their channels.
+   */
+  void fold(Workers workers, ColumnLoop loop, HostTensor input, HostTensor output) {
+    Object[] arrays = {input.array(), output.array()};
+    int first = Math.max(0, -width.start(0));
+    long end = Math.min(width.output(), width.input() - (long) width.size() - width.start(0) + 1);
+    if (width.stride() > 1 || end - first < 2) {
+      forEach(workers, visitor(loop, arrays));
+      return;
+    }
+    int joined = (int) end - first;
+    int line = width.output() * channels;
+    Visitor visitor =
+        (taps, at) ->
+            loop.run(arrays, taps, at, at, at % line == first * channels ? joined * channels : channels);
+    workers.forRanges(
+        batch * lines(), lineCost(), (from, to) -> visit(from, to, first, joined, visitor));
+  }
+
+  /**
    * Visits every window, for a visitor that adds to {@code sums}, which is shaped like the input.
    */
   void scatter(Workers workers, HostTensor sums, Visitor visitor) {
@@ -90,6 +111,11 @@ record Pooling(int batch, int channels, Axis depth, Axis height, Axis width) {
   }
 
   private void visit(int fromLine, int toLine, Visitor visitor) {
+    visit(fromLine, toLine, 0, 1, visitor);
+  }
+
+  /** Of the {@code joined} windows from {@code leader} on in each line, visits only the first. */
+  private void visit(int fromLine, int toLine, int leader, int joined, Visitor visitor) {
     var taps = new RowSet(maxTaps());
     for (int line = fromLine; line < toLine; line++) {
       int image = line / lines();
@@ -97,7 +123,7 @@ record Pooling(int batch, int channels, Axis depth, Axis height, Axis width) {
       int y = line % height.output();
       int previousLeft = 0;
       int previousColumns = -1;
-      for (int x = 0; x < width.output(); x++) {
+      for (int x = 0; x < width.output(); x += x == leader ? joined : 1) {
         int left = first(width, x);
         int columns = end(width, x) - left;
         if (columns == previousColumns) {

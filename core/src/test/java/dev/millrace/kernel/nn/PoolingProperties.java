@@ -1,5 +1,6 @@
 package dev.millrace.kernel.nn;
 
+import dev.millrace.cpu.jit.WarmUp;
 import dev.millrace.graph.Attributes;
 import dev.millrace.host.HostTensor;
 import dev.millrace.testing.Ops;
@@ -30,6 +31,19 @@ class PoolingProperties {
   @Example
   void largePoolingMatchesANaiveLoop() {
     check(Ops.random(2, 4, 56, 57, 67), 3, 2, true);
+  }
+
+  /** On vectors, windows that overlap must add to each of the last few channels only once. */
+  @Example
+  void vectorLoopsMatchANaiveLoop() {
+    WarmUp.expectWork();
+    for (int round = 0; round < 2; round++) {
+      for (int channels : new int[] {19, 37, 56}) {
+        check(Ops.random(3, 2, 40, 41, channels), 3, 1, true);
+        check(Ops.random(4, 2, 40, 41, channels), 2, 1, false);
+      }
+      WarmUp.finish();
+    }
   }
 
   private static void check(HostTensor x, int size, int stride, boolean same) {
