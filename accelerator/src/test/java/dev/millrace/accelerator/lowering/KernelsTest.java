@@ -185,14 +185,6 @@ class KernelsTest {
   }
 
   @Test
-  void largeTensorsGoThereAndBackWhole() {
-    for (int size : new int[] {1 << 18, 3 << 18 | 5, 41 << 18 | 1}) {
-      Tensor x = rng.normal(size);
-      assertThat(context.run(x::neg).toFloatArray()).isEqualTo(x.neg().toFloatArray());
-    }
-  }
-
-  @Test
   void pooling() {
     Tensor image = rng.normal(2, 9, 8, 7);
     agrees("MaxPool", () -> maxPool2d(image, 3, 2, Padding.SAME));

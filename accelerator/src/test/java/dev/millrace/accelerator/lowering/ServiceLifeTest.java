@@ -65,6 +65,16 @@ class ServiceLifeTest {
   }
 
   @Test
+  void largeTensorsGoThereAndBackWhole() {
+    try (Context context = TestDevice.open()) {
+      for (int size : new int[] {1 << 18, (3 << 18) + 5, (41 << 18) + 1}) {
+        Tensor x = rng.normal(size);
+        assertThat(context.run(x::neg).toFloatArray()).isEqualTo(x.neg().toFloatArray());
+      }
+    }
+  }
+
+  @Test
   void memoryGrowsAsItIsNeededAndStopsAtItsFraction() {
     TestDevice.open().close();
     long capacity = Accelerators.memory(DEVICE).limit();
