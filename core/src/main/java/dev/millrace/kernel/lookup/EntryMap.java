@@ -3,7 +3,6 @@ package dev.millrace.kernel.lookup;
 import dev.millrace.host.HostTensor;
 import dev.millrace.kernel.KernelCall;
 import dev.millrace.kernel.array.index.Rows;
-import dev.millrace.threads.Workers;
 import dev.millrace.types.DType;
 import dev.millrace.types.Shape;
 import dev.millrace.types.StatusCode;
@@ -17,6 +16,7 @@ import org.jspecify.annotations.Nullable;
 final class EntryMap {
   private static final int ABSENT = -1;
   private static final int COST_PER_KEY = 40;
+  private static final int KEYS_IN_GROUP = 512;
   private static final int MAX_CAPACITY = 1 << 29;
 
   private final LookupTable.Schema schema;
@@ -44,14 +44,74 @@ final class EntryMap {
   void find(HostTensor batch, HostTensor found, KernelCall call) {
     var keys = new Keys(batch);
     int[] entries = call.scratch(DType.INT32, batch.shape()).ints();
-    Workers.RangeTask search =
-        (from, to) -> {
-          for (int i = from; i < to; i++) {
-            entries[i] = slots[slotOf(keys.code(i), keys.text(i))] - 1;
-          }
-        };
-    call.workers().forRanges(batch.size(), COST_PER_KEY, search);
-    Rows.gather(values.array(), entries, batch.size(), width, found.array());
+    call.workers().forRanges(batch.size(), COST_PER_KEY, (from, to) -> search(keys, from, to, entries));
+    if (width == 1 && values.array() instanceof long[] stored) {
+      gatherIds(stored, entries, batch.size(), found.longs());
+    } else {
+      Rows.gather(values.array(), entries, batch.size(), width, found.array());
+    }
+  }
+
+  /** Whether a key is present is hard to predict, so this picks with a mask. */
+  private static void gatherIds(long[] stored, int[] entries, int count, long[] found) {
+    for (int i = 0; i < count; i++) {
+      int absent = entries[i] >> 31;
+      found[i] = (found[i] & absent) | (stored[entries[i] & ~absent] & ~absent);
+    }
+  }
+
+  /**
+   * Finds the entries of many keys. Each round probes one slot for every key that is still
+   * undecided, without a branch, so that the cache misses of different keys overlap.
+   */
+  private void search(Keys keys, int from, int to, int[] entries) {
+    long[] wanted = new long[Math.min(to - from, KEYS_IN_GROUP)];
+    int[] undecided = new int[wanted.length];
+    for (int first = from, count; first < to; first += count) {
+      count = Math.min(wanted.length, to - first);
+      for (int i = 0; i < count; i++) {
+        wanted[i] = keys.code(first + i);
+        undecided[i] = i;
+      }
+      for (int round = 0, left = count; left > 0; round++) {
+        left = probe(round, wanted, undecided, left, entries, first);
+      }
+      if (schema.keyType() == DType.STRING) {
+        compareTexts(keys, wanted, undecided, count, entries, first);
+      }
+    }
+  }
+
+  /** Returns how many keys met another key's slot, and moves those to the front of the list. */
+  private int probe(int round, long[] wanted, int[] undecided, int count, int[] entries, int first) {
+    int mask = slots.length - 1;
+    int left = 0;
+    for (int k = 0; k < count; k++) {
+      int i = undecided[k];
+      int entry = slots[(home(wanted[i]) + round) & mask] - 1;
+      int isPresent = ~(entry >> 31);
+      long difference = codes[entry & isPresent] ^ wanted[i];
+      entries[first + i] = entry;
+      undecided[left] = i;
+      left += (int) ((difference | -difference) >>> 63) & isPresent;
+    }
+    return left;
+  }
+
+  /** Searches again for any string that has only found another with the same fingerprint. */
+  private void compareTexts(
+      Keys keys, long[] wanted, int[] hits, int count, int[] entries, int first) {
+    int hitCount = 0;
+    for (int i = 0; i < count; i++) {
+      hits[hitCount] = i;
+      hitCount += (~entries[first + i] >>> 31) & Keys.ambiguity(wanted[i]);
+    }
+    for (int k = 0; k < hitCount; k++) {
+      int at = first + hits[k];
+      if (!Arrays.equals(texts[entries[at]], keys.text(at))) {
+        entries[at] = slots[slotOf(wanted[hits[k]], keys.text(at))] - 1;
+      }
+    }
   }
 
   void putAll(HostTensor batch, HostTensor newValues) {

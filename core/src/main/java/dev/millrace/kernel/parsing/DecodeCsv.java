@@ -12,6 +12,7 @@ import dev.millrace.kernel.KernelCall;
 import dev.millrace.kernel.KernelSetup;
 import dev.millrace.kernel.records.ByteScanner;
 import dev.millrace.kernel.records.CsvScanner;
+import dev.millrace.kernel.strings.ElementwiseStrings;
 import dev.millrace.kernel.strings.NumberSyntax;
 import dev.millrace.types.MillraceException;
 import dev.millrace.types.Shape;
@@ -54,23 +55,30 @@ final class DecodeCsv implements Kernel {
 
   @Override
   public void run(KernelCall call) {
-    HostTensor records = call.input(0);
+    byte[][] records = call.input(0).strings();
     HostTensor[] columns = new HostTensor[call.inputCount() - 1];
     Arrays.setAll(columns, i -> call.output(i));
+    HostTensor[] defaults = new HostTensor[columns.length];
+    Arrays.setAll(defaults, i -> call.input(i + 1));
+    ElementwiseStrings.forRanges(call, (from, to) -> decode(records, from, to, defaults, columns));
+  }
+
+  private void decode(
+      byte[][] records, int from, int to, HostTensor[] defaults, HostTensor[] columns) {
     List<byte[]> fields = new ArrayList<>();
     var bytes = new ByteScanner();
     var scanner = new CsvScanner(bytes, dialect);
-    for (int row = 0; row < records.size(); row++) {
+    for (int row = from; row < to; row++) {
       try {
-        split(records.strings()[row], bytes, scanner, fields);
-        store(fields, call, columns, row);
+        split(records[row], bytes, scanner, fields);
+        store(fields, defaults, columns, row);
       } catch (MillraceException e) {
         throw e.at("Record " + row);
       }
     }
   }
 
-  private void store(List<byte[]> fields, KernelCall call, HostTensor[] columns, int row) {
+  private void store(List<byte[]> fields, HostTensor[] defaults, HostTensor[] columns, int row) {
     if (fields.size() != columns.length) {
       throw invalid("Expected %d fields, but there are %d.", columns.length, fields.size());
     }
@@ -78,8 +86,8 @@ final class DecodeCsv implements Kernel {
       byte[] field = fields.get(i);
       if (field.length > 0 && !Arrays.equals(field, missing)) {
         NumberSyntax.parse(field, columns[i], row);
-      } else if (call.input(i + 1).size() == 1) {
-        System.arraycopy(call.input(i + 1).array(), 0, columns[i].array(), row, 1);
+      } else if (defaults[i].size() == 1) {
+        System.arraycopy(defaults[i].array(), 0, columns[i].array(), row, 1);
       } else {
         throw invalid("Field %d is missing and has no default.", i);
       }

@@ -9,11 +9,14 @@ import dev.millrace.host.HostTensor;
 import dev.millrace.kernel.Kernel;
 import dev.millrace.kernel.KernelCall;
 import dev.millrace.kernel.KernelSetup;
+import dev.millrace.threads.Workers;
 import dev.millrace.types.DType;
 import java.util.function.IntFunction;
 
 /** Prints each element as C's {@code printf} does. */
 final class AsString {
+  private static final int COST_PER_NUMBER = 60;
+
   private AsString() {}
 
   static Kernel prepare(KernelSetup setup) {
@@ -38,6 +41,9 @@ final class AsString {
         dtype);
     if (dtype.isInteger() && dtype != DType.UINT64 && fill.isEmpty() && format.width() <= 0) {
       return AsString::printIntegers;
+    }
+    if (dtype == DType.FLOAT32 && notation == Printf.Notation.FIXED) {
+      return call -> printFloats(call, format);
     }
     return call -> {
       IntFunction<String> printer = printer(call.input(0), format, notation);
@@ -64,6 +70,18 @@ final class AsString {
     for (int i = 0; i < input.size(); i++) {
       output[i] = NumberSyntax.decimal(values[i]);
     }
+  }
+
+  private static void printFloats(KernelCall call, Printf format) {
+    float[] values = call.input(0).floats();
+    byte[][] output = call.output(0).strings();
+    Workers.RangeTask task =
+        (from, to) -> {
+          for (int i = from; i < to; i++) {
+            output[i] = format.fixedFloat(values[i]);
+          }
+        };
+    call.workers().forRanges(call.input(0).size(), COST_PER_NUMBER, task);
   }
 
   private static IntFunction<String> printer(

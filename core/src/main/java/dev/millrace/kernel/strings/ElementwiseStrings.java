@@ -1,7 +1,6 @@
 package dev.millrace.kernel.strings;
 
 import static dev.millrace.host.Arguments.require;
-import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.millrace.graph.ShapeRule;
 import dev.millrace.host.HostTensor;
@@ -9,19 +8,23 @@ import dev.millrace.kernel.Kernel;
 import dev.millrace.kernel.KernelCall;
 import dev.millrace.kernel.KernelSetup;
 import dev.millrace.kernel.Kernels;
+import dev.millrace.threads.Workers;
+import dev.millrace.types.MillraceException;
 import dev.millrace.types.StatusCode;
 import java.util.Base64;
-import java.util.Locale;
 import java.util.function.UnaryOperator;
 
 /** Ops that turn each string into one value. */
 public final class ElementwiseStrings {
+  private static final int COST_PER_STRING = 40;
+  private static final int COST_PER_BYTE = 2;
+
   private ElementwiseStrings() {}
 
   static void register(Kernels kernels) {
     ShapeRule same = ShapeRule.UNCHANGED;
-    kernels.add("StringLower", same, s -> caseMapping(s, 'A', t -> t.toLowerCase(Locale.ROOT)));
-    kernels.add("StringUpper", same, s -> caseMapping(s, 'a', t -> t.toUpperCase(Locale.ROOT)));
+    kernels.add("StringLower", same, s -> caseMapping(s, CaseMapping.LOWER));
+    kernels.add("StringUpper", same, s -> caseMapping(s, CaseMapping.UPPER));
     kernels.add("StringStrip", same, _ -> mapping(Ascii::strip));
     kernels.add("EncodeBase64", same, ElementwiseStrings::encodeBase64);
     kernels.add("DecodeBase64", same, _ -> mapping(ElementwiseStrings::decodeBase64));
@@ -33,20 +36,45 @@ public final class ElementwiseStrings {
   public static Kernel mapping(UnaryOperator<byte[]> function) {
     return call -> {
       byte[][] input = call.input(0).strings();
-      HostTensor output = call.output(0);
-      for (int i = 0; i < output.size(); i++) {
-        output.strings()[i] = function.apply(input[i]);
-      }
+      byte[][] output = call.output(0).strings();
+      forRanges(
+          call,
+          (from, to) -> {
+            for (int i = from; i < to; i++) {
+              output[i] = function.apply(input[i]);
+            }
+          });
     };
   }
 
-  private static Kernel caseMapping(KernelSetup setup, char a, UnaryOperator<String> unicode) {
+  /**
+   * Splits the strings of the first input over the call's threads. The task must be safe to repeat:
+   * after a failure it runs again in order, so that the error is about the first bad string.
+   */
+  public static void forRanges(KernelCall call, Workers.RangeTask task) {
+    byte[][] texts = call.input(0).strings();
+    int count = call.input(0).size();
+    if (count == 0) {
+      return;
+    }
+    long typical = ((long) texts[0].length + texts[count / 2].length + texts[count - 1].length) / 3;
+    try {
+      call.workers().forRanges(count, COST_PER_STRING + COST_PER_BYTE * typical, task);
+    } catch (MillraceException e) {
+      if (call.workers().threads() > 1) {
+        task.run(0, count);
+      }
+      throw e;
+    }
+  }
+
+  private static Kernel caseMapping(KernelSetup setup, CaseMapping cases) {
     String encoding = setup.attrs().getString("encoding");
     if (encoding.isEmpty()) {
-      return mapping(text -> Ascii.flipCase(text, a));
+      return mapping(cases::ofAscii);
     }
     require(encoding.equals("utf-8"), "The encoding is '%s', but must be '' or 'utf-8'.", encoding);
-    return mapping(text -> unicode.apply(new String(text, UTF_8)).getBytes(UTF_8));
+    return mapping(cases::ofUtf8);
   }
 
   private static Kernel encodeBase64(KernelSetup setup) {
@@ -78,8 +106,12 @@ public final class ElementwiseStrings {
   private static void toNumber(KernelCall call) {
     byte[][] input = call.input(0).strings();
     HostTensor output = call.output(0);
-    for (int i = 0; i < output.size(); i++) {
-      NumberSyntax.parse(input[i], output, i);
-    }
+    forRanges(
+        call,
+        (from, to) -> {
+          for (int i = from; i < to; i++) {
+            NumberSyntax.parse(input[i], output, i);
+          }
+        });
   }
 }

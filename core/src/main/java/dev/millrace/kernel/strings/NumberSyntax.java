@@ -17,22 +17,50 @@ public final class NumberSyntax {
   private static final Pattern HEXADECIMAL =
       Pattern.compile("[+-]?0x(?:[\\da-f]++\\.?+[\\da-f]*+|\\.[\\da-f]++)(?:p[+-]?\\d++)?");
 
+  private static final int EXACT_DIGITS = 15;
+  private static final double[] POWERS_OF_TEN = {
+    1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15
+  };
+
+  /** The bits of a double that a float lacks. */
+  private static final long DROPPED_BITS = (1L << (Double.PRECISION - Float.PRECISION)) - 1;
+
+  private static final long HALFWAY = (DROPPED_BITS + 1) / 2;
+
   private NumberSyntax() {}
 
   /** Returns the decimal digits of a number, after a minus sign if it is negative. */
   public static byte[] decimal(long value) {
-    int length = value < 0 ? 2 : 1;
+    return decimal((int) (value >>> 63), value, 0);
+  }
+
+  /**
+   * Returns 0 or 1 minus signs and the digits of a number's magnitude, with a point before the last
+   * {@code decimals} of them, if any.
+   */
+  static byte[] decimal(int signs, long value, int decimals) {
+    int digits = 1;
     for (long rest = value / 10; rest != 0; rest /= 10) {
-      length++;
+      digits++;
     }
-    byte[] text = new byte[length];
+    int whole = signs + Math.max(digits - decimals, 1);
+    byte[] text = new byte[decimals == 0 ? whole : whole + 1 + decimals];
     text[0] = '-';
     long rest = value;
-    do {
-      text[--length] = (byte) ('0' + Math.abs(rest % 10));
-      rest /= 10;
-    } while (rest != 0);
+    for (int at = text.length - 1; at >= signs; at--) {
+      if (at == whole) {
+        text[at] = '.';
+      } else {
+        text[at] = (byte) ('0' + Math.abs(rest % 10));
+        rest /= 10;
+      }
+    }
     return text;
+  }
+
+  /** Returns an exact power, for an exponent from 0 to 15. */
+  static double powerOfTen(int exponent) {
+    return POWERS_OF_TEN[exponent];
   }
 
   /**
@@ -42,14 +70,54 @@ public final class NumberSyntax {
    */
   public static void parse(byte[] text, HostTensor into, int at) {
     DType dtype = into.dtype();
-    switch (into.array()) {
-      case byte[][] strings -> strings[at] = text;
-      case float[] floats -> floats[at] = Float.parseFloat(javaLiteral(text, dtype));
-      case double[] doubles -> doubles[at] = Double.parseDouble(javaLiteral(text, dtype));
-      case int[] ints -> ints[at] = (int) integer(text, dtype);
-      case long[] longs -> longs[at] = integer(text, dtype);
-      default -> throw invalid("Text cannot be read as %s.", dtype);
+    Object array = into.array();
+    if (array instanceof float[] floats) {
+      double value = shortDecimal(text);
+      // Rounding twice goes wrong only if the double lies halfway between two floats.
+      boolean isSafe =
+          !Double.isNaN(value) && (Double.doubleToRawLongBits(value) & DROPPED_BITS) != HALFWAY;
+      floats[at] = isSafe ? (float) value : Float.parseFloat(javaLiteral(text, dtype));
+    } else if (array instanceof double[] doubles) {
+      double value = shortDecimal(text);
+      doubles[at] = Double.isNaN(value) ? Double.parseDouble(javaLiteral(text, dtype)) : value;
+    } else if (array instanceof int[] ints) {
+      ints[at] = (int) integer(text, dtype);
+    } else if (array instanceof long[] longs) {
+      longs[at] = integer(text, dtype);
+    } else if (array instanceof byte[][] strings) {
+      strings[at] = text;
+    } else {
+      throw invalid("Text cannot be read as %s.", dtype);
     }
+  }
+
+  /**
+   * Reads up to 15 digits, with a minus sign and a point at most, or else returns NaN. The digits
+   * and the power of ten are then exact doubles, so one division rounds correctly (Clinger, 1990).
+   */
+  private static double shortDecimal(byte[] text) {
+    if (text.length == 0) {
+      return Double.NaN;
+    }
+    // Signs are hard to predict, so this takes no branch.
+    int signs = (((text[0] & 0xff) ^ '-') - 1) >>> 31;
+    long digits = 0;
+    int point = -1;
+    for (int i = signs; i < text.length; i++) {
+      int digit = text[i] - '0';
+      if (digit >= 0 && digit <= 9) {
+        digits = 10 * digits + digit;
+      } else if (text[i] == '.' && point < 0) {
+        point = i;
+      } else {
+        return Double.NaN;
+      }
+    }
+    int count = text.length - signs - (point < 0 ? 0 : 1);
+    if (count == 0 || count > EXACT_DIGITS) {
+      return Double.NaN;
+    }
+    return digits / POWERS_OF_TEN[point < 0 ? 0 : text.length - 1 - point] * (1 - 2 * signs);
   }
 
   private static String trimmed(byte[] text) {

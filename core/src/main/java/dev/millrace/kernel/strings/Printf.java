@@ -1,5 +1,7 @@
 package dev.millrace.kernel.strings;
 
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+
 import java.math.BigDecimal;
 import java.math.MathContext;
 import java.math.RoundingMode;
@@ -13,6 +15,8 @@ import java.math.RoundingMode;
  */
 record Printf(char flag, int width, int precision) {
   static final char NO_FLAG = '\0';
+
+  private static final int MAX_EXACT_DECIMALS = 12;
 
   enum Notation {
     FIXED,
@@ -39,7 +43,7 @@ record Printf(char flag, int width, int precision) {
       return pad(sign, Double.isNaN(value) ? "nan" : "inf", false);
     }
     var exact = new BigDecimal(Math.abs(value));
-    int digits = precision < 0 ? 6 : precision;
+    int digits = digits();
     String body =
         switch (notation) {
           case FIXED -> fixed(exact, digits);
@@ -47,6 +51,27 @@ record Printf(char flag, int width, int precision) {
           case SHORTEST -> shortest(exact, Math.max(digits, 1));
         };
     return pad(sign, body, true);
+  }
+
+  /**
+   * Prints a float in fixed notation. Times a power of ten up to 10^12 it is an exact double, since
+   * 24 bits and those of 5^12 make 52, so ordinary values need no long arithmetic.
+   */
+  byte[] fixedFloat(float value) {
+    int decimals = digits();
+    double scaled =
+        decimals > MAX_EXACT_DECIMALS
+            ? Double.NaN
+            : Math.abs(value) * NumberSyntax.powerOfTen(decimals);
+    if (flag != NO_FLAG || width > 0 || decimals == 0 || !(scaled < 0x1p62)) {
+      return real(value, Notation.FIXED).getBytes(ISO_8859_1);
+    }
+    return NumberSyntax.decimal(
+        Float.floatToRawIntBits(value) >>> 31, (long) Math.rint(scaled), decimals);
+  }
+
+  private int digits() {
+    return precision < 0 ? 6 : precision;
   }
 
   private String fixed(BigDecimal value, int decimals) {

@@ -1,19 +1,29 @@
 package dev.millrace.kernel.strings;
 
 import static dev.millrace.host.Arguments.require;
+import static dev.millrace.kernel.strings.RegexAutomaton.NO_MATCH;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.google.re2j.Matcher;
 import com.google.re2j.Pattern;
 import com.google.re2j.PatternSyntaxException;
+import dev.millrace.kernel.strings.RegexProgram.Goal;
+import dev.millrace.kernel.strings.RegexSyntax.Term;
 import dev.millrace.types.StatusCode;
-import java.io.ByteArrayOutputStream;
 import java.util.Arrays;
+import java.util.EnumMap;
+import java.util.Map;
 import java.util.Objects;
+import java.util.Queue;
+import java.util.concurrent.ConcurrentLinkedQueue;
+import org.jspecify.annotations.Nullable;
 
 /**
- * A regular expression over UTF-8 bytes. As in RE2, a malformed byte matches nothing. Text is
- * decoded first, because RE2/J's byte matcher finds false anchors after four-byte characters.
+ * A regular expression over UTF-8 bytes. As in RE2, a malformed byte matches nothing.
+ *
+ * <p>{@link RegexAutomaton} finds matches. RE2/J, which is many times slower, does what that
+ * cannot: inner groups, replacing in malformed text, and rare syntax. It is given decoded text,
+ * because its byte matcher finds false anchors after four-byte characters.
  */
 final class Regex {
   /** Stands in for a malformed byte beside valid text, so that anchors do not match there. */
@@ -21,16 +31,25 @@ final class Regex {
 
   private final byte[] source;
   private final Pattern pattern;
+  private final @Nullable Term term;
+
+  /** Automata that no thread is using. They keep the states that they have worked out. */
+  private final Map<Goal, Queue<RegexAutomaton>> idle = new EnumMap<>(Goal.class);
 
   Regex(byte[] source) {
     this.source = source;
     String text = new String(source, UTF_8);
-    require(Utf8.endOfValid(source, 0) == source.length, "The pattern '%s' is not UTF-8.", text);
+    require(Utf8.isValid(source), "The pattern '%s' is not UTF-8.", text);
     try {
       this.pattern = Pattern.compile(text);
     } catch (PatternSyntaxException e) {
       throw StatusCode.INVALID_ARGUMENT.error(
           e, "The pattern '%s' is invalid: %s.", text, e.getDescription());
+    }
+    Term parsed = RegexSyntax.parse(text);
+    this.term = parsed != null && RegexProgram.fit(parsed) ? parsed : null;
+    for (Goal goal : Goal.values()) {
+      idle.put(goal, new ConcurrentLinkedQueue<>());
     }
   }
 
@@ -38,30 +57,100 @@ final class Regex {
     return Arrays.equals(source, other);
   }
 
-  boolean matches(byte[] text) {
-    return Utf8.endOfValid(text, 0) == text.length && pattern.matches(new String(text, UTF_8));
+  /** Tells for the texts {@code [from, to)} whether the pattern matches all of each. */
+  void matchAll(byte[][] texts, int from, int to, boolean[] out) {
+    RegexAutomaton ends = borrow(Goal.ENDS);
+    for (int i = from; i < to; i++) {
+      byte[] text = texts[i];
+      out[i] =
+          Utf8.isValid(text)
+              && (ends == null
+                  ? pattern.matches(new String(text, UTF_8))
+                  : ends.forward(text, 0) == text.length);
+    }
+    giveBack(Goal.ENDS, ends);
   }
 
-  /**
-   * Replaces the first match or all of them. In the rewrite, {@code \0} to {@code \9} are groups.
-   */
-  byte[] replace(byte[] text, byte[] rewrite, boolean all) {
-    if (!canApply(rewrite, all)) {
+  /** Replaces the first match, or all of them, in each of the texts {@code [from, to)}. */
+  void replaceAll(byte[][] texts, int from, int to, Rewrite rewrite, boolean all, byte[][] out) {
+    if (!rewrite.canApply(pattern.groupCount(), all)) {
+      System.arraycopy(texts, from, out, from, to - from);
+      return;
+    }
+    RegexAutomaton search = borrow(Goal.SEARCH);
+    RegexAutomaton starts = borrow(Goal.STARTS);
+    var buffer = new TextBuffer();
+    for (int i = from; i < to; i++) {
+      byte[] text = texts[i];
+      if (search == null || starts == null || !Utf8.isValid(text)) {
+        out[i] = replaceDecoded(text, rewrite, all, buffer);
+      } else if (!rewrite.usesInnerGroups()) {
+        out[i] = replace(search, starts, text, rewrite, all, buffer);
+      } else {
+        boolean isFound = search.forward(text, 0) != NO_MATCH;
+        out[i] = isFound ? replaceDecoded(text, rewrite, all, buffer) : text;
+      }
+    }
+    giveBack(Goal.SEARCH, search);
+    giveBack(Goal.STARTS, starts);
+  }
+
+  private @Nullable RegexAutomaton borrow(Goal goal) {
+    RegexAutomaton automaton = Objects.requireNonNull(idle.get(goal)).poll();
+    return automaton != null || term == null
+        ? automaton
+        : new RegexAutomaton(new RegexProgram(term, goal));
+  }
+
+  private void giveBack(Goal goal, @Nullable RegexAutomaton automaton) {
+    if (automaton != null) {
+      Objects.requireNonNull(idle.get(goal)).add(automaton);
+    }
+  }
+
+  private static byte[] replace(
+      RegexAutomaton search,
+      RegexAutomaton starts,
+      byte[] text,
+      Rewrite rewrite,
+      boolean all,
+      TextBuffer out) {
+    int lastEnd = NO_MATCH;
+    for (int at = 0; all || lastEnd == NO_MATCH; ) {
+      int end = search.forward(text, at);
+      if (end == NO_MATCH || lastEnd == text.length) {
+        break;
+      } else if (end == lastEnd) {
+        // An empty match may not touch the match before it.
+        at = Utf8.advance(text, at, 1);
+        continue;
+      }
+      int start = starts.backward(text, end, at);
+      out.add(text, Math.max(lastEnd, 0), start);
+      rewrite.expand(_ -> Arrays.copyOfRange(text, start, end), out);
+      at = end;
+      lastEnd = end;
+    }
+    if (lastEnd == NO_MATCH) {
       return text;
     }
-    var out = new ByteArrayOutputStream(text.length);
+    out.add(text, lastEnd, text.length);
+    return out.take();
+  }
+
+  private byte[] replaceDecoded(byte[] text, Rewrite rewrite, boolean all, TextBuffer out) {
     for (int from = 0; from <= text.length; ) {
       int to = Utf8.endOfValid(text, from);
       boolean replaced = replaceInValidRun(text, from, to, rewrite, all, out);
       int next = replaced && !all ? text.length + 1 : to + 1;
-      out.write(text, to, Math.min(next, text.length) - to);
+      out.add(text, to, Math.min(next, text.length));
       from = next;
     }
-    return out.toByteArray();
+    return out.take();
   }
 
   private boolean replaceInValidRun(
-      byte[] text, int from, int to, byte[] rewrite, boolean all, ByteArrayOutputStream out) {
+      byte[] text, int from, int to, Rewrite rewrite, boolean all, TextBuffer out) {
     String before = from > 0 ? BARRIER : "";
     String run = before + new String(text, from, to - from, UTF_8);
     Matcher matcher = pattern.matcher(to < text.length ? run + BARRIER : run);
@@ -72,53 +161,19 @@ final class Regex {
       if (matcher.end() > run.length()) {
         matcher = pattern.matcher(run);
       } else if (matcher.end() != lastEnd) {
-        out.writeBytes(run.substring(copied, matcher.start()).getBytes(UTF_8));
-        expand(rewrite, matcher, out);
+        out.add(run.substring(copied, matcher.start()).getBytes(UTF_8));
+        Matcher match = matcher;
+        rewrite.expand(i -> Objects.requireNonNullElse(match.group(i), "").getBytes(UTF_8), out);
         at = matcher.end();
         copied = at;
         lastEnd = at;
       } else if (at < run.length()) {
-        // An empty match may not touch the match before it.
         at = run.offsetByCodePoints(at, 1);
       } else {
         break;
       }
     }
-    out.writeBytes(run.substring(copied).getBytes(UTF_8));
+    out.add(run.substring(copied).getBytes(UTF_8));
     return lastEnd >= 0;
-  }
-
-  /** RE2 changes nothing for a missing group, nor for a bad escape unless it replaces all. */
-  private boolean canApply(byte[] rewrite, boolean all) {
-    for (int i = 0; i < rewrite.length; i++) {
-      if (rewrite[i] == '\\') {
-        int escaped = ++i < rewrite.length ? rewrite[i] : 0;
-        if (isDigit(escaped) ? escaped - '0' > pattern.groupCount() : escaped != '\\' && !all) {
-          return false;
-        }
-      }
-    }
-    return true;
-  }
-
-  private static void expand(byte[] rewrite, Matcher match, ByteArrayOutputStream out) {
-    for (int i = 0; i < rewrite.length; i++) {
-      if (rewrite[i] != '\\') {
-        out.write(rewrite[i]);
-        continue;
-      }
-      int escaped = ++i < rewrite.length ? rewrite[i] : 0;
-      if (escaped == '\\') {
-        out.write(escaped);
-      } else if (!isDigit(escaped)) {
-        return;
-      } else {
-        out.writeBytes(Objects.requireNonNullElse(match.group(escaped - '0'), "").getBytes(UTF_8));
-      }
-    }
-  }
-
-  private static boolean isDigit(int c) {
-    return c >= '0' && c <= '9';
   }
 }

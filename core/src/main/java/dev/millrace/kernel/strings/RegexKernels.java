@@ -1,7 +1,6 @@
 package dev.millrace.kernel.strings;
 
 import dev.millrace.graph.ShapeContext;
-import dev.millrace.host.HostTensor;
 import dev.millrace.kernel.Kernel;
 import dev.millrace.kernel.KernelCall;
 import dev.millrace.kernel.KernelSetup;
@@ -50,10 +49,9 @@ final class RegexKernels {
     Function<KernelCall, Regex> patterns = patterns(setup);
     return call -> {
       Regex regex = patterns.apply(call);
-      HostTensor output = call.output(0);
-      for (int i = 0; i < output.size(); i++) {
-        output.booleans()[i] = regex.matches(call.input(0).strings()[i]);
-      }
+      byte[][] texts = call.input(0).strings();
+      boolean[] out = call.output(0).booleans();
+      ElementwiseStrings.forRanges(call, (from, to) -> regex.matchAll(texts, from, to, out));
     };
   }
 
@@ -63,8 +61,11 @@ final class RegexKernels {
     byte[] fixed = setup.inputCount() == 1 ? setup.attrs().getBytes("rewrite") : null;
     return call -> {
       Regex regex = patterns.apply(call);
-      byte[] rewrite = fixed != null ? fixed : call.input(2).strings()[0];
-      ElementwiseStrings.mapping(text -> regex.replace(text, rewrite, all)).run(call);
+      var rewrite = new Rewrite(fixed != null ? fixed : call.input(2).strings()[0]);
+      byte[][] texts = call.input(0).strings();
+      byte[][] out = call.output(0).strings();
+      ElementwiseStrings.forRanges(
+          call, (from, to) -> regex.replaceAll(texts, from, to, rewrite, all, out));
     };
   }
 }

@@ -15,6 +15,7 @@ import dev.millrace.kernel.array.index.Indices;
 import dev.millrace.kernel.array.index.Rows;
 import dev.millrace.kernel.array.index.ShapeRules;
 import dev.millrace.ops.Dimensions;
+import dev.millrace.threads.Workers;
 import dev.millrace.types.DType;
 import dev.millrace.types.Shape;
 import dev.millrace.types.StatusCode;
@@ -26,6 +27,8 @@ import java.util.stream.IntStream;
 
 /** Ops that concatenate strings. */
 public final class StringJoins {
+  private static final int COST_PER_PART = 30;
+
   private StringJoins() {}
 
   static void register(Kernels kernels) {
@@ -71,14 +74,24 @@ public final class StringJoins {
     byte[] separator = setup.attrs().getBytes("separator");
     return call -> {
       HostTensor output = call.output(0);
-      byte[][] parts = new byte[call.inputCount()][];
-      for (int i = 0; i < output.size(); i++) {
-        for (int k = 0; k < parts.length; k++) {
-          HostTensor input = call.input(k);
-          parts[k] = input.strings()[input.rank() == 0 ? 0 : i];
-        }
-        output.strings()[i] = join(parts, 0, parts.length, separator);
+      byte[][] joined = output.strings();
+      byte[][][] inputs = new byte[call.inputCount()][][];
+      int[] steps = new int[inputs.length];
+      for (int k = 0; k < inputs.length; k++) {
+        inputs[k] = call.input(k).strings();
+        steps[k] = call.input(k).rank() == 0 ? 0 : 1;
       }
+      Workers.RangeTask task =
+          (from, to) -> {
+            byte[][] parts = new byte[inputs.length][];
+            for (int i = from; i < to; i++) {
+              for (int k = 0; k < parts.length; k++) {
+                parts[k] = inputs[k][i * steps[k]];
+              }
+              joined[i] = join(parts, 0, parts.length, separator);
+            }
+          };
+      call.workers().forRanges(output.size(), (long) COST_PER_PART * inputs.length, task);
     };
   }
 

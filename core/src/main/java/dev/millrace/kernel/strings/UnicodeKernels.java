@@ -6,6 +6,7 @@ import static dev.millrace.host.Arguments.require;
 import dev.millrace.graph.ShapeContext;
 import dev.millrace.graph.ShapeRule;
 import dev.millrace.host.HostTensor;
+import dev.millrace.host.Storage;
 import dev.millrace.kernel.Kernel;
 import dev.millrace.kernel.KernelSetup;
 import dev.millrace.kernel.Kernels;
@@ -13,8 +14,7 @@ import dev.millrace.kernel.RowSplits;
 import dev.millrace.ops.Dimensions;
 import dev.millrace.types.Shape;
 import java.nio.charset.Charset;
-import java.util.stream.IntStream;
-import java.util.stream.LongStream;
+import java.util.Arrays;
 
 /** Ops between encoded text and code points. */
 final class UnicodeKernels {
@@ -42,26 +42,47 @@ final class UnicodeKernels {
 
     return call -> {
       HostTensor input = call.input(0);
-      IntStream.Builder codes = IntStream.builder();
-      LongStream.Builder offsets = LongStream.builder();
+      var found = new CodePoints(call.outputCount() == 3);
       long[] splits = new long[input.size() + 1];
       for (int i = 0; i < input.size(); i++) {
-        int end = i + 1;
-        splits[end] = splits[i];
-        decoder.decode(
-            input.strings()[i],
-            (code, offset) -> {
-              codes.add(code);
-              offsets.add(offset);
-              splits[end]++;
-            });
+        decoder.decode(input.strings()[i], found);
+        splits[i + 1] = found.count;
       }
       RowSplits.emit(splits, call, 0);
-      call.setOutput(1, HostTensor.vector(codes.build().toArray()));
+      Shape shape = Shape.of(found.count);
+      System.arraycopy(found.codes, 0, call.output(1, shape).ints(), 0, found.count);
       if (call.outputCount() == 3) {
-        call.setOutput(2, HostTensor.vector(offsets.build().toArray()));
+        long[] offsets = call.output(2, shape).longs();
+        for (int i = 0; i < found.count; i++) {
+          offsets[i] = found.offsets[i];
+        }
       }
     };
+  }
+
+  /** Gathers code points, and their offsets if those are wanted. */
+  private static final class CodePoints implements TextDecoder.Sink {
+    private final boolean keepsOffsets;
+    private int[] codes = new int[0];
+    private int[] offsets = codes;
+    private int count;
+
+    CodePoints(boolean keepsOffsets) {
+      this.keepsOffsets = keepsOffsets;
+    }
+
+    @Override
+    public void accept(int code, int offset) {
+      if (count == codes.length) {
+        int capacity = Storage.sizeOf(Shape.of(Math.max(count + 1L, Math.min(2L * count + 64, Storage.MAX_ELEMENTS))));
+        codes = Arrays.copyOf(codes, capacity);
+        offsets = keepsOffsets ? Arrays.copyOf(offsets, capacity) : offsets;
+      }
+      if (keepsOffsets) {
+        offsets[count] = offset;
+      }
+      codes[count++] = code;
+    }
   }
 
   private static void encodeShape(ShapeContext shapes) {

@@ -62,10 +62,14 @@ final class Utf8 {
 
   /** Returns the position of the first malformed byte from {@code from} on, or else the end. */
   static int endOfValid(byte[] text, int from) {
-    int at = from;
+    int at = Ascii.endOfRun(text, from);
     for (int width; at < text.length && (width = widthAt(text, at)) > 0; ) {
       at += width;
     }
     return at;
+  }
+
+  static boolean isValid(byte[] text) {
+    return endOfValid(text, 0) == text.length;
   }
 }

@@ -24,6 +24,8 @@ import java.util.Random;
 import java.util.function.Function;
 import java.util.stream.IntStream;
 import java.util.stream.LongStream;
+import net.jqwik.api.ForAll;
+import net.jqwik.api.Property;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -48,6 +50,25 @@ class LookupKernelsTest {
 
   private static void change(String op, HostTensor... inputs) {
     Ops.run(op, Attributes.NONE, inputs);
+  }
+
+  /** Few different bytes, among them zero, make keys that differ in one place or only in length. */
+  @Property(tries = 30)
+  void findsManyStringsAsAMapDoes(@ForAll long seed) {
+    var random = new Random(seed);
+    String[] keys = new String[random.nextInt(1, 5000)];
+    Arrays.setAll(
+        keys, _ -> Integer.toBinaryString(random.nextInt(1, 4 << random.nextInt(11))).substring(1).replace('0', '\0'));
+    String[] stored = Arrays.copyOf(keys, keys.length / 8);
+    Map<String, Long> expected = new HashMap<>();
+    long[] ids = LongStream.range(0, stored.length).toArray();
+    for (int i = 0; i < stored.length; i++) {
+      expected.put(stored[i], ids[i]);
+    }
+    HostTensor table = Ops.one("AnonymousMutableHashTable", toInt64(DType.STRING));
+    change("LookupTableInsertV2", table, vector(stored), HostTensor.vector(ids));
+    assertThat(find(table, vector(keys)))
+        .isEqualTo(Arrays.stream(keys).mapToLong(key -> expected.getOrDefault(key, -1L)).toArray());
   }
 
   @Test
