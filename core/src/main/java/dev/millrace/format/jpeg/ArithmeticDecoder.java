@@ -1,5 +1,6 @@
 package dev.millrace.format.jpeg;
 
+import dev.millrace.format.jpeg.dct.ZigZag;
 import dev.millrace.format.jpeg.Coefficients.Row;
 import java.util.Arrays;
 

@@ -1,5 +1,7 @@
 package dev.millrace.format.jpeg;
 
+import dev.millrace.format.jpeg.dct.ZigZag;
+
 /**
  * Reads Huffman-coded data. Past a marker it gives zeros.
  *
@@ -10,7 +12,6 @@ final class BitReader {
   private static final int LOOK_AHEAD = 8;
   private static final int EAGER_LOOK_AHEAD = 17;
   private static final int EAGER_BYTES = 6;
-  private static final long ONES = 0x0101010101010101L;
 
   private final JpegInput input;
 
@@ -141,8 +142,7 @@ final class BitReader {
     int bytes = lookAhead == EAGER_LOOK_AHEAD ? EAGER_BYTES : (Long.SIZE - count) >> 3;
     if (input.remaining() >= Long.BYTES) {
       long next = input.peekLong() & (-1L << (Long.SIZE - 8 * bytes));
-      boolean hasByteOfOnes = ((~next - ONES) & next & (ONES << 7)) != 0;
-      if (!hasByteOfOnes) {
+      if (!Marker.hasByteOfOnes(next)) {
         buffer |= next >>> count;
         count += 8 * bytes;
         input.advance(bytes);

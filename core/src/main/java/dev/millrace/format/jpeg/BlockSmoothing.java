@@ -1,5 +1,6 @@
 package dev.millrace.format.jpeg;
 
+import dev.millrace.format.jpeg.dct.ZigZag;
 import java.util.Arrays;
 
 /**

@@ -9,7 +9,7 @@ final class Coefficients {
    *
    * @param values 64 for each block, row by row
    * @param nonzero for each block, a bit for each AC coefficient in zigzag order that is not 0;
-   *     only {@link ProgressiveDecoder} keeps it
+   *     of the decoders only {@link ProgressiveDecoder} keeps it
    */
   @SuppressWarnings("ArrayRecordComponent") // Rows are never compared.
   record Row(short[] values, long[] nonzero) {}

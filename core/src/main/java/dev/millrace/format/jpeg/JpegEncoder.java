@@ -4,8 +4,11 @@ import static dev.millrace.host.Arguments.require;
 import static java.nio.charset.StandardCharsets.US_ASCII;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.millrace.format.jpeg.dct.ForwardDct;
+import dev.millrace.format.jpeg.dct.ZigZag;
 import dev.millrace.host.HostTensor;
 import dev.millrace.host.Limits;
+import dev.millrace.threads.Workers;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
@@ -90,7 +93,7 @@ public final class JpegEncoder {
   }
 
   /** Encodes [height, width, 1 or 3] of uint8. */
-  public static byte[] encode(HostTensor image, Options options) {
+  public static byte[] encode(HostTensor image, Options options, ForwardDct.Factory dct, Workers workers) {
     require(
         image.size() > 0
             && Math.max(image.dim(0), image.dim(1)) <= Frame.MAX_SIDE
@@ -98,7 +101,7 @@ public final class JpegEncoder {
         "A JPEG has sides from 1 to %d and fewer than 2^29 pixels, but the shape is %s.",
         Frame.MAX_SIDE,
         image.shape());
-    return new JpegEncoder(image, options).write(image);
+    return new JpegEncoder(image, options).write(image, dct, workers);
   }
 
   private int[] scaled(int[][] table) {
@@ -109,19 +112,17 @@ public final class JpegEncoder {
     return steps;
   }
 
-  private byte[] write(HostTensor image) {
+  private byte[] write(HostTensor image, ForwardDct.Factory dct, Workers workers) {
     out.writeMarker(Marker.START_OF_IMAGE);
     writeMetadata();
     writeQuantization();
     writeFrame();
-    var coefficients = new Coefficients(frame, frame.bands());
-    var pixels = new PixelReader(frame, image, quantization);
-    for (int band = 0; band < frame.bands(); band++) {
-      pixels.read(band, coefficients);
-    }
+    boolean optimizesCodes = options.optimizesCodes() || options.isProgressive();
+    var source =
+        new CoefficientSource(
+            frame, optimizesCodes, workers, () -> new PixelReader(frame, image, quantization, dct));
     for (Scan scan : scans()) {
-      ScanWriter.write(
-          frame, scan, coefficients, options.optimizesCodes() || options.isProgressive(), out);
+      ScanWriter.write(frame, scan, source, optimizesCodes, out);
     }
     out.writeMarker(Marker.END_OF_IMAGE);
     return out.toByteArray();

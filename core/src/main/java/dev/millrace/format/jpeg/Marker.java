@@ -27,6 +27,12 @@ final class Marker {
 
   private Marker() {}
 
+  /** Tells whether one of eight bytes is 0xff, with which a marker starts. */
+  static boolean hasByteOfOnes(long bytes) {
+    long ones = 0x0101010101010101L;
+    return ((~bytes - ones) & bytes & (ones << 7)) != 0;
+  }
+
   static boolean isRestart(int marker) {
     return (marker & ~7) == FIRST_RESTART;
   }

@@ -1,5 +1,6 @@
 package dev.millrace.format.jpeg;
 
+import dev.millrace.format.jpeg.dct.ZigZag;
 import dev.millrace.format.jpeg.Coefficients.Row;
 
 /** Decodes a Huffman-coded scan of a progressive file (section G.2). */

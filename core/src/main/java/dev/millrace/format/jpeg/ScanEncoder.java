@@ -1,5 +1,6 @@
 package dev.millrace.format.jpeg;
 
+import dev.millrace.format.jpeg.dct.ZigZag;
 import dev.millrace.format.jpeg.Coefficients.Row;
 
 /** Turns the blocks of a scan into symbols and bits: sequential (F.1.2) or progressive (G.1.2). */
@@ -10,6 +11,25 @@ final class ScanEncoder extends ScanWalk {
     void symbol(int table, int symbol, int value, int bits);
 
     void bit(int value);
+
+    /** Takes a number that follows a run of up to 15 zeros. */
+    default void value(int table, int run, int value) {
+      int size = Integer.SIZE - Integer.numberOfLeadingZeros(Math.abs(value));
+      symbol(table, run << 4 | size, value + (value >> 31), size);
+    }
+
+    /** Takes a set of a block's AC coefficients, which follow number {@code before}. */
+    default void coefficients(int table, short[] values, int at, long set, int before) {
+      int previous = before;
+      for (long left = set; left != 0; left &= left - 1) {
+        int k = Long.numberOfTrailingZeros(left);
+        for (; k - previous > 16; previous += 16) {
+          symbol(table, SIXTEEN_ZEROS, 0, 0);
+        }
+        value(table, k - previous - 1, values[at + ZigZag.position(k)]);
+        previous = k;
+      }
+    }
   }
 
   static final int FIRST_AC_TABLE = 2;
@@ -22,6 +42,15 @@ final class ScanEncoder extends ScanWalk {
 
   private final Sink sink;
   private final int[] predictions;
+  private final int[] dcTables;
+  private final int[] acTables;
+
+  /** The set of the AC coefficients that the scan covers. */
+  private final long range;
+
+  /** A block without the bits that later scans hold. */
+  private final short[] shifted = new short[64];
+
   private int acTable;
 
   /** How many blocks have ended without that having been written. */
@@ -37,6 +66,13 @@ final class ScanEncoder extends ScanWalk {
     super(frame, scan);
     this.sink = sink;
     this.predictions = new int[scan.parts().size()];
+    this.dcTables = new int[predictions.length];
+    this.acTables = new int[predictions.length];
+    for (int i = 0; i < predictions.length; i++) {
+      dcTables[i] = scan.parts().get(i).dcTable();
+      acTables[i] = FIRST_AC_TABLE + scan.parts().get(i).acTable();
+    }
+    this.range = (-1L << scan.first()) & (-1L >>> (63 - scan.last()));
   }
 
   @Override
@@ -46,22 +82,21 @@ final class ScanEncoder extends ScanWalk {
 
   @Override
   void visit(int part, Row row, int x) {
-    Scan.Part tables = scan.parts().get(part);
     if (scan.first() == 0) {
       int value = row.values()[64 * x] >> scan.lowBit();
       if (scan.isRefinement()) {
         sink.bit(value);
       } else {
-        writeValue(tables.dcTable(), 0, value - predictions[part]);
+        sink.value(dcTables[part], 0, value - predictions[part]);
         predictions[part] = value;
       }
     }
     if (scan.last() > 0) {
-      acTable = FIRST_AC_TABLE + tables.acTable();
+      acTable = acTables[part];
       if (scan.isRefinement()) {
-        refineAc(row.values(), 64 * x);
+        refineAc(row.values(), 64 * x, row.nonzero()[x] & range);
       } else {
-        writeAc(row.values(), 64 * x);
+        writeAc(row.values(), 64 * x, row.nonzero()[x] & range);
       }
     }
   }
@@ -71,40 +106,47 @@ final class ScanEncoder extends ScanWalk {
     writeEmptyBlocks();
   }
 
-  private void writeValue(int table, int run, int value) {
-    int size = Integer.SIZE - Integer.numberOfLeadingZeros(Math.abs(value));
-    sink.symbol(table, run << 4 | size, value + (value >> 31), size);
-  }
-
-  /** Returns the set of the scan's AC coefficients that have at least this magnitude. */
-  private long atLeast(int magnitude, short[] values, int at) {
+  /** Returns those of a set of nonzero coefficients that have a bit set from {@code bit} up. */
+  private static long reaching(int bit, short[] values, int at, long nonzero) {
+    if (bit == 0) {
+      return nonzero;
+    }
     long set = 0;
-    for (int k = Math.max(scan.first(), 1); k <= scan.last(); k++) {
-      set |= (long) ((magnitude - 1 - Math.abs(values[at + ZigZag.position(k)])) >>> 31) << k;
+    for (long left = nonzero; left != 0; left &= left - 1) {
+      int k = Long.numberOfTrailingZeros(left);
+      set |= (long) (-(Math.abs(values[at + ZigZag.position(k)]) >> bit) >>> 31) << k;
     }
     return set;
   }
 
-  private void writeAc(short[] values, int at) {
-    int next = Math.max(scan.first(), 1);
-    for (long left = atLeast(1 << scan.lowBit(), values, at); left != 0; left &= left - 1) {
-      int k = Long.numberOfTrailingZeros(left);
-      int value = values[at + ZigZag.position(k)];
+  private void writeAc(short[] values, int at, long candidates) {
+    long set = reaching(scan.lowBit(), values, at, candidates);
+    if (set != 0) {
       writeEmptyBlocks();
-      for (; k - next > 15; next += 16) {
-        sink.symbol(acTable, SIXTEEN_ZEROS, 0, 0);
+      int before = Math.max(scan.first() - 1, 0);
+      if (scan.lowBit() == 0) {
+        sink.coefficients(acTable, values, at, set, before);
+      } else {
+        sink.coefficients(acTable, shift(values, at, set), 0, set, before);
       }
-      writeValue(acTable, k - next, Integer.signum(value) * (Math.abs(value) >> scan.lowBit()));
-      next = k + 1;
     }
-    if (next <= scan.last()) {
+    if (set >>> scan.last() == 0) {
       endBlock();
     }
   }
 
-  private void refineAc(short[] values, int at) {
-    long known = atLeast(2 << scan.lowBit(), values, at);
-    long nonzero = atLeast(1 << scan.lowBit(), values, at);
+  private short[] shift(short[] values, int at, long set) {
+    for (long left = set; left != 0; left &= left - 1) {
+      int position = ZigZag.position(Long.numberOfTrailingZeros(left));
+      int value = values[at + position];
+      shifted[position] = (short) (Integer.signum(value) * (Math.abs(value) >> scan.lowBit()));
+    }
+    return shifted;
+  }
+
+  private void refineAc(short[] values, int at, long candidates) {
+    long nonzero = reaching(scan.lowBit(), values, at, candidates);
+    long known = reaching(scan.lowBit() + 1, values, at, nonzero);
     int next = scan.first();
     int run = 0;
     for (long left = nonzero; left != 0; left &= left - 1) {

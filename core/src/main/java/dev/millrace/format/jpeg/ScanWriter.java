@@ -29,10 +29,10 @@ final class ScanWriter implements ScanEncoder.Sink {
   }
 
   static void write(
-      Frame frame, Scan scan, Coefficients coefficients, boolean optimizesCodes, JpegOutput out) {
+      Frame frame, Scan scan, CoefficientSource source, boolean optimizesCodes, JpegOutput out) {
     var census = new Census();
     if (optimizesCodes) {
-      encode(frame, scan, coefficients, census);
+      encode(frame, scan, source, census);
     }
     var writer = new ScanWriter(out);
     for (Scan.Part part : scan.parts()) {
@@ -47,7 +47,8 @@ final class ScanWriter implements ScanEncoder.Sink {
       }
     }
     writer.writeHeader(scan);
-    encode(frame, scan, coefficients, writer);
+    out.startBits();
+    encode(frame, scan, source, writer);
     out.endBits();
   }
 
@@ -58,10 +59,10 @@ final class ScanWriter implements ScanEncoder.Sink {
   }
 
   private static void encode(
-      Frame frame, Scan scan, Coefficients coefficients, ScanEncoder.Sink sink) {
+      Frame frame, Scan scan, CoefficientSource source, ScanEncoder.Sink sink) {
     var encoder = new ScanEncoder(frame, scan, sink);
     for (int band = 0; band < frame.bands(); band++) {
-      encoder.walk(coefficients, band);
+      encoder.walk(source.holding(band), band);
     }
     encoder.finish();
   }
@@ -94,6 +95,15 @@ final class ScanWriter implements ScanEncoder.Sink {
   public void symbol(int table, int symbol, int value, int bits) {
     int word = words[table][symbol];
     out.writeBits((word >> 8) << bits | (value & ((1 << bits) - 1)), (word & 0xff) + bits);
+  }
+
+  @Override
+  public void coefficients(int table, short[] values, int at, long set, int before) {
+    long left = out.writeCoefficients(words[table], values, at, set, before);
+    if (left != 0) {
+      int last = Math.max(before, 63 - Long.numberOfLeadingZeros(set ^ left));
+      ScanEncoder.Sink.super.coefficients(table, values, at, left, last);
+    }
   }
 
   @Override

@@ -5,6 +5,7 @@ import static dev.millrace.host.Arguments.invalid;
 import static dev.millrace.host.Arguments.require;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
+import dev.millrace.format.jpeg.dct.ZigZag;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;

@@ -1,17 +1,15 @@
 package dev.millrace.kernel.image;
 
+import dev.millrace.cpu.image.Interpolation;
 import dev.millrace.host.HostTensor;
 import dev.millrace.kernel.KernelCall;
 import dev.millrace.types.DType;
 
 /**
  * ResizeBilinear. Each input row that is needed is stretched once, and output rows are blends of
- * two stretched rows. The loops run over arrays from index zero, which C2 vectorises.
+ * two stretched rows.
  */
 final class BilinearResize {
-  /** From this many channels on, it pays to loop over the channels of each pixel. */
-  private static final int MANY_CHANNELS = 16;
-
   private final ImageBatch in;
   private final ImageBatch out;
   private final Grid rows;
@@ -47,9 +45,8 @@ final class BilinearResize {
 
   private void resizeRows(int from, int to) {
     int length = out.rowLength();
-    float[] top = new float[length];
-    float[] bottom = new float[length];
-    float[] blend = new float[length];
+    float[] top = new float[length + Interpolation.PADDING];
+    float[] bottom = new float[top.length];
     int inTop = -1;
     int inBottom = -1;
     for (int row = from; row < to; row++) {
@@ -66,41 +63,12 @@ final class BilinearResize {
       }
       inTop = above;
       inBottom = below;
-      blend(top, bottom, rows.fraction(y), blend);
-      System.arraycopy(blend, 0, out.values, row * length, length);
-    }
-  }
-
-  private static void blend(float[] a, float[] b, float weight, float[] result) {
-    for (int i = 0; i < result.length; i++) {
-      result[i] = a[i] + (b[i] - a[i]) * weight;
+      Interpolation.betweenRuns(
+          top, 0, bottom, 0, rows.fraction(y), length, out.values, row * length);
     }
   }
 
   private void stretch(int row, float[] line) {
-    if (in.channels >= MANY_CHANNELS) {
-      stretchByPixel(row, line);
-      return;
-    }
-    float[] values = in.values;
-    int channels = in.channels;
-    for (int c = 0; c < channels; c++) {
-      for (int x = 0, at = c; x < left.length; x++, at += channels) {
-        float a = values[row + c + left[x]];
-        line[at] = a + (values[row + c + right[x]] - a) * fraction[x];
-      }
-    }
-  }
-
-  private void stretchByPixel(int row, float[] line) {
-    int channels = in.channels;
-    float[] a = new float[channels];
-    float[] b = new float[channels];
-    for (int x = 0; x < left.length; x++) {
-      System.arraycopy(in.values, row + left[x], a, 0, channels);
-      System.arraycopy(in.values, row + right[x], b, 0, channels);
-      blend(a, b, fraction[x], a);
-      System.arraycopy(a, 0, line, x * channels, channels);
-    }
+    Interpolation.stretch(in.values, row, left, right, fraction, in.channels, line);
   }
 }

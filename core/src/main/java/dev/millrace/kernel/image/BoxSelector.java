@@ -62,28 +62,25 @@ record BoxSelector(int limit, float maxOverlap, float minScore, float sigma) {
 
   /** Selects from {@code count} boxes, whose scores are at {@code start + i * stride}. */
   List<Pick> select(float[] scores, int start, int stride, int count, Overlap overlap) {
-    var candidates = new ScoreHeap();
-    for (int i = 0; i < count; i++) {
-      if (scores[start + i * stride] > minScore) {
-        candidates.add(i, scores[start + i * stride]);
-      }
-    }
+    var candidates = new ScoreTournament(scores, start, stride, count, minScore);
     List<Pick> picks = new ArrayList<>();
     int[] picksSeen = new int[sigma > 0 ? count : 0];
     while (picks.size() < limit && !candidates.isEmpty()) {
       float score = candidates.bestScore();
-      int box = candidates.removeBest();
+      int box = candidates.best();
       if (sigma > 0) {
         float lowered = soften(score, box, picks.subList(picksSeen[box], picks.size()), overlap);
         picksSeen[box] = picks.size();
         if (lowered == score) {
           picks.add(new Pick(box, score));
         } else if (lowered > minScore) {
-          candidates.add(box, lowered);
+          candidates.rescoreBest(lowered);
+          continue;
         }
       } else if (!isSuppressed(box, picks, overlap)) {
         picks.add(new Pick(box, score));
       }
+      candidates.removeBest();
     }
     return picks;
   }

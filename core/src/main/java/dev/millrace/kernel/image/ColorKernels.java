@@ -2,37 +2,39 @@ package dev.millrace.kernel.image;
 
 import static dev.millrace.host.Arguments.require;
 
+import dev.millrace.cpu.loops.Loop;
+import dev.millrace.cpu.loops.Loops;
 import dev.millrace.graph.ShapeContext;
 import dev.millrace.graph.ShapeRule;
 import dev.millrace.host.HostTensor;
-import dev.millrace.kernel.KernelCall;
+import dev.millrace.kernel.Kernel;
 import dev.millrace.kernel.Kernels;
-import dev.millrace.ops.Dimensions;
 import dev.millrace.types.DType;
 import dev.millrace.types.Shape;
+import java.util.Arrays;
 
 /** Conversions between RGB and HSV, and changes of hue, saturation and contrast. */
 final class ColorKernels {
-  private ColorKernels() {}
+  private static final int PIXELS_AT_ONCE = 512;
+  private static final int COST_PER_PIXEL = 15;
 
-  /** Rewrites the three channels that start at an offset. */
-  @FunctionalInterface
-  private interface PixelRule {
-    void apply(double[] pixels, int at);
-  }
+  /** Of a formula's inputs, the fourth is one value for all pixels. */
+  private static final int UNIFORM_INPUTS = 1 << 3;
+
+  private ColorKernels() {}
 
   static void register(Kernels kernels) {
     ShapeRule colors =
         shapes -> shapes.setOutput(0, threeChannels(shapes.inputOfRankAtLeast(0, 1)));
-    kernels.addPlain("RGBToHSV", colors, call -> map(call, ColorKernels::toHsv));
-    kernels.addPlain("HSVToRGB", colors, call -> map(call, ColorKernels::toRgb));
+    kernels.add("RGBToHSV", colors, _ -> mapping("RGBToHSV"));
+    kernels.add("HSVToRGB", colors, _ -> mapping("HSVToRGB"));
     ShapeRule adjusted = shapes -> shapes.setOutput(0, threeChannels(adjustedImages(shapes)));
-    kernels.addPlain("AdjustHue", adjusted, ColorKernels::adjustHue);
-    kernels.addPlain("AdjustSaturation", adjusted, ColorKernels::adjustSaturation);
+    kernels.add("AdjustHue", adjusted, _ -> mapping("AdjustHue"));
+    kernels.add("AdjustSaturation", adjusted, _ -> mapping("AdjustSaturation"));
     kernels.addPlain(
         "AdjustContrastv2",
         shapes -> shapes.setOutput(0, adjustedImages(shapes)),
-        ColorKernels::adjustContrast);
+        AdjustContrast::run);
   }
 
   private static Shape adjustedImages(ShapeContext shapes) {
@@ -46,107 +48,65 @@ final class ColorKernels {
     return images.with(-1, 3);
   }
 
-  private static double[] writableCopy(HostTensor tensor) {
-    return (tensor.dtype() == DType.FLOAT64 ? tensor.copy() : tensor).toDoubles();
+  private static Kernel mapping(String op) {
+    Loop loop = Loops.of(ColorFormulas.of(op)).get(UNIFORM_INPUTS);
+    return call -> {
+      HostTensor input = call.input(0);
+      HostTensor output = call.output(0);
+      boolean isNative = input.dtype() == DType.FLOAT32 || input.dtype() == DType.FLOAT64;
+      Object in = isNative ? input.array() : input.toDoubles();
+      Object out = isNative ? output.array() : in;
+      double amount = call.inputCount() > 1 ? call.input(1).asDouble() : 0;
+      call.workers()
+          .forRanges(
+              input.size() / 3, COST_PER_PIXEL, (from, to) -> map(loop, amount, in, out, from, to));
+      if (!isNative) {
+        output.store(out);
+      }
+    };
   }
 
-  private static void map(KernelCall call, PixelRule rule) {
-    double[] pixels = writableCopy(call.input(0));
-    call.workers()
-        .forRanges(
-            pixels.length / 3,
-            40,
-            (from, to) -> {
-              for (int i = from; i < to; i++) {
-                rule.apply(pixels, 3 * i);
-              }
-            });
-    call.output(0).store(pixels);
-  }
-
-  private static double max(double[] pixels, int at) {
-    return Math.max(pixels[at], Math.max(pixels[at + 1], pixels[at + 2]));
-  }
-
-  private static double range(double[] pixels, int at) {
-    return max(pixels, at) - Math.min(pixels[at], Math.min(pixels[at + 1], pixels[at + 2]));
-  }
-
-  /** Returns the hue as a fraction of a turn. */
-  private static double hue(double[] pixels, int at) {
-    double red = pixels[at];
-    double green = pixels[at + 1];
-    double blue = pixels[at + 2];
-    double max = max(pixels, at);
-    double range = range(pixels, at);
-    double sixths =
-        red == max
-            ? (green - blue) / range
-            : green == max ? (blue - red) / range + 2 : (red - green) / range + 4;
-    return range > 0 ? sixths / 6 + (sixths < 0 ? 1 : 0) : 0;
-  }
-
-  /** Writes the colour of a hue whose channels span {@code range} below {@code max}. */
-  private static void paint(double hue, double max, double range, double[] pixels, int at) {
-    double sixths = 6 * hue;
-    double min = max - range;
-    pixels[at] = min + range * Math.clamp(Math.abs(sixths - 3) - 1, 0, 1);
-    pixels[at + 1] = min + range * Math.clamp(2 - Math.abs(sixths - 2), 0, 1);
-    pixels[at + 2] = min + range * Math.clamp(2 - Math.abs(sixths - 4), 0, 1);
-  }
-
-  private static void toHsv(double[] pixels, int at) {
-    double value = max(pixels, at);
-    double saturation = value > 0 ? range(pixels, at) / value : 0;
-    pixels[at] = hue(pixels, at);
-    pixels[at + 1] = saturation;
-    pixels[at + 2] = value;
-  }
-
-  private static void toRgb(double[] pixels, int at) {
-    paint(pixels[at], pixels[at + 2], pixels[at + 1] * pixels[at + 2], pixels, at);
-  }
-
-  private static void adjustHue(KernelCall call) {
-    double delta = call.input(1).asDouble();
-    map(
-        call,
-        (pixels, at) -> {
-          double hue = hue(pixels, at) + delta;
-          paint(hue - Math.floor(hue), max(pixels, at), range(pixels, at), pixels, at);
-        });
-  }
-
-  private static void adjustSaturation(KernelCall call) {
-    double scale = call.input(1).asDouble();
-    map(
-        call,
-        (pixels, at) -> {
-          toHsv(pixels, at);
-          pixels[at + 1] = Math.clamp(pixels[at + 1] * scale, 0, 1);
-          toRgb(pixels, at);
-        });
-  }
-
-  /** Moves each value away from the mean of its channel in its image. */
-  private static void adjustContrast(KernelCall call) {
-    HostTensor images = call.input(0);
-    double factor = call.input(1).asDouble();
-    double[] values = writableCopy(images);
-    int channels = images.dim(-1);
-    int imageSize = Dimensions.product(images.shape(), images.rank() - 3, images.rank());
-    for (int start = 0; start < values.length; start += imageSize) {
-      for (int c = start; c < start + channels; c++) {
-        double sum = 0;
-        for (int i = c; i < start + imageSize; i += channels) {
-          sum += values[i];
-        }
-        double mean = sum * channels / imageSize;
-        for (int i = c; i < start + imageSize; i += channels) {
-          values[i] = (values[i] - mean) * factor + mean;
-        }
+  /** Takes some pixels at a time apart into channels, on which the loop runs in place. */
+  private static void map(Loop loop, double amount, Object in, Object out, int from, int to) {
+    double[][] planes = new double[3][Math.min(PIXELS_AT_ONCE, to - from)];
+    Object[] operands = {
+      planes[0], planes[1], planes[2], new double[] {amount}, planes[0], planes[1], planes[2]
+    };
+    int[] offsets = new int[operands.length];
+    for (int first = from; first < to; first += PIXELS_AT_ONCE) {
+      int count = Math.min(PIXELS_AT_ONCE, to - first);
+      for (int c = 0; c < 3; c++) {
+        load(in, 3 * first + c, count, planes[c]);
+      }
+      Arrays.fill(offsets, 0);
+      loop.run(operands, offsets, count);
+      for (int c = 0; c < 3; c++) {
+        store(planes[c], count, out, 3 * first + c);
       }
     }
-    call.output(0).store(values);
+  }
+
+  private static void load(Object pixels, int at, int count, double[] plane) {
+    if (pixels instanceof float[] floats) {
+      for (int i = 0; i < count; i++) {
+        plane[i] = floats[at + 3 * i];
+      }
+    } else {
+      for (int i = 0; i < count; i++) {
+        plane[i] = ((double[]) pixels)[at + 3 * i];
+      }
+    }
+  }
+
+  private static void store(double[] plane, int count, Object pixels, int at) {
+    if (pixels instanceof float[] floats) {
+      for (int i = 0; i < count; i++) {
+        floats[at + 3 * i] = (float) plane[i];
+      }
+    } else {
+      for (int i = 0; i < count; i++) {
+        ((double[]) pixels)[at + 3 * i] = plane[i];
+      }
+    }
   }
 }

@@ -1,8 +1,11 @@
 package dev.millrace.kernel.image;
 
+import static dev.millrace.cpu.image.Interpolation.between;
+import static dev.millrace.cpu.image.Interpolation.betweenRuns;
 import static dev.millrace.host.Arguments.invalid;
 import static dev.millrace.host.Arguments.require;
 
+import dev.millrace.cpu.image.Interpolation;
 import dev.millrace.graph.Attributes;
 import dev.millrace.graph.ShapeContext;
 import dev.millrace.host.HostTensor;
@@ -158,34 +161,45 @@ record CropAndResize(boolean nearest, float outside) {
     void visit(int box, int y, int x, Cell cell);
   }
 
-  private static float between(float a, float b, float fraction) {
-    return a + (b - a) * fraction;
-  }
-
   private void crop(KernelCall call) {
     var in = new ImageBatch(call.input(0));
     var out = new ImageBatch(call.output(0));
     var boxes = new Boxes(call, 1, in, out);
-    float[] image = in.values;
-    Visitor sample =
-        (box, y, x, cell) -> {
-          int at = out.offset(box, y, x);
-          if (nearest) {
-            System.arraycopy(image, cell.topLeft(), out.values, at, out.channels);
-            return;
-          }
-          for (int c = 0; c < out.channels; c++) {
-            out.values[at + c] = between(cell.top(image, c), cell.bottom(image, c), cell.down());
-          }
-        };
     call.workers()
         .forRanges(
             out.count,
             8L * out.height * out.rowLength(),
             (from, to) -> {
-              Arrays.fill(out.values, out.offset(from, 0, 0), out.offset(to, 0, 0), outside);
-              boxes.visit(from, to, sample);
+              Visitor sampler = sampler(in.values, out);
+              for (int box = from; box < to; box++) {
+                Arrays.fill(out.values, out.offset(box, 0, 0), out.offset(box + 1, 0, 0), outside);
+                boxes.visit(box, box + 1, sampler);
+              }
             });
+  }
+
+  /** Returns what writes the pixels of crops, for one thread. */
+  private Visitor sampler(float[] image, ImageBatch out) {
+    int channels = out.channels;
+    if (nearest) {
+      return (box, y, x, cell) ->
+          System.arraycopy(image, cell.topLeft(), out.values, out.offset(box, y, x), channels);
+    }
+    if (channels < Interpolation.MANY_CHANNELS) {
+      return (box, y, x, cell) -> {
+        for (int c = 0, at = out.offset(box, y, x); c < channels; c++) {
+          out.values[at + c] = between(cell.top(image, c), cell.bottom(image, c), cell.down());
+        }
+      };
+    }
+    float[] top = new float[channels];
+    float[] bottom = new float[channels];
+    return (box, y, x, cell) -> {
+      float across = cell.across();
+      betweenRuns(image, cell.topLeft(), image, cell.topRight(), across, channels, top, 0);
+      betweenRuns(image, cell.bottomLeft(), image, cell.bottomRight(), across, channels, bottom, 0);
+      betweenRuns(top, 0, bottom, 0, cell.down(), channels, out.values, out.offset(box, y, x));
+    };
   }
 
   private void imageGradient(KernelCall call) {

@@ -2,10 +2,12 @@ package dev.millrace.kernel.image;
 
 import static dev.millrace.host.Arguments.require;
 
+import dev.millrace.cpu.image.JpegTransform;
 import dev.millrace.format.jpeg.JpegEncoder;
 import dev.millrace.graph.Attributes;
 import dev.millrace.graph.ShapeContext;
 import dev.millrace.host.HostTensor;
+import dev.millrace.kernel.KernelCall;
 import dev.millrace.kernel.Kernels;
 import dev.millrace.kernel.array.index.ShapeRules;
 import dev.millrace.types.Shape;
@@ -35,15 +37,18 @@ final class EncodeKernels {
         EncodeKernels::jpegShape,
         setup -> {
           JpegEncoder.Options options = jpegOptions(setup.attrs());
-          return call -> call.output(0).strings()[0] = JpegEncoder.encode(call.input(0), options);
+          return call -> encodeJpeg(call, options);
         });
     kernels.addPlain(
         "EncodeJpegVariableQuality",
         EncodeKernels::jpegShape,
-        call -> {
-          var options = JpegEncoder.Options.ofQuality(call.input(1).asInt());
-          call.output(0).strings()[0] = JpegEncoder.encode(call.input(0), options);
-        });
+        call -> encodeJpeg(call, JpegEncoder.Options.ofQuality(call.input(1).asInt())));
+  }
+
+  private static void encodeJpeg(KernelCall call, JpegEncoder.Options options) {
+    HostTensor image = call.input(0);
+    call.output(0).strings()[0] =
+        JpegEncoder.encode(image, options, JpegTransform.forSamples(image.size()), call.workers());
   }
 
   private static JpegEncoder.Options jpegOptions(Attributes attrs) {

@@ -31,6 +31,9 @@ final class PngDecoder {
   /** libpng's limit, which keeps the bits of a row within an int. */
   private static final int MAX_SIDE = 1_000_000;
 
+  /** zlib is slow near the end of its output, and keeps a copy of the last 32 KiB of each. */
+  private static final int BYTES_AT_ONCE = 1 << 17;
+
   private final PngFile png;
   private final Inflater inflater;
   private final Iterator<ByteBuffer> data;
@@ -70,13 +73,20 @@ final class PngDecoder {
 
   private void read(Pass pass, PngPixels pixels) throws DataFormatException {
     int count = Math.ceilDiv(png.width - pass.left, pass.across);
-    byte[] row = new byte[margin + Math.ceilDiv(count * png.samples() * png.depth, 8)];
+    if (count <= 0) {
+      return;
+    }
+    int length = Math.ceilDiv(count * png.samples() * png.depth, 8);
+    int rows = Math.ceilDiv(png.height - pass.top, pass.down);
+    int rowsAtOnce = Math.min(rows, Math.ceilDiv(BYTES_AT_ONCE, 1 + length));
+    byte[] filtered = new byte[rowsAtOnce * (1 + length) + PngFilters.PADDING];
+    byte[] row = new byte[margin + length + PngFilters.PADDING];
     byte[] above = new byte[row.length];
-    for (int y = pass.top; y < png.height && count > 0; y += pass.down) {
-      inflate(row, margin - 1);
-      int filter = row[margin - 1] & 0xff;
-      row[margin - 1] = 0;
-      unfilter(filter, row, above);
+    for (int i = 0, y = pass.top; i < rows; i++, y += pass.down) {
+      if (i % rowsAtOnce == 0) {
+        inflate(filtered, Math.min(rowsAtOnce, rows - i) * (1 + length));
+      }
+      PngFilters.undo(filtered, i % rowsAtOnce * (1 + length), margin, above, row);
       pixels.store(row, margin, count, y * png.width + pass.left, pass.across);
       byte[] spare = above;
       above = row;
@@ -84,9 +94,9 @@ final class PngDecoder {
     }
   }
 
-  private void inflate(byte[] row, int from) throws DataFormatException {
-    for (int at = from; at < row.length; ) {
-      int count = inflater.inflate(row, at, row.length - at);
+  private void inflate(byte[] bytes, int length) throws DataFormatException {
+    for (int at = 0; at < length; ) {
+      int count = inflater.inflate(bytes, at, length - at);
       at += count;
       if (count == 0) {
         if (inflater.finished() || !inflater.needsInput() || !data.hasNext()) {
@@ -95,43 +105,5 @@ final class PngDecoder {
         inflater.setInput(data.next());
       }
     }
-  }
-
-  private void unfilter(int filter, byte[] row, byte[] above) throws DataFormatException {
-    switch (filter) {
-      case 0 -> {}
-      case 1 -> {
-        for (int i = margin; i < row.length; i++) {
-          row[i] += row[i - margin];
-        }
-      }
-      case 2 -> {
-        for (int i = margin; i < row.length; i++) {
-          row[i] += above[i];
-        }
-      }
-      case 3 -> {
-        for (int i = margin; i < row.length; i++) {
-          row[i] += (byte) (((row[i - margin] & 0xff) + (above[i] & 0xff)) >> 1);
-        }
-      }
-      case 4 -> {
-        for (int i = margin; i < row.length; i++) {
-          row[i] += (byte) paeth(row[i - margin] & 0xff, above[i] & 0xff, above[i - margin] & 0xff);
-        }
-      }
-      default -> throw new DataFormatException("a row has the unknown filter " + filter);
-    }
-  }
-
-  /**
-   * Picks the neighbour nearest to left + up - corner, with masks, as branches would mispredict.
-   */
-  private static int paeth(int left, int up, int corner) {
-    int toLeft = Math.abs(up - corner);
-    int toUp = Math.abs(left - corner);
-    int toCorner = Math.abs(left + up - 2 * corner);
-    int best = left ^ ((left ^ up) & ((toUp - toLeft) >> 31));
-    return best ^ ((best ^ corner) & ((toCorner - Math.min(toLeft, toUp)) >> 31));
   }
 }

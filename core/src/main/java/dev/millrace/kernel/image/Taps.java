@@ -1,5 +1,8 @@
 package dev.millrace.kernel.image;
 
+import static dev.millrace.cpu.image.WeightedSums.LINES;
+
+import dev.millrace.cpu.image.WeightedSums;
 import dev.millrace.host.HostTensor;
 import dev.millrace.kernel.KernelCall;
 import dev.millrace.threads.Workers;
@@ -98,38 +101,28 @@ final class Taps {
 
   private static void resample(
       ImageBatch in, Taps rows, Taps columns, ImageBatch out, Workers workers) {
+    var down = new WeightedSums(rows.starts, rows.sources, rows.weights);
+    var across = new WeightedSums(columns.starts, columns.sources, columns.weights);
+    int inStep = in.rowLength() + WeightedSums.PADDING;
+    int outStep = out.rowLength() + WeightedSums.PADDING;
     workers.forRanges(
         out.count * out.height,
         8L * Math.max(in.rowLength(), out.rowLength()),
         (from, to) -> {
-          float[] line = new float[in.rowLength()];
-          for (int row = from; row < to; row++) {
-            rows.blendRows(row % out.height, in.values, in.offset(row / out.height, 0, 0), line);
-            columns.blendColumns(line, in.channels, out.values, row * out.rowLength());
+          float[] lines = new float[Math.multiplyExact(LINES, inStep)];
+          float[] resampled = new float[Math.multiplyExact(LINES, outStep)];
+          for (int first = from; first < to; first += LINES) {
+            int count = Math.min(LINES, to - first);
+            for (int i = 0, row = first; i < count; i++, row++) {
+              int image = in.offset(row / out.height, 0, 0);
+              down.sumRuns(row % out.height, in.values, image, in.rowLength(), lines, i * inStep);
+            }
+            across.resampleLines(count, in.channels, lines, resampled);
+            for (int i = 0; i < count; i++) {
+              int at = (first + i) * out.rowLength();
+              System.arraycopy(resampled, i * outStep, out.values, at, out.rowLength());
+            }
           }
         });
-  }
-
-  private void blendRows(int y, float[] in, int image, float[] line) {
-    Arrays.fill(line, 0);
-    for (int tap = starts[y]; tap < starts[y + 1]; tap++) {
-      int row = image + sources[tap] * line.length;
-      float weight = weights[tap];
-      for (int i = 0; i < line.length; i++) {
-        line[i] += weight * in[row + i];
-      }
-    }
-  }
-
-  private void blendColumns(float[] line, int channels, float[] out, int row) {
-    for (int x = 0; x < starts.length - 1; x++) {
-      for (int c = 0; c < channels; c++) {
-        float sum = 0;
-        for (int tap = starts[x]; tap < starts[x + 1]; tap++) {
-          sum += weights[tap] * line[sources[tap] * channels + c];
-        }
-        out[row + x * channels + c] = sum;
-      }
-    }
   }
 }

@@ -6,7 +6,9 @@ import dev.millrace.Tensor;
 import dev.millrace.TensorSpec;
 import dev.millrace.bridge.Bridge;
 import dev.millrace.format.jpeg.JpegEncoder;
+import dev.millrace.format.jpeg.dct.PlainForwardDct;
 import dev.millrace.host.HostTensor;
+import dev.millrace.threads.Workers;
 import dev.millrace.types.DType;
 import dev.millrace.types.Shape;
 import java.util.ArrayList;
@@ -33,7 +35,7 @@ public record MadeUpInputs(int openSize, byte[] text) {
       HostTensor image = HostTensor.zeros(DType.UINT8, Shape.of(224, 224, 3));
       texts.add(new byte[0]); // An Example without features.
       texts.add("0".getBytes(UTF_8));
-      texts.add(JpegEncoder.encode(image, JpegEncoder.Options.ofQuality(90)));
+      texts.add(JpegEncoder.encode(image, JpegEncoder.Options.ofQuality(90), PlainForwardDct::new, Workers.CALLER_ONLY));
     }
     return Arrays.stream(OPEN_SIZES)
         .boxed()

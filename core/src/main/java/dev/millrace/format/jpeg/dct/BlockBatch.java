@@ -119,6 +119,44 @@ final class BlockBatch {
     }
   }
 
+  /** Is the reverse of {@link #loadCoefficients}, without factors. */
+  void storeCoefficients(short[] values, int first, int count) {
+    for (int i = 0; i < 64; i += 4) {
+      storeFourCoefficients(rows[i / 8], i % 8 * blocks, count, values, 64 * first + i);
+    }
+  }
+
+  private void storeFourCoefficients(int[] row, int from, int count, short[] values, int to) {
+    int step = blocks;
+    for (int b = 0; b < count; b++) {
+      int at = to + 64 * b;
+      values[at] = (short) row[from + b];
+      values[at + 1] = (short) row[from + step + b];
+      values[at + 2] = (short) row[from + 2 * step + b];
+      values[at + 3] = (short) row[from + 3 * step + b];
+    }
+  }
+
+  /** Takes line {@code j} of blocks, with i across a block, and centres its samples on 0. */
+  void loadSamples(int j, int count, int[] line, int left) {
+    loadFourSamples(0, j * blocks, count, line, left);
+    loadFourSamples(4, j * blocks, count, line, left + 4);
+  }
+
+  private void loadFourSamples(int i, int to, int count, int[] line, int from) {
+    int[] row0 = rows[i];
+    int[] row1 = rows[i + 1];
+    int[] row2 = rows[i + 2];
+    int[] row3 = rows[i + 3];
+    for (int b = 0; b < count; b++) {
+      int at = from + 8 * b;
+      row0[to + b] = line[at] - 128;
+      row1[to + b] = line[at + 1] - 128;
+      row2[to + b] = line[at + 2] - 128;
+      row3[to + b] = line[at + 3] - 128;
+    }
+  }
+
   /** Writes line {@code j} of blocks that are {@code size} wide, with i across a block. */
   void storeSamples(int j, int size, int count, int[] line, int left) {
     if (size == 8) {

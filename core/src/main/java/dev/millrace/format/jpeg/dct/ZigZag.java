@@ -1,7 +1,7 @@
-package dev.millrace.format.jpeg;
+package dev.millrace.format.jpeg.dct;
 
 /** The order in which a file lists the 64 coefficients of a block. */
-final class ZigZag {
+public final class ZigZag {
   /** A run in a damaged file can pass the last coefficient by up to 16, and then lands on it. */
   private static final byte[] POSITIONS = new byte[128];
 
@@ -21,7 +21,7 @@ final class ZigZag {
   private ZigZag() {}
 
   /** Returns 8 * row + column of the {@code k}th coefficient. */
-  static int position(int k) {
+  public static int position(int k) {
     return POSITIONS[k & 127];
   }
 }

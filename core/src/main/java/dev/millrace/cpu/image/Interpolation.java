@@ -1,0 +1,81 @@
+package dev.millrace.cpu.image;
+
+import dev.millrace.cpu.jit.TimedCalls;
+import dev.millrace.cpu.jit.VectorSupport;
+import java.util.function.IntConsumer;
+
+/** Linear interpolation of runs of floats and of the pixels in a row. */
+public final class Interpolation {
+  /** How many floats {@link #stretch} may write beyond the last pixel. */
+  public static final int PADDING = 3;
+
+  private static final int NARROW_CHANNELS = PADDING + 1;
+
+  /** From this many channels on, it pays to loop over the channels of each pixel. */
+  public static final int MANY_CHANNELS = 16;
+
+  private static final TimedCalls RUNS =
+      new TimedCalls() {
+        @Override
+        protected IntConsumer script() {
+          float[] x = new float[40 * VectorSupport.floatLanes()];
+          float[] y = x.clone();
+          return turn -> VectorPixels.betweenRuns(x, 0, x, 0, 0, turn * (x.length / 4 - 1), y, 0);
+        }
+      };
+
+  private static final TimedCalls NARROW_PIXELS =
+      new TimedCalls() {
+        @Override
+        protected IntConsumer script() {
+          int[] offsets = new int[40];
+          float[] x = new float[128];
+          float[] y = x.clone();
+          return turn ->
+              VectorPixels.betweenNarrowPixels(x, 0, offsets, offsets, x, 10 * turn, 3, y);
+        }
+      };
+
+  private Interpolation() {}
+
+  public static float between(float a, float b, float fraction) {
+    return a + (b - a) * fraction;
+  }
+
+  /** Interpolates two runs into a third, which overlaps neither. */
+  public static void betweenRuns(
+      float[] a, int aFrom, float[] b, int bFrom, float fraction, int length, float[] out, int to) {
+    if (length >= VectorSupport.floatLanes() && RUNS.usesVectors(length)) {
+      VectorPixels.betweenRuns(a, aFrom, b, bFrom, fraction, length, out, to);
+      return;
+    }
+    for (int i = 0; i < length; i++) {
+      out[to + i] = between(a[aFrom + i], b[bFrom + i], fraction);
+    }
+  }
+
+  /**
+   * Makes pixel {@code x} of a padded line from the two at {@code row + left[x]} and {@code row +
+   * right[x]}. Offsets do not fall, and none in {@code left} is above its partner.
+   */
+  public static void stretch(
+      float[] in, int row, int[] left, int[] right, float[] fractions, int channels, float[] line) {
+    int count = left.length;
+    if (channels >= MANY_CHANNELS) {
+      for (int x = 0; x < count; x++) {
+        betweenRuns(
+            in, row + left[x], in, row + right[x], fractions[x], channels, line, x * channels);
+      }
+    } else if (channels <= NARROW_CHANNELS
+        && row + right[count - 1] <= in.length - NARROW_CHANNELS
+        && NARROW_PIXELS.usesVectors((long) count * channels)) {
+      VectorPixels.betweenNarrowPixels(in, row, left, right, fractions, count, channels, line);
+    } else {
+      for (int c = 0; c < channels; c++) {
+        for (int x = 0, at = c; x < count; x++, at += channels) {
+          line[at] = between(in[row + c + left[x]], in[row + c + right[x]], fractions[x]);
+        }
+      }
+    }
+  }
+}

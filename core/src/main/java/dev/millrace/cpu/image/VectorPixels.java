@@ -1,0 +1,129 @@
+package dev.millrace.cpu.image;
+
+import jdk.incubator.vector.FloatVector;
+import jdk.incubator.vector.VectorShape;
+import jdk.incubator.vector.VectorSpecies;
+import dev.millrace.cpu.jit.VectorSupport;
+
+/**
+ * The vector forms of {@link WeightedSums} and {@link Interpolation}, which state their contracts.
+ *
+ * <p>A run is at least a vector long, and its last vector overlaps the one before it. A narrow pixel
+ * is moved as four floats, so those loops read and write up to three floats beyond it.
+ */
+final class VectorPixels {
+  private static final VectorSpecies<Float> WIDE =
+      VectorSpecies.of(float.class, VectorShape.forBitSize(VectorSupport.vectorBits()));
+  private static final VectorSpecies<Float> NARROW = FloatVector.SPECIES_128;
+  private static final int LANES = WIDE.length();
+
+  private VectorPixels() {}
+
+  static void sumRuns(
+      int[] sources,
+      float[] weights,
+      int first,
+      int end,
+      float[] in,
+      int from,
+      int length,
+      float[] out,
+      int to) {
+    if (length == 0) {
+      return;
+    }
+    int last = length - LANES;
+    for (int i = 0; i < length; i += 4 * LANES) {
+      int i0 = Math.min(i, last);
+      int i1 = Math.min(i + LANES, last);
+      int i2 = Math.min(i + 2 * LANES, last);
+      int i3 = Math.min(i + 3 * LANES, last);
+      FloatVector sum0 = FloatVector.zero(WIDE);
+      FloatVector sum1 = sum0;
+      FloatVector sum2 = sum0;
+      FloatVector sum3 = sum0;
+      for (int tap = first; tap < end; tap++) {
+        int run = from + sources[tap] * length;
+        FloatVector weight = FloatVector.broadcast(WIDE, weights[tap]);
+        sum0 = sum0.add(weight.mul(FloatVector.fromArray(WIDE, in, run + i0)));
+        sum1 = sum1.add(weight.mul(FloatVector.fromArray(WIDE, in, run + i1)));
+        sum2 = sum2.add(weight.mul(FloatVector.fromArray(WIDE, in, run + i2)));
+        sum3 = sum3.add(weight.mul(FloatVector.fromArray(WIDE, in, run + i3)));
+      }
+      sum0.intoArray(out, to + i0);
+      sum1.intoArray(out, to + i1);
+      sum2.intoArray(out, to + i2);
+      sum3.intoArray(out, to + i3);
+    }
+  }
+
+  /**
+   * Resamples four lines at once, as
+   * one sum alone would wait for each addition. Lines lie {@code inStep} and {@code outStep} apart.
+   */
+  static void sumNarrowPixels(
+      int[] starts,
+      int[] sources,
+      float[] weights,
+      int count,
+      int channels,
+      float[] in,
+      int inStep,
+      float[] out,
+      int outStep) {
+    if (count == 0) {
+      return;
+    }
+    for (int x = 0; x < count; x++) {
+      FloatVector sum0 = FloatVector.zero(NARROW);
+      FloatVector sum1 = sum0;
+      FloatVector sum2 = sum0;
+      FloatVector sum3 = sum0;
+      for (int tap = starts[x], end = starts[x + 1]; tap < end; tap++) {
+        int at = sources[tap] * channels;
+        FloatVector weight = FloatVector.broadcast(NARROW, weights[tap]);
+        sum0 = sum0.add(weight.mul(FloatVector.fromArray(NARROW, in, at)));
+        sum1 = sum1.add(weight.mul(FloatVector.fromArray(NARROW, in, at + inStep)));
+        sum2 = sum2.add(weight.mul(FloatVector.fromArray(NARROW, in, at + 2 * inStep)));
+        sum3 = sum3.add(weight.mul(FloatVector.fromArray(NARROW, in, at + 3 * inStep)));
+      }
+      int to = x * channels;
+      sum0.intoArray(out, to);
+      sum1.intoArray(out, to + outStep);
+      sum2.intoArray(out, to + 2 * outStep);
+      sum3.intoArray(out, to + 3 * outStep);
+    }
+  }
+
+  static void betweenRuns(
+      float[] a, int aFrom, float[] b, int bFrom, float fraction, int length, float[] out, int to) {
+    if (length == 0) {
+      return;
+    }
+    for (int next = 0; next < length; next += LANES) {
+      int i = Math.min(next, length - LANES);
+      FloatVector start = FloatVector.fromArray(WIDE, a, aFrom + i);
+      FloatVector end = FloatVector.fromArray(WIDE, b, bFrom + i);
+      start.add(end.sub(start).mul(fraction)).intoArray(out, to + i);
+    }
+  }
+
+  static void betweenNarrowPixels(
+      float[] in,
+      int row,
+      int[] left,
+      int[] right,
+      float[] fractions,
+      int count,
+      int channels,
+      float[] out) {
+    if (count == 0) {
+      return;
+    }
+    for (int x = 0; x < count; x++) {
+      FloatVector start = FloatVector.fromArray(NARROW, in, row + left[x]);
+      FloatVector end = FloatVector.fromArray(NARROW, in, row + right[x]);
+      start.add(end.sub(start).mul(fractions[x])).intoArray(out, x * channels);
+    }
+  }
+}
