@@ -1,5 +1,7 @@
 package dev.millrace.kernel;
 
+import dev.millrace.cpu.loops.RowPacker;
+import dev.millrace.cpu.loops.Transposition;
 import dev.millrace.host.HostTensor;
 import dev.millrace.host.Storage;
 import dev.millrace.ops.Dimensions;
@@ -7,7 +9,9 @@ import dev.millrace.threads.Workers;
 import dev.millrace.types.Shape;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.Comparator;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Moves a block of elements between arrays of any one {@link Storage}, with any strides.
@@ -19,15 +23,24 @@ public final class StridedCopy {
   /** The shortest run for which a bulk copy beats a loop. */
   private static final int BULK = 8;
 
-  private static final int TILE_SIDE = 32;
-  private static final int TILE_AREA = 2048;
+  private static final int FEW_ROWS = 32;
+  private static final int TILE_HEIGHT = 16;
+  private static final int TILE_AREA = 4096;
   private static final int LONGEST_RUN = 1 << 15;
+
+  private static final Comparator<Axis> OUTERMOST_FIRST =
+      (a, b) -> Math.abs(b.toStride) - Math.abs(a.toStride);
 
   private record Axis(int size, int fromStride, int toStride) {
     static final Axis UNIT = new Axis(1, 0, 0);
 
     boolean isBulk() {
       return toStride == 1 && (fromStride == 1 || fromStride == 0) && size >= BULK;
+    }
+
+    /** Tells whether neighbouring elements are read from the same line of the cache. */
+    boolean isClose() {
+      return Math.abs(fromStride) < BULK;
     }
 
     Axis inTiles(int side) {
@@ -42,6 +55,12 @@ public final class StridedCopy {
   private final int tileRows;
   private final int tileColumns;
 
+  /** Whether each row of a tile is read from adjacent places, and written after the one before. */
+  private final boolean joinsRows;
+
+  /** Of such rows, or else of the elements of one row. */
+  private final @Nullable RowPacker packer;
+
   /** The outer axes, then the rows and the columns of tiles. */
   private final Axis[] grid;
 
@@ -50,9 +69,21 @@ public final class StridedCopy {
     this.to = to;
     columns = axes.isEmpty() ? Axis.UNIT : axes.removeLast();
     rows = axes.isEmpty() ? Axis.UNIT : axes.remove(partner(axes, columns));
-    int widest = columns.isBulk() ? LONGEST_RUN : Math.max(TILE_SIDE, TILE_AREA / rows.size);
-    tileColumns = Math.min(columns.size, widest);
+    int height = columns.isClose() && rows.fromStride != 1 ? 1 : Math.min(rows.size, TILE_HEIGHT);
+    tileColumns = Math.min(columns.size, columns.isBulk() ? LONGEST_RUN : TILE_AREA / height);
     tileRows = Math.clamp(TILE_AREA / tileColumns, 1, rows.size);
+    joinsRows =
+        columns.fromStride == 1
+            && columns.toStride == 1
+            && rows.toStride == columns.size
+            && tileColumns == columns.size;
+    if (!(from instanceof float[]) || columns.toStride != 1 || columns.fromStride == 0) {
+      packer = null;
+    } else if (joinsRows) {
+      packer = RowPacker.of(columns.size, rows.fromStride, rows.size);
+    } else {
+      packer = columns.isBulk() ? null : RowPacker.of(1, columns.fromStride, columns.size);
+    }
     axes.add(rows.inTiles(tileRows));
     axes.add(columns.inTiles(tileColumns));
     grid = axes.toArray(new Axis[0]);
@@ -101,6 +132,8 @@ public final class StridedCopy {
         append(axes, new Axis(dims[i], fromStrides[i], toStrides[i]));
       }
     }
+    // Writing in the target's order fills each line of the cache once.
+    axes.sort(OUTERMOST_FIRST);
     new StridedCopy(axes, from, to).run(fromOffset, toOffset, workers);
   }
 
@@ -157,11 +190,33 @@ public final class StridedCopy {
   }
 
   private void copyTile(int f, int t, int height, int width) {
-    if (width < BULK && height > width) {
+    if (joinsRows && rows.fromStride == 0) {
+      Runs.copy(from, f, to, t, width);
+      Runs.repeat(to, t, width, height * width);
+    } else if (packer != null && joinsRows) {
+      int done = packer.copy((float[]) from, f, (float[]) to, t, height);
+      copyLines(f + done * rows.fromStride, t + done * width, rows, height - done, columns, width);
+    } else if (packer != null) {
+      int step = columns.fromStride;
+      for (int row = 0; row < height; row++, f += rows.fromStride, t += rows.toStride) {
+        int done = packer.copy((float[]) from, f, (float[]) to, t, width);
+        Runs.copy(from, f + done * step, step, to, t + done, 1, width - done);
+      }
+    } else if (width < BULK && height > width) {
       copyLines(f, t, columns, width, rows, height);
-    } else {
+    } else if (!transposes(f, t, height, width)) {
       copyLines(f, t, rows, height, columns, width);
     }
+  }
+
+  /** Copies the tile on vectors, if it is a transposition that they can do. */
+  private boolean transposes(int f, int t, int height, int width) {
+    return rows.fromStride == 1
+        && columns.toStride == 1
+        && !columns.isBulk()
+        && from instanceof float[] source
+        && Transposition.tryCopy(
+            source, f, columns.fromStride, (float[]) to, t, rows.toStride, height, width);
   }
 
   private void copyLines(
@@ -175,7 +230,7 @@ public final class StridedCopy {
       } else if (along.fromStride == 0) {
         Runs.fill(from, f, to, t, length);
       } else {
-        System.arraycopy(from, f, to, t, length);
+        Runs.copy(from, f, to, t, length);
       }
     }
   }
@@ -191,7 +246,7 @@ public final class StridedCopy {
       int toOffset,
       int toStride,
       Workers workers) {
-    if (count <= TILE_SIDE && (long) count * length <= LONGEST_RUN) {
+    if (count <= FEW_ROWS && (long) count * length <= LONGEST_RUN) {
       for (int i = 0; i < count; i++) {
         Runs.copy(from, fromOffset + i * fromStride, to, toOffset + i * toStride, length);
       }

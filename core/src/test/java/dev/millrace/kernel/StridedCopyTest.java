@@ -2,6 +2,7 @@ package dev.millrace.kernel;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.millrace.cpu.jit.WarmUp;
 import dev.millrace.host.HostTensor;
 import dev.millrace.threads.Workers;
 import dev.millrace.types.DType;
@@ -36,6 +37,33 @@ class StridedCopyTest {
       StridedCopy.copy(
           dims, source, from.offset, from.strides, actual, to.offset, to.strides, THREADS);
       assertThat(Arrays.mismatch(actual, expected)).as("%s", Shape.of(dims)).isEqualTo(-1);
+    }
+  }
+
+  @Test
+  void floatsAgreeBeforeAndAfterTheVectorLoopsAreCompiled() {
+    var random = new SplittableRandom(2);
+    for (int round = 0; round < 1500; round++) {
+      if (round == 200) {
+        WarmUp.finish();
+      }
+      int[] dims = {
+        random.nextInt(1, 4), random.nextInt(1, 300), random.nextInt(1, round % 4 == 0 ? 300 : 18)
+      };
+      Layout from = Layout.random(dims, random, true);
+      Layout to = Layout.random(dims, random, false);
+      float[] source = new float[from.length];
+      for (int i = 0; i < source.length; i++) {
+        source[i] = i + 1;
+      }
+      float[] expected = new float[to.length];
+      float[] actual = new float[to.length];
+      for (int i = 0; i < dims[0] * dims[1] * dims[2]; i++) {
+        expected[to.place(dims, i)] = source[from.place(dims, i)];
+      }
+      StridedCopy.copy(
+          dims, source, from.offset, from.strides, actual, to.offset, to.strides, THREADS);
+      assertThat(Arrays.mismatch(actual, expected)).as("round %d", round).isEqualTo(-1);
     }
   }
 

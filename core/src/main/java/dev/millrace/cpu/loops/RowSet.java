@@ -1,10 +1,12 @@
 package dev.millrace.cpu.loops;
 
+import org.jspecify.annotations.Nullable;
+
 /**
  * Some rows of an array, given by where each starts. One thread fills it and uses it, repeatedly.
  */
 public final class RowSet {
-  final int[] starts;
+  int[] starts;
   int count;
 
   public RowSet(int capacity) {
@@ -27,6 +29,20 @@ public final class RowSet {
   public void shift(int distance) {
     for (int i = 0; i < count; i++) {
       starts[i] += distance;
+    }
+  }
+
+  /**
+   * Makes these the rows {@code numbers[from]} up to {@code numbers[to]} of a matrix, however many
+   * they are. Without numbers they are the rows {@code from} up to {@code to}.
+   */
+  public void pick(int @Nullable [] numbers, int from, int to, int width) {
+    count = to - from;
+    if (count > starts.length) {
+      starts = new int[Math.max(count, 2 * starts.length)];
+    }
+    for (int i = 0; i < count; i++) {
+      starts[i] = (numbers == null ? from + i : numbers[from + i]) * width;
     }
   }
 

@@ -4,10 +4,12 @@ import static dev.millrace.host.Arguments.require;
 
 import dev.millrace.cpu.loops.Loop;
 import dev.millrace.cpu.loops.Loops;
+import dev.millrace.cpu.loops.ScatterLoop;
 import dev.millrace.expr.Expr;
 import dev.millrace.expr.Formula;
 import dev.millrace.host.HostTensor;
 import dev.millrace.kernel.Runs;
+import dev.millrace.threads.Workers;
 import dev.millrace.types.DType;
 import java.util.Arrays;
 import java.util.List;
@@ -26,9 +28,13 @@ public enum Combiner {
 
   private final String suffix;
 
-  /** By dtype. A scatter asks for one for each of its indices. */
+  /** By dtype. */
   @SuppressWarnings("ImmutableEnumChecker") // A cache, which no caller can observe.
   private final AtomicReferenceArray<@Nullable Loop> loops =
+      new AtomicReferenceArray<>(DType.values().length);
+
+  @SuppressWarnings("ImmutableEnumChecker") // Likewise.
+  private final AtomicReferenceArray<@Nullable ScatterLoop> scatters =
       new AtomicReferenceArray<>(DType.values().length);
 
   Combiner(String suffix) {
@@ -69,16 +75,52 @@ public enum Combiner {
     }
   }
 
+  /** Makes updates of whole rows, as {@link ScatterLoop#run} describes them. */
+  @SuppressWarnings("EnumOrdinal") // Only the index of a cache.
+  public void scatter(
+      HostTensor target,
+      int[] rows,
+      HostTensor updates,
+      int @Nullable [] sources,
+      int count,
+      int width,
+      Workers workers) {
+    if (width == 0 || count == 0) {
+      return;
+    }
+    Object to = target.array();
+    Object from = updates.array();
+    if (this == UPDATE) {
+      for (int i = 0; i < count; i++) {
+        if (rows[i] >= 0) {
+          Runs.copy(from, (sources == null ? i : sources[i]) * width, to, rows[i] * width, width);
+        }
+      }
+      return;
+    }
+    ScatterLoop loop = scatters.get(target.dtype().ordinal());
+    if (loop == null) {
+      loop = ScatterLoop.of(formula(target.dtype()));
+      scatters.set(target.dtype().ordinal(), loop);
+    }
+    Object[] arrays = {to, from, to};
+    loop.run(arrays, rows, sources, count, target.size() / width, width, workers);
+  }
+
   @SuppressWarnings("EnumOrdinal") // Only the index of a cache.
   private Loop loop(DType dtype) {
     Loop loop = loops.get(dtype.ordinal());
     if (loop == null) {
-      require(supports(dtype), "Elements of type %s have no arithmetic.", dtype);
-      Expr result = combine(Expr.input(0, dtype), Expr.input(1, dtype));
-      loop = Loops.of(Formula.of(op("Scatter"), List.of(dtype, dtype), List.of(result))).get(0);
+      loop = Loops.of(formula(dtype)).get(0);
       loops.set(dtype.ordinal(), loop);
     }
     return loop;
+  }
+
+  private Formula formula(DType dtype) {
+    require(supports(dtype), "Elements of type %s have no arithmetic.", dtype);
+    Expr result = combine(Expr.input(0, dtype), Expr.input(1, dtype));
+    return Formula.of(op("Scatter"), List.of(dtype, dtype), List.of(result));
   }
 
   private Expr combine(Expr a, Expr b) {

@@ -4,19 +4,17 @@ import static dev.millrace.host.Arguments.invalid;
 import static dev.millrace.host.Arguments.require;
 
 import dev.millrace.graph.ShapeContext;
-import dev.millrace.host.Complex;
 import dev.millrace.host.HostTensor;
 import dev.millrace.kernel.Kernel;
 import dev.millrace.kernel.KernelCall;
 import dev.millrace.kernel.KernelSetup;
 import dev.millrace.kernel.Kernels;
 import dev.millrace.kernel.Runs;
-import dev.millrace.kernel.StridedCopy;
 import dev.millrace.kernel.array.index.Axes;
 import dev.millrace.kernel.array.index.Indices;
+import dev.millrace.kernel.array.index.Rows;
 import dev.millrace.kernel.array.index.ShapeRules;
 import dev.millrace.ops.Dimensions;
-import dev.millrace.types.DType;
 import dev.millrace.types.Shape;
 
 /** Ops that make indices, or turn them into another form. */
@@ -24,49 +22,13 @@ final class Coordinates {
   private Coordinates() {}
 
   static void register(Kernels kernels) {
-    kernels.addPlain(
-        "Where",
-        shapes -> shapes.setOutput(0, Shape.of(Shape.UNKNOWN, shapes.input(0).rank())),
-        Coordinates::where);
+    kernels.addPlain("Where", Where::shape, Where::run);
     kernels.addPlain("UnravelIndex", Coordinates::unravelRule, Coordinates::unravel);
     kernels.addPlain(
         "InvertPermutation",
         shapes -> shapes.setOutput(0, shapes.input(0, 1)),
         Coordinates::invert);
     kernels.add("OneHot", Coordinates::oneHotRule, Coordinates::oneHot);
-  }
-
-  private static void where(KernelCall call) {
-    HostTensor input = call.input(0);
-    boolean[] mask = nonzero(input);
-    int count = 0;
-    for (int i = 0; i < input.size(); i++) {
-      count += mask[i] ? 1 : 0;
-    }
-    int rank = input.rank();
-    long[] output = call.output(0, Shape.of(count, rank)).longs();
-    long[] dims = input.shape().toArray();
-    long[] position = new long[rank];
-    for (int i = 0, next = 0; i < input.size(); i++) {
-      for (int axis = 0; mask[i] && axis < rank; axis++) {
-        output[next++] = position[axis];
-      }
-      for (int axis = rank - 1; axis >= 0 && ++position[axis] == dims[axis]; axis--) {
-        position[axis] = 0;
-      }
-    }
-  }
-
-  private static boolean[] nonzero(HostTensor input) {
-    if (!input.dtype().isComplex()) {
-      return input.cast(DType.BOOL).booleans();
-    }
-    Complex[] values = input.toComplexes();
-    boolean[] mask = new boolean[values.length];
-    for (int i = 0; i < mask.length; i++) {
-      mask[i] = values[i].re() != 0 || values[i].im() != 0;
-    }
-    return mask;
   }
 
   private static void unravelRule(ShapeContext shapes) {
@@ -121,8 +83,7 @@ final class Coordinates {
   private static Kernel oneHot(KernelSetup setup) {
     int givenAxis = setup.attrs().getInt("axis");
     return call -> {
-      HostTensor output = call.output(0);
-      StridedCopy.fill(call.input(3), output, call.workers());
+      HostTensor output = Rows.filledOutput(call, call.outputShape(0), call.input(3));
       int axis = Dimensions.axis(givenAxis, output.rank());
       int depth = output.dim(axis);
       int inner = Axes.sizeFrom(output.shape(), axis + 1);

@@ -95,9 +95,9 @@ public final class Gather {
           for (int row = first; row < end; ) {
             int table = row / count;
             int pick = table / outer * count + row % count;
-            for (int stop = Math.min(end, (table + 1) * count); row < stop; row++) {
-              Runs.copy(from, (table * limit + picks[pick++]) * inner, to, row * inner, inner);
-            }
+            int rows = Math.min(end, (table + 1) * count) - row;
+            Runs.gather(from, table * limit * inner, picks, pick, inner, to, row * inner, rows);
+            row += rows;
           }
         });
   }

@@ -39,17 +39,19 @@ public final class GatherNd {
       boolean ignoresBad,
       HostTensor output,
       Workers workers) {
-    int[] offsets = NdIndices.offsets(params.shape(), indices, ignoresBad);
+    int[] rows = NdIndices.rows(params.shape(), indices, ignoresBad);
     int length = Axes.sizeFrom(params.shape(), indices.dim(-1));
+    Object from = params.array();
+    Object to = output.array();
     workers.forRanges(
-        offsets.length,
+        rows.length,
         length / 4 + 8,
         (first, end) -> {
           for (int i = first; i < end; i++) {
-            if (offsets[i] == NdIndices.OUTSIDE) {
-              Storage.clear(output.array(), i * length, (i + 1) * length);
+            if (rows[i] == NdIndices.OUTSIDE) {
+              Storage.clear(to, i * length, (i + 1) * length);
             } else {
-              Runs.copy(params.array(), offsets[i], output.array(), i * length, length);
+              Runs.copy(from, rows[i] * length, to, i * length, length);
             }
           }
         });

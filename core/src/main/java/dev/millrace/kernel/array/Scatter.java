@@ -12,6 +12,7 @@ import dev.millrace.kernel.StridedCopy;
 import dev.millrace.kernel.array.index.Axes;
 import dev.millrace.kernel.array.index.Indices;
 import dev.millrace.kernel.array.index.NdIndices;
+import dev.millrace.threads.Workers;
 import dev.millrace.types.Shape;
 import java.util.List;
 
@@ -40,7 +41,7 @@ public final class Scatter {
             Scatter::fromZerosRule,
             setup -> {
               var scatter = new Scatter(Combiner.ADD, setup.attrs());
-              return call -> scatter.slices(call.zeroedOutput(0), call.input(0), call.input(1));
+              return call -> scatter.slices(call.zeroedOutput(0), call.input(0), call.input(1), call.workers());
             })
         .only("T", Combiner.ADD::supports);
     for (Combiner combiner : ND_COMBINERS) {
@@ -62,7 +63,7 @@ public final class Scatter {
             setup -> {
               var scatter = new Scatter(combiner, setup.attrs());
               return call ->
-                  scatter.slices(outputFromFirstInput(call), call.input(1), call.input(2));
+                  scatter.slices(outputFromFirstInput(call), call.input(1), call.input(2), call.workers());
             })
         .only("T", combiner::supports);
   }
@@ -114,16 +115,16 @@ public final class Scatter {
 
   /** Updates the slices that tuples of coordinates name. */
   public void slices(HostTensor target, HostTensor indices, HostTensor updates) {
+    slices(target, indices, updates, Workers.CALLER_ONLY);
+  }
+
+  private void slices(HostTensor target, HostTensor indices, HostTensor updates, Workers workers) {
     if (indices.size() == 0 && updates.size() == 0) {
       return;
     }
-    int[] offsets = NdIndices.offsets(target.shape(), indices, ignoresBad);
-    int length = updates.size() / offsets.length;
-    for (int i = 0; i < offsets.length; i++) {
-      if (offsets[i] != NdIndices.OUTSIDE) {
-        combiner.apply(target, offsets[i], updates, i * length, length);
-      }
-    }
+    int[] rows = NdIndices.rows(target.shape(), indices, ignoresBad);
+    int length = updates.size() / rows.length;
+    combiner.scatter(target, rows, updates, null, rows.length, length, workers);
   }
 
   /** Updates slices along the first axis. A scalar update is applied to all their elements. */
@@ -136,10 +137,8 @@ public final class Scatter {
       source = HostTensor.zeros(updates.dtype(), Shape.of(length));
       StridedCopy.broadcast(updates, source);
     }
-    int step = updates.rank() == 0 ? 0 : length;
-    for (int i = 0; i < indices.size(); i++) {
-      combiner.apply(target, rows[i] * length, source, i * step, length);
-    }
+    int[] sources = updates.rank() == 0 ? new int[indices.size()] : null;
+    combiner.scatter(target, rows, source, sources, indices.size(), length, Workers.CALLER_ONLY);
   }
 
   /** The Inplace ops take row numbers modulo the number of rows. */

@@ -1,11 +1,11 @@
 package dev.millrace.kernel.array;
 
 import dev.millrace.graph.ShapeContext;
+import dev.millrace.host.HostTensor;
 import dev.millrace.kernel.KernelCall;
 import dev.millrace.kernel.Kernels;
 import dev.millrace.kernel.array.index.Indices;
 import dev.millrace.ops.Dimensions;
-import dev.millrace.types.DType;
 import dev.millrace.types.Shape;
 import java.util.function.IntToLongFunction;
 
@@ -29,12 +29,14 @@ final class SearchSorted {
   }
 
   private static void search(KernelCall call, boolean afterEquals) {
-    IntToLongFunction sorted = SortKeys.of(call.input(0));
-    IntToLongFunction values = SortKeys.of(call.input(1));
-    DType dtype = call.input(0).dtype();
-    int width = call.input(0).dim(1);
+    HostTensor sorted = call.input(0);
+    int width = sorted.dim(1);
     int perRow = call.input(1).dim(1);
-    long[] places = new long[call.input(1).size()];
+    // Working out all keys first pays only if the searches will meet most of them.
+    IntToLongFunction keyAt = SortKeys.of(sorted);
+    long[] keys = perRow >= width / 16 ? SortKeys.of(sorted, 0, sorted.size()) : null;
+    long[] places = SortKeys.of(call.input(1), 0, call.input(1).size());
+    boolean isReal = sorted.dtype().isFloating();
     call.workers()
         .forRanges(
             places.length,
@@ -42,22 +44,29 @@ final class SearchSorted {
             (first, end) -> {
               for (int i = first; i < end; i++) {
                 int start = i / perRow * width;
-                long value = values.applyAsLong(i);
-                int low = 0;
-                int high = width;
-                while (low < high) {
-                  int middle = (low + high) >>> 1;
-                  long key = sorted.applyAsLong(start + middle);
-                  boolean unordered = SortKeys.isNan(dtype, key) || SortKeys.isNan(dtype, value);
-                  if ((unordered || key == value) ? afterEquals : key < value) {
-                    low = middle + 1;
-                  } else {
-                    high = middle;
-                  }
+                long value = places[i];
+                int low = start;
+                for (int count = width; count > 0; ) {
+                  int half = count >>> 1;
+                  long key = keys != null ? keys[low + half] : keyAt.applyAsLong(low + half);
+                  boolean unordered = isReal && Math.max(key, value) == SortKeys.NAN;
+                  // Arithmetic takes the place of a branch, which would be mispredicted.
+                  int passes =
+                      unordered
+                          ? (afterEquals ? 1 : 0)
+                          : afterEquals ? 1 - isLess(value, key) : isLess(key, value);
+                  low += -passes & (half + 1);
+                  count = (count - passes) >>> 1;
                 }
-                places[i] = low;
+                places[i] = low - start;
               }
             });
     Indices.store(places, call.output(0));
+  }
+
+  /** Returns 1 if {@code a < b}, and otherwise 0. */
+  private static int isLess(long a, long b) {
+    long difference = a - b;
+    return (int) ((difference ^ ((a ^ b) & (difference ^ a))) >>> 63);
   }
 }

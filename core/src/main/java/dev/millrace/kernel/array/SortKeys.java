@@ -9,7 +9,7 @@ import java.util.function.IntToLongFunction;
 /** Maps real numbers to longs in the same order, so that one loop can compare any dtype. */
 final class SortKeys {
   /** The key of every NaN, which sorts above infinity. */
-  private static final long NAN = Long.MAX_VALUE;
+  static final long NAN = Long.MAX_VALUE;
 
   private SortKeys() {}
 
@@ -36,9 +36,25 @@ final class SortKeys {
 
   /** Returns the keys of the elements from one position up to another. */
   static long[] of(HostTensor tensor, int from, int to) {
-    IntToLongFunction key = of(tensor);
     long[] keys = new long[to - from];
-    Arrays.setAll(keys, i -> key.applyAsLong(from + i));
+    switch (tensor.array()) {
+      case long[] a when tensor.dtype() == DType.INT64 ->
+          System.arraycopy(a, from, keys, 0, keys.length);
+      case int[] a when tensor.dtype() == DType.INT32 -> {
+        for (int i = 0; i < keys.length; i++) {
+          keys[i] = a[from + i];
+        }
+      }
+      case float[] a -> {
+        for (int i = 0; i < keys.length; i++) {
+          keys[i] = of(a[from + i]);
+        }
+      }
+      default -> {
+        IntToLongFunction key = of(tensor);
+        Arrays.setAll(keys, i -> key.applyAsLong(from + i));
+      }
+    }
     return keys;
   }
 
@@ -47,7 +63,9 @@ final class SortKeys {
     return Double.isNaN(value) ? NAN : bits ^ ((bits >> 63) & Long.MAX_VALUE);
   }
 
-  static boolean isNan(DType dtype, long key) {
-    return key == NAN && dtype.isFloating();
+  /** Keys that differ in few bits are sorted in few passes. */
+  private static long of(float value) {
+    int bits = Float.floatToRawIntBits(value + 0f);
+    return Float.isNaN(value) ? NAN : bits ^ ((bits >> 31) & Integer.MAX_VALUE);
   }
 }

@@ -7,17 +7,23 @@ import dev.millrace.host.HostTensor;
 import dev.millrace.kernel.Kernel;
 import dev.millrace.kernel.KernelSetup;
 import dev.millrace.kernel.Kernels;
+import dev.millrace.kernel.RadixSort;
 import dev.millrace.kernel.Runs;
 import dev.millrace.kernel.array.index.Axes;
 import dev.millrace.kernel.array.index.Indices;
 import dev.millrace.kernel.array.index.ShapeRules;
 import dev.millrace.types.DType;
 import dev.millrace.types.Shape;
-import java.util.Arrays;
 import java.util.function.IntToLongFunction;
 
 /** The largest elements of each row, and the element of a given rank. */
 final class TopK {
+  /** To keep more than one element in so many, sorting the whole row is quicker than a heap. */
+  private static final int MAX_HEAP_SHARE = 32;
+
+  /** A heap of so few elements is quicker in any row. */
+  private static final int MIN_SORTED = 8;
+
   private TopK() {}
 
   static void register(Kernels kernels) {
@@ -59,23 +65,40 @@ final class TopK {
           positions.dtype() != DType.INT16 || width - 1 <= Short.MAX_VALUE,
           "Indices into rows of %d elements do not fit in int16.",
           width);
+      boolean sortsAll = k == width || (sorted && k > MIN_SORTED + width / MAX_HEAP_SHARE);
       int[] indices = new int[values.size()];
       call.workers()
           .forRanges(
               input.size() / width,
               2L * width + 32L * k,
               (first, end) -> {
-                int[] best = new int[k + 1];
+                int[] heap = new int[sortsAll ? 0 : k + 1];
                 for (int row = first; row < end; row++) {
-                  select(input, row * width, width, best, sorted || k == width);
-                  for (int i = 0; i < k; i++) {
-                    indices[row * k + i] = best[i] - row * width;
-                    Runs.copy(input.array(), best[i], values.array(), row * k + i, 1);
+                  int start = row * width;
+                  if (sortsAll) {
+                    System.arraycopy(descending(input, start, width), 0, indices, row * k, k);
+                  } else {
+                    select(input, start, width, heap, sorted);
+                    for (int i = 0; i < k; i++) {
+                      indices[row * k + i] = heap[i] - start;
+                    }
+                  }
+                  for (int i = row * k; i < (row + 1) * k; i++) {
+                    Runs.copy(input.array(), start + indices[i], values.array(), i, 1);
                   }
                 }
               });
       positions.store(indices);
     };
+  }
+
+  /** Returns the positions in a row from the largest element down; ties keep their order. */
+  private static int[] descending(HostTensor input, int start, int count) {
+    long[] keys = SortKeys.of(input, start, start + count);
+    for (int i = 0; i < count; i++) {
+      keys[i] = ~keys[i];
+    }
+    return RadixSort.order(keys);
   }
 
   /**
@@ -86,13 +109,11 @@ final class TopK {
   private static void select(HostTensor input, int start, int count, int[] heap, boolean sorted) {
     IntToLongFunction keys = SortKeys.of(input);
     int k = heap.length - 1;
-    int taken = Math.min(k + 1, count);
+    int taken = k + 1;
     for (int i = taken - 1; i >= 0; i--) {
       sink(keys, heap, taken, i, start + i);
     }
-    if (taken > k) {
-      sink(keys, heap, k, 0, heap[k]);
-    }
+    sink(keys, heap, k, 0, heap[k]);
     int end = start + count;
     for (int i = start + taken; (i = nextAbove(input, keys, heap[0], i, end)) < end; i++) {
       if (sorted) {
@@ -162,20 +183,20 @@ final class TopK {
       HostTensor output = call.output(0);
       int width = input.dim(-1);
       int n = descending ? width - 1 - call.input(1).asInt() : call.input(1).asInt();
-      IntToLongFunction keys = SortKeys.of(input);
       call.workers()
           .forRanges(
               output.size(),
               16L * width,
               (first, end) -> {
                 for (int row = first; row < end; row++) {
-                  int position = row * width;
-                  long[] sorted = SortKeys.of(input, position, position + width);
-                  Arrays.sort(sorted);
-                  while (keys.applyAsLong(position) != sorted[n]) {
+                  int start = row * width;
+                  long[] keys = SortKeys.of(input, start, start + width);
+                  long wanted = keys[RadixSort.order(keys)[n]];
+                  int position = 0;
+                  while (keys[position] != wanted) {
                     position++;
                   }
-                  Runs.copy(input.array(), position, output.array(), row, 1);
+                  Runs.copy(input.array(), start + position, output.array(), row, 1);
                 }
               });
     };

@@ -63,9 +63,10 @@ final class Unique {
     boolean hasAxis = call.inputCount() > 1 && call.input(1).size() > 0;
     int axis = hasAxis ? Dimensions.axis(call.input(1).asLong(), input.rank()) : 0;
     int[] firstEqual = firstEqual(slicesAlong(input, axis, call), input.dim(axis));
-    long[] groups = new long[firstEqual.length];
     int[] leaders = new int[firstEqual.length];
     int count = 0;
+    // Each row's first equal comes before it, and so has its group's number already.
+    int[] groups = firstEqual;
     for (int i = 0; i < groups.length; i++) {
       if (firstEqual[i] == i) {
         leaders[count] = i;
@@ -77,13 +78,13 @@ final class Unique {
     HostTensor picks = HostTensor.wrap(DType.INT32, Shape.of(count), leaders);
     Gather.gather(
         input, picks, axis, 0, call.output(0, input.shape().with(axis, count)), call.workers());
-    Indices.store(groups, call.output(1));
+    call.output(1).store(groups);
     if (call.outputCount() > 2) {
-      long[] sizes = new long[count];
-      for (long group : groups) {
-        sizes[(int) group]++;
+      int[] sizes = new int[count];
+      for (int group : groups) {
+        sizes[group]++;
       }
-      Indices.store(sizes, call.output(2, Shape.of(count)));
+      call.output(2, Shape.of(count)).store(sizes);
     }
   }
 
@@ -117,34 +118,34 @@ final class Unique {
   private static int[] firstEqual(HostTensor rows, int count) {
     long[] keys = rows.dtype() == DType.STRING ? numbered(rows) : SortKeys.of(rows, 0, rows.size());
     int width = keys.length / Math.max(count, 1);
+    boolean isReal = rows.dtype().isFloating();
     int[] first = new int[count];
     // Open addressing; a slot holds a row's number plus one.
     int[] slots = new int[Storage.sizeOf(Shape.of(count + count / 2L + 1))];
     for (int row = 0; row < count; row++) {
-      first[row] = row;
       int start = row * width;
       long hash = 0;
       boolean hasNan = false;
       for (int i = start; i < start + width; i++) {
         hash = FarmHash.concatenate(hash, keys[i]);
-        hasNan |= SortKeys.isNan(rows.dtype(), keys[i]);
+        hasNan |= isReal && keys[i] == SortKeys.NAN;
       }
-      if (!hasNan) {
-        first[row] = findOrInsert(slots, hash, keys, width, row);
-      }
+      first[row] = hasNan ? row : findOrInsert(slots, hash, keys, width, row);
     }
     return first;
   }
 
   private static int findOrInsert(int[] slots, long hash, long[] keys, int width, int row) {
-    int slot = Math.floorMod(hash, slots.length);
+    int slot = (int) Math.unsignedMultiplyHigh(hash, slots.length);
     while (slots[slot] != 0) {
       int other = slots[slot] - 1;
-      if (Arrays.equals(
-          keys, row * width, (row + 1) * width, keys, other * width, (other + 1) * width)) {
+      if (width == 1
+          ? keys[row] == keys[other]
+          : Arrays.equals(
+              keys, row * width, (row + 1) * width, keys, other * width, (other + 1) * width)) {
         return other;
       }
-      slot = (slot + 1) % slots.length;
+      slot = slot + 1 == slots.length ? 0 : slot + 1;
     }
     slots[slot] = row + 1;
     return row;

@@ -11,6 +11,7 @@ import dev.millrace.kernel.Kernel;
 import dev.millrace.kernel.KernelCall;
 import dev.millrace.kernel.KernelSetup;
 import dev.millrace.kernel.Kernels;
+import dev.millrace.kernel.array.index.Indices;
 import dev.millrace.ops.Dimensions;
 import dev.millrace.types.DType;
 import dev.millrace.types.Shape;
@@ -113,21 +114,27 @@ final class Binning {
     return call -> {
       HostTensor output = call.output(0);
       HostTensor sums = HostTensor.zeros(Operands.wide(output.dtype()), output.shape());
-      long[] values = call.input(0).toLongs();
+      int[] values = Indices.saturated(call.input(0));
       HostTensor weights = call.input(2).cast(sums.dtype());
       boolean weighted = !binary && weights.size() > 0;
       int bins = output.dim(-1);
-      int rowLength = output.rank() == 2 ? call.input(0).dim(1) : values.length;
-      for (int i = 0; i < values.length; i++) {
-        if (values[i] < 0) {
-          throw invalid("Values to count must not be negative, but one is %d.", values[i]);
-        }
-        if (values[i] < bins) {
-          int at = i / rowLength * bins + (int) values[i];
-          if (sums.array() instanceof long[] out) {
-            out[at] = binary ? 1 : out[at] + (weighted ? weights.longs()[i] : 1);
-          } else if (sums.array() instanceof double[] out) {
-            out[at] = binary ? 1 : out[at] + (weighted ? weights.doubles()[i] : 1);
+      int size = call.input(0).size();
+      int rowLength = output.rank() == 2 ? call.input(0).dim(1) : size;
+      Object totals = sums.array();
+      Object terms = weights.array();
+      for (int start = 0, row = 0; start < size; start += rowLength, row += bins) {
+        for (int i = start, end = start + rowLength; i < end; i++) {
+          int value = values[i];
+          if (value < 0) {
+            throw invalid(
+                "Values to count must not be negative, but one is %d.", call.input(0).toLongs()[i]);
+          } else if (value >= bins) {
+            continue;
+          }
+          if (totals instanceof long[] out) {
+            out[row + value] = binary ? 1 : out[row + value] + (weighted ? ((long[]) terms)[i] : 1);
+          } else if (totals instanceof double[] out) {
+            out[row + value] = binary ? 1 : out[row + value] + (weighted ? ((double[]) terms)[i] : 1);
           }
         }
       }

@@ -2,23 +2,59 @@ package dev.millrace.kernel.reduction;
 
 import static dev.millrace.host.Arguments.require;
 
+import dev.millrace.cpu.loops.ColumnLoop;
+import dev.millrace.cpu.loops.RowLoop;
+import dev.millrace.cpu.loops.RowSet;
+import dev.millrace.expr.Expr;
+import dev.millrace.expr.Fold;
+import dev.millrace.expr.Formula;
+import dev.millrace.expr.RowFormula;
 import dev.millrace.graph.ShapeContext;
+import dev.millrace.host.Casts;
 import dev.millrace.host.HostTensor;
+import dev.millrace.kernel.Kernel;
 import dev.millrace.kernel.KernelCall;
+import dev.millrace.kernel.KernelSetup;
 import dev.millrace.kernel.Kernels;
 import dev.millrace.kernel.array.index.Axes;
 import dev.millrace.kernel.array.index.Indices;
 import dev.millrace.ops.Dimensions;
 import dev.millrace.types.DType;
 import dev.millrace.types.Shape;
+import java.util.List;
 
-/** ArgMax and ArgMin. The first of equal values wins, and NaN never does. */
-final class ArgExtreme {
-  private ArgExtreme() {}
+/** ArgMax and ArgMin. The first of equal values wins, and NaN never does. A row with nothing better than the worst infinity gives 0. */
+final class ArgExtreme implements Kernel {
+  /** The columns that a thread takes at a time. */
+  private static final int COLUMNS = 256;
+
+  private final DType compared;
+  private final RowLoop rows;
+  private final ColumnLoop columns;
+
+  private ArgExtreme(KernelSetup setup, boolean isMax) {
+    DType dtype = setup.inputType(0);
+    compared = dtype.isFloating() || dtype.isInteger() ? dtype : DType.INT32;
+    Expr x = Expr.input(0, compared);
+    Expr position = Expr.position();
+    Expr none = position.bits(Integer.MAX_VALUE);
+    Expr found;
+    if (dtype.isFloating()) {
+      Expr key = isMax ? x : x.neg();
+      Expr best = key.fold(Fold.LARGEST);
+      found = best.is(Double.NEGATIVE_INFINITY).zeroOr(key.is(best).select(position, none).rowMin());
+    } else {
+      found = x.is(x.fold(isMax ? Fold.MAX : Fold.MIN)).select(position, none).rowMin();
+    }
+    String name = isMax ? "ArgMax" : "ArgMin";
+    var formula = new RowFormula(Formula.of(name, List.of(compared), List.of(found)), 0, 0);
+    rows = RowLoop.of(formula);
+    columns = ColumnLoop.of(formula);
+  }
 
   static void register(Kernels kernels) {
-    kernels.addPlain("ArgMax", ArgExtreme::shape, call -> run(call, 1));
-    kernels.addPlain("ArgMin", ArgExtreme::shape, call -> run(call, -1));
+    kernels.add("ArgMax", ArgExtreme::shape, setup -> new ArgExtreme(setup, true));
+    kernels.add("ArgMin", ArgExtreme::shape, setup -> new ArgExtreme(setup, false));
   }
 
   private static void shape(ShapeContext shapes) {
@@ -33,63 +69,38 @@ final class ArgExtreme {
     shapes.setOutput(0, Axes.remove(input, axis));
   }
 
-  /** Finds the best of {@code length} elements that are {@code stride} apart. */
-  private interface Search {
-    int best(int start, int stride, int length);
-  }
-
-  private static void run(KernelCall call, int sign) {
-    HostTensor input = call.input(0);
+  @Override
+  public void run(KernelCall call) {
+    HostTensor input = call.input(0).cast(compared);
     int axis = Dimensions.axis(call.input(1).asLong(), input.rank());
     int length = input.dim(axis);
     int inner = Dimensions.product(input.shape(), axis + 1, input.rank());
     HostTensor output = call.output(0);
-    boolean direct = output.dtype() == DType.INT64;
-    long[] found = direct ? output.longs() : new long[output.size()];
-    Search search = search(input, sign);
-    call.workers()
-        .forRanges(
-            output.size(),
-            2L * length,
-            (from, to) -> {
-              for (int i = from; i < to; i++) {
-                found[i] = search.best(i / inner * length * inner + i % inner, inner, length);
-              }
-            });
-    if (!direct) {
-      output.store(found);
+    if (output.size() == 0) {
+      return;
     }
-  }
-
-  private static Search search(HostTensor input, int sign) {
-    if (input.dtype() == DType.FLOAT32) {
-      return (start, stride, length) -> bestFloat(input.floats(), sign, start, stride, length);
+    HostTensor found = call.scratch(DType.INT32, output.shape());
+    Object[] arrays = {input.array(), found.array()};
+    if (inner == 1) {
+      rows.run(call.workers(), output.size(), length, arrays);
+    } else {
+      int tiles = Math.ceilDiv(inner, COLUMNS);
+      call.workers()
+          .forRanges(
+              output.size() / inner * tiles,
+              (long) length * Math.min(inner, COLUMNS) / 2,
+              (from, to) -> {
+                var set = new RowSet(length);
+                for (int item = from; item < to; item++) {
+                  int outer = item / tiles;
+                  int column = item % tiles * COLUMNS;
+                  set.clear();
+                  set.add(outer * length * inner + column, inner, length);
+                  columns.run(
+                      arrays, set, 0, outer * inner + column, Math.min(COLUMNS, inner - column));
+                }
+              });
     }
-    Ordering ordering = Ordering.of(input);
-    return (start, stride, length) -> {
-      int best = 0;
-      for (int k = 1; k < length; k++) {
-        int at = start + k * stride;
-        int leader = start + best * stride;
-        boolean better = sign > 0 ? ordering.exceeds(at, leader) : ordering.exceeds(leader, at);
-        if (better || (ordering.isNaN(leader) && !ordering.isNaN(at))) {
-          best = k;
-        }
-      }
-      return best;
-    };
-  }
-
-  private static int bestFloat(float[] x, float sign, int start, int stride, int length) {
-    int best = 0;
-    float leader = Float.NEGATIVE_INFINITY;
-    for (int k = 0; k < length; k++) {
-      float value = x[start + k * stride] * sign;
-      if (value > leader) {
-        leader = value;
-        best = k;
-      }
-    }
-    return best;
+    Casts.convert(found, output);
   }
 }

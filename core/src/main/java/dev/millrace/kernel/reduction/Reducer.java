@@ -1,7 +1,14 @@
 package dev.millrace.kernel.reduction;
 
+import dev.millrace.cpu.loops.ScatterLoop;
+import dev.millrace.expr.Expr;
+import dev.millrace.expr.Fold;
+import dev.millrace.expr.Formula;
 import dev.millrace.host.Complex;
 import dev.millrace.types.DType;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
 
 /** A way to combine two numbers, for each kind of number. Booleans are the integers 0 and 1. */
 public enum Reducer {
@@ -10,6 +17,27 @@ public enum Reducer {
   MAX,
   MIN,
   LOG_SUM_EXP;
+
+  @SuppressWarnings("ImmutableEnumChecker") // A cache, which no caller can observe.
+  private final Map<DType, ScatterLoop> scatters = new ConcurrentHashMap<>();
+
+  /** Returns the loop that combines rows of one dtype into their totals. */
+  ScatterLoop scatter(DType dtype) {
+    return scatters.computeIfAbsent(dtype, type -> ScatterLoop.of(formula(type)));
+  }
+
+  private Formula formula(DType dtype) {
+    Fold fold =
+        switch (this) {
+          case SUM -> Fold.SUM;
+          case PRODUCT -> Fold.PRODUCT;
+          case MAX -> Fold.MAX;
+          case MIN -> Fold.MIN;
+          case LOG_SUM_EXP -> throw new IllegalStateException("Only scans use " + this + ".");
+        };
+    Expr total = fold.combine(Expr.input(0, dtype), Expr.input(1, dtype));
+    return Formula.of("Segment".concat(name()), List.of(dtype, dtype), List.of(total));
+  }
 
   double identity() {
     return switch (this) {

@@ -1,62 +1,53 @@
 package dev.millrace.kernel.reduction;
 
+import dev.millrace.cpu.loops.ScatterLoop;
+import dev.millrace.expr.Expr;
+import dev.millrace.expr.Formula;
 import dev.millrace.host.HostTensor;
-import dev.millrace.kernel.array.index.Rows;
-import java.util.Arrays;
+import dev.millrace.kernel.KernelCall;
+import dev.millrace.kernel.StridedCopy;
+import dev.millrace.types.DType;
+import dev.millrace.types.Shape;
+import java.util.List;
 
 /**
  * Maxima or minima of segments of floats, which treat NaN as TensorFlow's do: a NaN takes the place
  * of the extreme so far, and the next row takes the NaN's. The columns that TensorFlow's sorted ops
  * reduce on vectors pass over NaN instead.
  */
-final class SegmentExtremes implements Totals {
+final class SegmentExtremes {
   private static final int VECTOR_BYTES = 32;
 
-  private final double sign;
-  private final double[] data;
-  private final double[] totals;
-  private final boolean[] started;
-  private final HostTensor output;
-  private final int vectorColumns;
+  private final boolean sorted;
+  private final ScatterLoop loop;
 
-  /** An empty segment gets {@code start}, which for unsorted ids also bounds the others. */
-  SegmentExtremes(
-      Reducer reducer, HostTensor data, HostTensor output, double start, boolean sorted) {
-    this.sign = reducer == Reducer.MAX ? 1 : -1;
-    this.data = data.toDoubles();
-    this.output = output;
-    totals = new double[output.size()];
-    Arrays.fill(totals, start);
-    started = new boolean[totals.length];
-    Arrays.fill(started, !sorted);
-    int lanes = VECTOR_BYTES / data.dtype().byteSize();
-    vectorColumns = sorted ? Rows.width(output) / lanes * lanes : 0;
-  }
+  /** What an empty segment gets. For unsorted ids it also bounds the others. */
+  private final HostTensor start;
 
-  /** Takes one whole row. */
-  @Override
-  public void extend(int to, int previous, int from, int count) {
-    for (int i = 0; i < count; i++) {
-      double total = totals[previous + i];
-      double value = data[from + i];
-      boolean stays =
-          started[previous]
-              && (sign * total > sign * value || (i < vectorColumns && Double.isNaN(value)));
-      boolean bothNan = started[previous] && i < vectorColumns && Double.isNaN(total);
-      totals[to + i] = !stays ? value : bothNan ? sign * Double.NEGATIVE_INFINITY : total;
+  SegmentExtremes(Reducer reducer, DType dtype, boolean sorted) {
+    this.sorted = sorted;
+    start = HostTensor.of(dtype, Shape.scalar(), reducer.finiteIdentity(dtype));
+    Expr total = Expr.input(0, dtype);
+    Expr value = Expr.input(1, dtype);
+    Expr next = (reducer == Reducer.MAX ? value.less(total) : total.less(value)).select(total, value);
+    if (sorted) {
+      Expr width = Expr.position().rowLength();
+      Expr vectorColumns = width.and(width.bits(-VECTOR_BYTES / dtype.byteSize()));
+      Expr passesOver = Expr.position().less(vectorColumns).and(value.is(value).not());
+      next = passesOver.select(total.is(total).select(total, total.constant(reducer.identity())), next);
     }
-    if (count > 0) {
-      started[to] = true;
-    }
+    String name = (sorted ? "SortedExtreme" : "UnsortedExtreme").concat(reducer.name());
+    loop = ScatterLoop.of(Formula.of(name, List.of(dtype, dtype), List.of(next)));
   }
 
-  @Override
-  public void divide(int to, int count, double divisor) {
-    throw new IllegalStateException("Only sums are divided.");
+  static boolean applies(Reducer reducer, DType dtype) {
+    return dtype.isFloating() && (reducer == Reducer.MAX || reducer == Reducer.MIN);
   }
 
-  @Override
-  public void finish() {
-    output.store(totals);
+  void run(KernelCall call, Segments segments, HostTensor output) {
+    HostTensor data = call.input(0);
+    StridedCopy.fill(start, output, call.workers());
+    Segments rest = sorted ? segments.takeFirstRows(data, output) : segments;
+    rest.combine(call.workers(), loop, data, output);
   }
 }

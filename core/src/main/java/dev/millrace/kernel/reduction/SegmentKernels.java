@@ -4,11 +4,14 @@ import dev.millrace.graph.ShapeContext;
 import dev.millrace.host.HostTensor;
 import dev.millrace.kernel.Kernel;
 import dev.millrace.kernel.KernelCall;
+import dev.millrace.kernel.KernelFactory;
+import dev.millrace.kernel.KernelSetup;
 import dev.millrace.kernel.Kernels;
 import dev.millrace.kernel.array.index.Axes;
 import dev.millrace.kernel.array.index.Rows;
 import dev.millrace.kernel.reduction.Segments.Divisor;
 import dev.millrace.ops.Dimensions;
+import dev.millrace.types.DType;
 import dev.millrace.types.Shape;
 
 /** Reductions of the rows of a tensor by segment, with sorted ids or with ids in any order. */
@@ -20,18 +23,39 @@ final class SegmentKernels {
     add(kernels, "Prod", Reducer.PRODUCT);
     add(kernels, "Max", Reducer.MAX);
     add(kernels, "Min", Reducer.MIN);
-    kernels.addPlain(
+    kernels.add(
         "SegmentMean",
         SegmentKernels::sortedShape,
-        call -> sorted(call, Reducer.SUM, Divisor.COUNT));
+        setup -> sorted(setup, Reducer.SUM, Divisor.COUNT));
   }
 
   private static void add(Kernels kernels, String name, Reducer reducer) {
-    Kernel sorted = call -> sorted(call, reducer, Divisor.ONE);
-    kernels.addPlain("Segment" + name, SegmentKernels::sortedShape, sorted);
-    kernels.addPlain("Segment" + name + "V2", SegmentKernels::sortedShape, sorted);
-    kernels.addPlain(
-        "UnsortedSegment" + name, SegmentKernels::unsortedShape, call -> unsorted(call, reducer));
+    KernelFactory sorted = setup -> sorted(setup, reducer, Divisor.ONE);
+    kernels.add("Segment" + name, SegmentKernels::sortedShape, sorted);
+    kernels.add("Segment" + name + "V2", SegmentKernels::sortedShape, sorted);
+    kernels.add(
+        "UnsortedSegment" + name, SegmentKernels::unsortedShape, setup -> unsorted(setup, reducer));
+  }
+
+  /** Fills the output with the reduction of the first input. */
+  private interface Method {
+    void run(KernelCall call, Segments segments, HostTensor output);
+  }
+
+  private static Method method(Reducer reducer, DType dtype, Divisor divisor, boolean sorted) {
+    if (SegmentExtremes.applies(reducer, dtype)) {
+      return new SegmentExtremes(reducer, dtype, sorted)::run;
+    }
+    return (call, segments, output) -> {
+      int width = Rows.width(output);
+      Totals totals = Totals.finite(reducer, call.input(0), output);
+      segments.addRows(call.workers(), totals, null, width);
+      if (divisor != Divisor.ONE) {
+        totals.wrap(); // TensorFlow sums in the dtype itself here, though not in Mean.
+      }
+      segments.divide(totals, divisor, width);
+      totals.finish();
+    };
   }
 
   private static void sortedShape(ShapeContext shapes) {
@@ -41,30 +65,19 @@ final class SegmentKernels {
     shapes.setOutput(0, data.with(0, Segments.count(shapes, 1)));
   }
 
-  private static void sorted(KernelCall call, Reducer reducer, Divisor divisor) {
-    Segments segments = Segments.sorted(call.input(1).toLongs(), call.outputShape(0).dim(0));
-    HostTensor output = call.output(0);
-    int width = Rows.width(output);
+  private static Kernel sorted(KernelSetup setup, Reducer reducer, Divisor divisor) {
+    Method method = method(reducer, setup.inputType(0), divisor, /* sorted= */ true);
     // Only the V2 ops, which are told the number of segments, give empty ones the identity.
     boolean zeroIfEmpty =
-        call.inputCount() == 2 && (reducer == Reducer.MAX || reducer == Reducer.MIN);
-    Totals totals = totals(reducer, call.input(0), output, /* sorted= */ true);
-    segments.addRows(call.workers(), totals, null, width);
-    if (divisor != Divisor.ONE) {
-      totals.wrap(); // TensorFlow sums in the dtype itself here, though not in Mean.
-    }
-    segments.divide(totals, divisor, width);
-    totals.finish();
-    if (zeroIfEmpty) {
-      segments.clearEmpty(output, width);
-    }
-  }
-
-  private static Totals totals(
-      Reducer reducer, HostTensor data, HostTensor output, boolean sorted) {
-    return data.dtype().isFloating() && (reducer == Reducer.MAX || reducer == Reducer.MIN)
-        ? new SegmentExtremes(reducer, data, output, reducer.finiteIdentity(data.dtype()), sorted)
-        : Totals.finite(reducer, data, output);
+        setup.inputCount() == 2 && (reducer == Reducer.MAX || reducer == Reducer.MIN);
+    return call -> {
+      Segments segments = Segments.sorted(call.input(1), call.outputShape(0).dim(0));
+      HostTensor output = call.output(0);
+      method.run(call, segments, output);
+      if (zeroIfEmpty) {
+        segments.clearEmpty(output, Rows.width(output));
+      }
+    };
   }
 
   private static void unsortedShape(ShapeContext shapes) {
@@ -72,11 +85,9 @@ final class SegmentKernels {
     shapes.setOutput(0, Shape.of(Segments.count(shapes, 1)).concat(row));
   }
 
-  private static void unsorted(KernelCall call, Reducer reducer) {
-    var segments = new Segments(call.input(1).toLongs(), call.outputShape(0).dim(0));
-    HostTensor output = call.output(0);
-    Totals totals = totals(reducer, call.input(0), output, /* sorted= */ false);
-    segments.addRows(call.workers(), totals, null, Rows.width(output));
-    totals.finish();
+  private static Kernel unsorted(KernelSetup setup, Reducer reducer) {
+    Method method = method(reducer, setup.inputType(0), Divisor.ONE, /* sorted= */ false);
+    return call ->
+        method.run(call, new Segments(call.input(1), call.outputShape(0).dim(0)), call.output(0));
   }
 }

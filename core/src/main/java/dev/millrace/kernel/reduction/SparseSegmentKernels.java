@@ -5,12 +5,12 @@ import dev.millrace.host.HostTensor;
 import dev.millrace.kernel.Kernel;
 import dev.millrace.kernel.KernelCall;
 import dev.millrace.kernel.Kernels;
+import dev.millrace.kernel.RadixSort;
 import dev.millrace.kernel.array.index.Rows;
 import dev.millrace.kernel.reduction.Segments.Divisor;
 import dev.millrace.ops.Dimensions;
 import dev.millrace.types.DType;
 import dev.millrace.types.Shape;
-import java.util.Arrays;
 
 /** Sums by segment of rows picked by index, as embedding lookups use them, and their gradients. */
 final class SparseSegmentKernels {
@@ -51,8 +51,8 @@ final class SparseSegmentKernels {
 
   private static void forward(KernelCall call, Divisor divisor) {
     HostTensor data = call.input(0);
-    long[] rows = Segments.rowIndexes(call.input(1), data.dim(0), "indices");
-    Segments segments = Segments.sorted(call.input(2).toLongs(), call.outputShape(0).dim(0));
+    int[] rows = Segments.rowIndexes(call.input(1), data.dim(0), "indices");
+    Segments segments = Segments.sorted(call.input(2), call.outputShape(0).dim(0));
     if (data.dtype() != DType.FLOAT32) {
       // Other dtypes are widened first, which must not cost as much as the whole table.
       data = Rows.take(data, call.input(1).toInts());
@@ -66,28 +66,37 @@ final class SparseSegmentKernels {
   }
 
   private static void gradient(KernelCall call, Divisor divisor) {
-    long[] targets = Segments.rowIndexes(call.input(1), call.outputShape(0).dim(0), "indices");
-    scatter(call, divisor, targets, call.output(0));
+    Segments.rowIndexes(call.input(1), call.outputShape(0).dim(0), "indices");
+    scatter(call, divisor, call.input(1), call.output(0));
   }
 
   /** Gives only the rows that were picked, with their indexes. */
   private static void compactGradient(KernelCall call, Divisor divisor) {
-    long[] indexes = Segments.rowIndexes(call.input(1), call.input(3).asInt(), "indices");
-    long[] unique = Arrays.stream(indexes).sorted().distinct().toArray();
-    long[] targets = Arrays.stream(indexes).map(row -> Arrays.binarySearch(unique, row)).toArray();
-    scatter(call, divisor, targets, call.output(0, call.input(0).shape().with(0, unique.length)));
-    call.output(1, Shape.of(unique.length)).store(unique);
+    int count = call.input(1).size();
+    int[] indexes = Segments.rowIndexes(call.input(1), call.input(3).asInt(), "indices");
+    int[] targets = new int[count];
+    int[] unique = new int[count];
+    int found = 0;
+    for (int i : RadixSort.order(call.input(1).toLongs())) {
+      if (found == 0 || unique[found - 1] != indexes[i]) {
+        unique[found++] = indexes[i];
+      }
+      targets[i] = found - 1;
+    }
+    HostTensor rows = call.output(0, call.input(0).shape().with(0, found));
+    scatter(call, divisor, HostTensor.vector(targets), rows);
+    call.output(1, Shape.of(found)).store(unique);
   }
 
-  private static void scatter(KernelCall call, Divisor divisor, long[] targets, HostTensor output) {
+  private static void scatter(KernelCall call, Divisor divisor, HostTensor targets, HostTensor output) {
     HostTensor gradient = call.input(0);
-    long[] ids = Segments.rowIndexes(call.input(2), gradient.dim(0), "segment_ids");
+    int[] ids = Segments.rowIndexes(call.input(2), gradient.dim(0), "segment_ids");
     int width = Rows.width(gradient);
     if (divisor != Divisor.ONE) {
       HostTensor divided = call.scratch(gradient.dtype(), gradient.shape());
       Totals shares = Totals.finite(Reducer.SUM, gradient, divided);
       shares.add(0, 0, gradient.size());
-      new Segments(ids, gradient.dim(0)).divide(shares, divisor, width);
+      new Segments(call.input(2), gradient.dim(0)).divide(shares, divisor, width);
       shares.finish();
       gradient = divided;
     }

@@ -1,7 +1,7 @@
 package dev.millrace.kernel.reduction;
 
-import dev.millrace.cpu.loops.Loop;
 import dev.millrace.cpu.loops.Loops;
+import dev.millrace.cpu.loops.ScatterLoop;
 import dev.millrace.host.Complex;
 import dev.millrace.host.HostTensor;
 import dev.millrace.types.DType;
@@ -22,7 +22,7 @@ public interface Totals {
   static Totals finite(Reducer reducer, HostTensor data, HostTensor output) {
     if (reducer == Reducer.SUM && data.dtype() == DType.FLOAT32) {
       Arrays.fill(output.floats(), 0, output.size(), 0);
-      return new FloatSums(Loops.ofFloats("AddV2", 2).get(0), data.floats(), output.floats());
+      return new FloatSums(data.floats(), output.floats());
     }
     return start(reducer, data, output, reducer.finiteIdentity(data.dtype()));
   }
@@ -52,6 +52,14 @@ public interface Totals {
     extend(to, to, from, count);
   }
 
+  /** Returns the array of the data, in the type of the totals. */
+  Object data();
+
+  Object totals();
+
+  /** Returns the loop that combines rows of {@link #data} into rows of {@link #totals}. */
+  ScatterLoop scatter();
+
   /** Drops the bits of integer totals that their dtype lacks. */
   default void wrap() {}
 
@@ -62,17 +70,23 @@ public interface Totals {
   void finish();
 
   /** Sums that build up in a float32 output itself. */
-  record FloatSums(Loop addition, float[] data, float[] totals) implements Totals {
+  record FloatSums(float[] data, float[] totals) implements Totals {
+
+    @Override
+    public ScatterLoop scatter() {
+      return Reducer.SUM.scatter(DType.FLOAT32);
+    }
 
     @Override
     public void extend(int to, int previous, int from, int count) {
-      addition.run(data, from, totals, previous, totals, to, count);
+      Loops.ofFloats("AddV2", 2).get(0).run(data, from, totals, previous, totals, to, count);
     }
 
     @Override
     public void divide(int to, int count, double divisor) {
+      float factor = (float) (1 / divisor);
       for (int i = to; i < to + count; i++) {
-        totals[i] *= (float) (1 / divisor);
+        totals[i] *= factor;
       }
     }
 
@@ -83,6 +97,11 @@ public interface Totals {
   /** Totals of any floating-point dtype. */
   record Reals(Reducer reducer, double[] data, double[] totals, HostTensor output)
       implements Totals {
+
+    @Override
+    public ScatterLoop scatter() {
+      return reducer.scatter(DType.FLOAT64);
+    }
 
     @Override
     public void extend(int to, int previous, int from, int count) {
@@ -118,6 +137,11 @@ public interface Totals {
       implements Totals {
 
     @Override
+    public ScatterLoop scatter() {
+      return reducer.scatter(unsigned ? DType.UINT64 : DType.INT64);
+    }
+
+    @Override
     public void extend(int to, int previous, int from, int count) {
       for (int i = 0; i < count; i++) {
         totals[to + i] = reducer.apply(totals[previous + i], data[from + i], unsigned);
@@ -147,6 +171,11 @@ public interface Totals {
   /** Totals of complex numbers. */
   record Complexes(Reducer reducer, Complex[] data, Complex[] totals, HostTensor output)
       implements Totals {
+
+    @Override
+    public ScatterLoop scatter() {
+      return reducer.scatter(DType.COMPLEX128);
+    }
 
     @Override
     public void extend(int to, int previous, int from, int count) {

@@ -4,13 +4,14 @@ import static dev.millrace.host.Arguments.invalid;
 
 import dev.millrace.host.HostTensor;
 import dev.millrace.host.Storage;
+import dev.millrace.kernel.RadixSort;
+import dev.millrace.kernel.Runs;
 import dev.millrace.kernel.array.index.Rows;
 import dev.millrace.types.DType;
 import dev.millrace.types.Shape;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
-import java.util.stream.IntStream;
 
 /** A matrix in which each row holds the coordinates of one entry of a sparse tensor. */
 @SuppressWarnings("ArrayRecordComponent") // Never compared.
@@ -50,18 +51,33 @@ record Indices(long[] coordinates, int count, int rank) {
 
   /** Compares two entries in row-major order. */
   int compare(int entry, Indices other, int otherEntry) {
-    int at = entry * rank;
-    int otherAt = otherEntry * rank;
-    return Arrays.compare(coordinates, at, at + rank, other.coordinates, otherAt, otherAt + rank);
+    for (int axis = 0; axis < rank; axis++) {
+      long mine = get(entry, axis);
+      long theirs = other.coordinates[otherEntry * rank + axis];
+      if (mine != theirs) {
+        return mine < theirs ? -1 : 1;
+      }
+    }
+    return 0;
   }
 
   /** Returns the entries in row-major order; equal ones stay in their order. */
   int[] sortedOrder() {
-    IntStream entries = IntStream.range(0, count);
-    if (IntStream.range(1, count).allMatch(i -> compare(i - 1, this, i) <= 0)) {
-      return entries.toArray();
+    int[] order = new int[count];
+    Arrays.setAll(order, i -> i);
+    int inOrder = 1;
+    while (inOrder < count && compare(inOrder - 1, this, inOrder) <= 0) {
+      inOrder++;
     }
-    return entries.boxed().sorted((a, b) -> compare(a, this, b)).mapToInt(i -> i).toArray();
+    if (inOrder >= count) {
+      return order;
+    }
+    long[] keys = new long[count];
+    for (int axis = rank - 1; axis >= 0; axis--) {
+      Runs.copy(coordinates, axis, rank, keys, 0, 1, count);
+      order = RadixSort.reorder(order, keys);
+    }
+    return order;
   }
 
   /** Returns the sets of entries whose coordinates are equal, in row-major order. */
@@ -87,13 +103,39 @@ record Indices(long[] coordinates, int count, int rank) {
   }
 
   void checkBounds(long[] shape) {
+    int inside = count;
+    for (int axis = 0; axis < rank; axis++) {
+      long size = shape[axis];
+      int entry = 0;
+      while (entry < inside && get(entry, axis) >= 0 && get(entry, axis) < size) {
+        entry++;
+      }
+      inside = entry;
+    }
+    if (inside < count) {
+      throw invalid("%s is outside the shape %s.", describe(inside), Arrays.toString(shape));
+    }
+  }
+
+  /** Returns one coordinate of every entry, given that each fits an int. */
+  int[] column(int axis) {
+    int[] column = new int[count];
     for (int entry = 0; entry < count; entry++) {
-      for (int axis = 0; axis < rank; axis++) {
-        if (get(entry, axis) < 0 || get(entry, axis) >= shape[axis]) {
-          throw invalid("%s is outside the shape %s.", describe(entry), Arrays.toString(shape));
-        }
+      column[entry] = (int) get(entry, axis);
+    }
+    return column;
+  }
+
+  /** Returns {@link #offset} for every entry. */
+  int[] offsets(int[] strides) {
+    int[] offsets = new int[count];
+    for (int axis = 0; axis < rank; axis++) {
+      int stride = strides[axis];
+      for (int entry = 0; entry < count; entry++) {
+        offsets[entry] += (int) get(entry, axis) * stride;
       }
     }
+    return offsets;
   }
 
   void checkOrder() {

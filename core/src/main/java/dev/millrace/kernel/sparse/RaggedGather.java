@@ -7,6 +7,7 @@ import dev.millrace.graph.ShapeContext;
 import dev.millrace.host.HostTensor;
 import dev.millrace.host.Storage;
 import dev.millrace.kernel.KernelCall;
+import dev.millrace.kernel.Runs;
 import dev.millrace.kernel.array.index.Rows;
 import dev.millrace.types.Shape;
 import java.util.Arrays;
@@ -30,25 +31,35 @@ final class RaggedGather {
     HostTensor indices = call.input(levels + 1);
 
     List<HostTensor> splits = Ragged.uniformSplits(indices.shape());
-    int[] rows = Arrays.copyOf(below(params.rowCount(0), indices), indices.size());
+    // A picked row is a range of the rows of each further level, and at last of the values.
+    int[] starts = Arrays.copyOf(below(params.rowCount(0), indices), indices.size());
+    int[] ends = new int[starts.length];
+    Arrays.setAll(ends, i -> starts[i] + 1);
+    long count = starts.length;
     for (int level = 0; level < levels; level++) {
       long[] from = params.splits(level);
-      long[] to = new long[rows.length + 1];
-      for (int i = 0; i < rows.length; i++) {
-        to[i + 1] = to[i] + from[rows[i] + 1] - from[rows[i]];
-      }
-      int[] inner = new int[Storage.sizeOf(Shape.of(to[rows.length]))];
-      for (int i = 0; i < rows.length; i++) {
-        for (int at = (int) to[i]; at < to[i + 1]; at++) {
-          inner[at] = (int) (from[rows[i]] + at - to[i]);
+      long[] to = new long[Storage.sizeOf(Shape.of(count + 1))];
+      for (int i = 0, next = 0; i < starts.length; i++) {
+        for (int row = starts[i]; row < ends[i]; row++, next++) {
+          to[next + 1] = to[next] + from[row + 1] - from[row];
         }
+        starts[i] = (int) from[starts[i]];
+        ends[i] = (int) from[ends[i]];
       }
+      count = to[to.length - 1];
       // A scalar index removes the outermost axis.
       if (level > 0 || indices.rank() > 0) {
         splits.add(HostTensor.vector(to));
       }
-      rows = inner;
     }
-    new Ragged(splits, Rows.take(params.values(), rows)).emit(call);
+    HostTensor values = params.values();
+    HostTensor picked = HostTensor.zeros(values.dtype(), values.shape().with(0, count));
+    int width = Rows.width(values);
+    for (int i = 0, at = 0; i < starts.length; i++) {
+      int length = (ends[i] - starts[i]) * width;
+      Runs.copy(values.array(), starts[i] * width, picked.array(), at, length);
+      at += length;
+    }
+    new Ragged(splits, picked).emit(call);
   }
 }

@@ -12,6 +12,7 @@ import dev.millrace.kernel.Kernel;
 import dev.millrace.kernel.KernelCall;
 import dev.millrace.kernel.KernelSetup;
 import dev.millrace.kernel.RowSplits;
+import dev.millrace.kernel.Runs;
 import dev.millrace.kernel.array.index.Axes;
 import dev.millrace.kernel.array.index.Rows;
 import dev.millrace.ops.Dimensions;
@@ -85,13 +86,15 @@ final class RaggedToDense implements Kernel {
         dims[level + 1] = RowSplits.longestRow(splits[level]);
       }
     }
-    HostTensor dense = call.output(0, Shape.of(dims));
-    if (dense.size() == 0) {
+    Shape shape = Shape.of(dims);
+    if (Storage.sizeOf(shape) == 0) {
+      call.output(0, shape);
       return;
     }
     require(
         rows <= values.dim(0), "The rows hold %d values, but there are %d.", rows, values.dim(0));
-    Rows.fill(Rows.broadcast(call, 2, Axes.from(values.shape(), 1)), dense);
+    HostTensor padding = Rows.broadcast(call, 2, Axes.from(values.shape(), 1));
+    HostTensor dense = Rows.filledOutput(call, shape, padding);
     copy(splits, 0, 0, splits[0].length - 1, values, dense, 0);
   }
 
@@ -124,7 +127,7 @@ final class RaggedToDense implements Kernel {
     int first = block * dense.dim(axis);
     if (axis == splits.length) {
       int width = Rows.width(values);
-      System.arraycopy(values.array(), from * width, dense.array(), first * width, count * width);
+      Runs.copy(values.array(), from * width, dense.array(), first * width, count * width);
       return;
     }
     long[] own = splits[axis];

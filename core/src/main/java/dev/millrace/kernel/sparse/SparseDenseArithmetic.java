@@ -11,7 +11,6 @@ import dev.millrace.kernel.array.Combiner;
 import dev.millrace.kernel.array.index.Rows;
 import dev.millrace.ops.Dimensions;
 import dev.millrace.types.Shape;
-import java.util.Arrays;
 
 /** Element-wise arithmetic between a sparse tensor and a dense one. */
 final class SparseDenseArithmetic {
@@ -37,8 +36,7 @@ final class SparseDenseArithmetic {
         shape);
 
     int[] strides = Dimensions.broadcastStrides(dense, sparse.rank());
-    int[] offsets = new int[sparse.count()];
-    Arrays.setAll(offsets, entry -> sparse.indices().offset(entry, strides));
+    int[] offsets = sparse.indices().offsets(strides);
     HostTensor flat = call.input(3).reshape(Shape.of(dense.elementCount()));
     HostTensor others = Rows.take(flat, offsets);
     HostTensor values = sparse.values().copy();
@@ -57,9 +55,8 @@ final class SparseDenseArithmetic {
 
     int[] strides = Dimensions.strides(call.outputShape(0));
     HostTensor sum = call.input(3).copy();
-    for (int entry = 0; entry < sparse.count(); entry++) {
-      Combiner.ADD.apply(sum, sparse.indices().offset(entry, strides), sparse.values(), entry, 1);
-    }
+    int[] offsets = sparse.indices().offsets(strides);
+    Combiner.ADD.scatter(sum, offsets, sparse.values(), null, offsets.length, 1, call.workers());
     call.setOutput(0, sum);
   }
 }

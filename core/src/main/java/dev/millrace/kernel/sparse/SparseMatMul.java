@@ -1,5 +1,8 @@
 package dev.millrace.kernel.sparse;
 
+import dev.millrace.cpu.loops.ScatterLoop;
+import dev.millrace.expr.Expr;
+import dev.millrace.expr.Formula;
 import dev.millrace.graph.ShapeContext;
 import dev.millrace.host.Complex;
 import dev.millrace.host.HostTensor;
@@ -7,23 +10,28 @@ import dev.millrace.kernel.Kernel;
 import dev.millrace.kernel.KernelCall;
 import dev.millrace.kernel.KernelSetup;
 import dev.millrace.kernel.Kernels;
-import dev.millrace.kernel.Runs;
 import dev.millrace.kernel.StridedCopy;
-import dev.millrace.kernel.array.Combiner;
 import dev.millrace.ops.Dimensions;
 import dev.millrace.types.DType;
 import dev.millrace.types.Shape;
 import java.util.Arrays;
+import java.util.Collections;
+import java.util.List;
 import java.util.stream.Stream;
 
 /** The product of a sparse matrix and a dense one. */
 final class SparseMatMul implements Kernel {
   private final int rowAxis;
   private final boolean adjointB;
+  private final ScatterLoop loop;
 
   private SparseMatMul(KernelSetup setup) {
     rowAxis = setup.attrs().getBoolean("adjoint_a") ? 1 : 0;
     adjointB = setup.attrs().getBoolean("adjoint_b");
+    List<DType> types = Collections.nCopies(3, sumType(setup.inputType(1)));
+    List<Expr> inputs = Formula.inputs(types);
+    Expr sum = inputs.get(0).add(inputs.get(2).mul(inputs.get(1)));
+    loop = ScatterLoop.of(Formula.of("SparseProduct", types, List.of(sum)));
   }
 
   static void register(Kernels kernels) {
@@ -50,44 +58,35 @@ final class SparseMatMul implements Kernel {
       b = call.scratch(b.dtype(), Shape.of(b.dim(1), b.dim(0)));
       StridedCopy.transpose(call.input(3), new int[] {1, 0}, b, call.workers());
     }
-    if (b.dtype() == DType.FLOAT32) {
-      multiplyFloats(a, b.floats(), b.dim(1), call.zeroedOutput(0).floats());
-    } else {
-      call.setOutput(0, multiply(a, b, call.outputShape(0)));
-    }
-  }
-
-  private void multiplyFloats(Sparse a, float[] b, int width, float[] product) {
-    for (int entry = 0; entry < a.count(); entry++) {
-      float factor = a.values().floats()[entry];
-      int to = (int) a.indices().get(entry, rowAxis) * width;
-      int from = (int) a.indices().get(entry, 1 - rowAxis) * width;
-      for (int i = 0; i < width; i++) {
-        product[to + i] += factor * b[from + i];
-      }
-    }
-  }
-
-  private HostTensor multiply(Sparse a, HostTensor b, Shape shape) {
     HostTensor left = widened(a.values(), rowAxis == 1);
     HostTensor right = widened(b, adjointB);
-    int width = b.dim(1);
-    HostTensor terms = HostTensor.zeros(right.dtype(), Shape.of(width));
-    HostTensor product = HostTensor.zeros(right.dtype(), shape);
-    for (int entry = 0; entry < a.count(); entry++) {
-      int to = (int) a.indices().get(entry, rowAxis) * width;
-      int from = (int) a.indices().get(entry, 1 - rowAxis) * width;
-      Runs.fill(left.array(), entry, terms.array(), 0, width);
-      Combiner.MUL.apply(terms, 0, right, from, width);
-      Combiner.ADD.apply(product, to, terms, 0, width);
+    boolean isWide = right.dtype() == b.dtype();
+    HostTensor product =
+        isWide ? call.zeroedOutput(0) : HostTensor.zeros(right.dtype(), call.outputShape(0));
+    loop.run(
+        new Object[] {product.array(), right.array(), left.array(), product.array()},
+        a.indices().column(rowAxis),
+        a.indices().column(1 - rowAxis),
+        a.count(),
+        product.dim(0),
+        product.dim(1),
+        call.workers());
+    if (!isWide) {
+      call.setOutput(0, product.cast(b.dtype()));
     }
-    return product.cast(b.dtype());
   }
 
-  /** Returns the values in the widest type of their kind, in which the sums are kept. */
+  /** Returns the dtype in which the sums are kept. */
+  private static DType sumType(DType dtype) {
+    if (dtype.isFloating()) {
+      return dtype == DType.FLOAT32 ? dtype : DType.FLOAT64;
+    }
+    return dtype.isComplex() ? DType.COMPLEX128 : DType.INT64;
+  }
+
   private static HostTensor widened(HostTensor tensor, boolean conjugates) {
     if (!tensor.dtype().isComplex()) {
-      return tensor.cast(tensor.dtype().isFloating() ? DType.FLOAT64 : DType.INT64);
+      return tensor.cast(sumType(tensor.dtype()));
     }
     Stream<Complex> values =
         Arrays.stream(tensor.toComplexes()).map(z -> conjugates ? z.conjugate() : z);

@@ -6,6 +6,7 @@ import dev.millrace.graph.ShapeContext;
 import dev.millrace.host.HostTensor;
 import dev.millrace.kernel.Kernel;
 import dev.millrace.kernel.KernelSetup;
+import dev.millrace.kernel.Runs;
 import dev.millrace.kernel.array.index.Rows;
 import dev.millrace.ops.Dimensions;
 import dev.millrace.types.Shape;
@@ -39,23 +40,29 @@ final class SparseToDense {
     boolean validates = setup.attrs().getBoolean("validate_indices");
     return call -> {
       Indices indices = Indices.of(call.input(0).reshape(asMatrix(call.input(0).shape())));
-      HostTensor dense = call.output(0);
+      HostTensor dense = Rows.filledOutput(call, call.outputShape(0), call.input(3));
       indices.checkBounds(dense.shape().toArray());
-      if (validates) {
+      if (!scatter(indices, call.input(2), dense) && validates) {
         indices.checkOrder();
       }
-      Rows.fill(call.input(3), dense);
-      scatter(indices, call.input(2), dense);
     };
   }
 
-  /** Writes a vector of values, or one scalar, at indices that lie inside the dense tensor. */
-  static void scatter(Indices indices, HostTensor values, HostTensor dense) {
-    int[] strides = Dimensions.strides(dense.shape());
+  /**
+   * Writes a vector of values, or one scalar, at indices that lie inside the dense tensor.
+   *
+   * @return whether each index came after the one before it
+   */
+  static boolean scatter(Indices indices, HostTensor values, HostTensor dense) {
+    int[] offsets = indices.offsets(Dimensions.strides(dense.shape()));
     int step = values.rank();
-    for (int entry = 0; entry < indices.count(); entry++) {
-      System.arraycopy(
-          values.array(), entry * step, dense.array(), indices.offset(entry, strides), 1);
+    Object from = values.array();
+    Object to = dense.array();
+    int signs = 0;
+    for (int entry = 0, previous = -1; entry < offsets.length; previous = offsets[entry++]) {
+      Runs.copy(from, entry * step, to, offsets[entry], 1);
+      signs |= offsets[entry] - previous - 1;
     }
+    return signs >= 0;
   }
 }

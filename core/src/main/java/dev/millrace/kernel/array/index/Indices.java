@@ -93,6 +93,27 @@ public final class Indices {
     return wide;
   }
 
+  /** Like {@link #longs}, but the array may be the tensor's own, and longer than it. */
+  public static long[] wide(HostTensor tensor) {
+    return tensor.dtype() == DType.INT64 ? tensor.longs() : longs(tensor);
+  }
+
+  /**
+   * Returns the values of an integer tensor, each as the nearest int. The array may be the tensor's
+   * own, and longer than it.
+   */
+  public static int[] saturated(HostTensor tensor) {
+    if (tensor.dtype() == DType.INT32) {
+      return tensor.ints();
+    }
+    long[] wide = wide(tensor);
+    int[] narrow = new int[tensor.size()];
+    for (int i = 0; i < narrow.length; i++) {
+      narrow[i] = (int) Math.max(Integer.MIN_VALUE, Math.min(wide[i], Integer.MAX_VALUE));
+    }
+    return narrow;
+  }
+
   /** Fills an int32 or int64 tensor, refusing values that do not fit. */
   public static void store(long[] values, HostTensor to) {
     if (to.dtype() == DType.INT64) {
@@ -114,12 +135,18 @@ public final class Indices {
   public static int[] below(long limit, HostTensor indices) {
     if (indices.dtype() == DType.INT32) {
       int[] own = indices.ints();
-      for (int i = 0; i < indices.size(); i++) {
+      // A loop without a branch runs on vectors. Either term is negative for a bad index.
+      int last = (int) Math.min(limit - 1, Integer.MAX_VALUE);
+      int signs = 0;
+      for (int i = 0, count = indices.size(); i < count; i++) {
+        signs |= own[i] | (last - own[i]);
+      }
+      for (int i = 0; signs < 0 && i < indices.size(); i++) {
         checked(own[i], i, limit);
       }
       return own;
     }
-    long[] wide = indices.dtype() == DType.INT64 ? indices.longs() : indices.toLongs();
+    long[] wide = wide(indices);
     int[] narrow = new int[indices.size()];
     for (int i = 0; i < narrow.length; i++) {
       narrow[i] = checked(wide[i], i, limit);

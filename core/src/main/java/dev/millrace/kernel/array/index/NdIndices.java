@@ -6,13 +6,13 @@ import static dev.millrace.host.Arguments.require;
 import dev.millrace.graph.Attributes;
 import dev.millrace.host.HostTensor;
 import dev.millrace.host.Storage;
-import dev.millrace.ops.Dimensions;
+import dev.millrace.types.DType;
 import dev.millrace.types.Shape;
 import java.util.Arrays;
 
 /** Indices whose last axis holds coordinates, each tuple of which names one slice of a tensor. */
 public final class NdIndices {
-  /** The offset of a tuple that is out of range and to be ignored. */
+  /** The row of a tuple that is out of range and to be ignored. */
   public static final int OUTSIDE = -1;
 
   private NdIndices() {}
@@ -44,27 +44,31 @@ public final class NdIndices {
     return Axes.dropLast(indices, 1).concat(Axes.from(target, (int) depth));
   }
 
-  /** Returns where each slice starts in a tensor of shape {@code target}. */
-  public static int[] offsets(Shape target, HostTensor indices, boolean ignoresBad) {
+  /** Returns the number of each slice among those of a tensor of shape {@code target}. */
+  public static int[] rows(Shape target, HostTensor indices, boolean ignoresBad) {
     int depth = indices.dim(-1);
-    long[] coordinates = Indices.longs(indices);
-    int[] dims = target.dims();
-    int[] strides = Dimensions.strides(target);
-    int[] offsets = new int[Storage.sizeOf(Axes.dropLast(indices.shape(), 1))];
-    for (int i = 0; i < offsets.length; i++) {
-      for (int axis = 0; axis < depth && offsets[i] != OUTSIDE; axis++) {
-        long index = coordinates[i * depth + axis];
-        if (index >= 0 && index < dims[axis]) {
-          offsets[i] += (int) index * strides[axis];
-        } else if (ignoresBad) {
-          offsets[i] = OUTSIDE;
+    int[] narrow = indices.dtype() == DType.INT32 ? indices.ints() : null;
+    long[] wide = narrow == null ? Indices.wide(indices) : new long[0];
+    int[] rows = new int[Storage.sizeOf(Axes.dropLast(indices.shape(), 1))];
+    int firstBad = rows.length;
+    for (int axis = 0; axis < depth; axis++) {
+      int size = target.dim(axis);
+      for (int i = 0, at = axis; i < rows.length; i++, at += depth) {
+        long index = narrow != null ? narrow[at] : wide[at];
+        if (index >= 0 && index < size && rows[i] != OUTSIDE) {
+          // The slices of an empty tensor may be too many for an int.
+          rows[i] = (rows[i] * size + (int) index) & Integer.MAX_VALUE;
         } else {
-          long[] tuple = Arrays.copyOfRange(coordinates, i * depth, (i + 1) * depth);
-          throw invalid(
-              "Index %s, at position %d, is outside shape %s.", Arrays.toString(tuple), i, target);
+          rows[i] = OUTSIDE;
+          firstBad = Math.min(firstBad, i);
         }
       }
     }
-    return offsets;
+    if (firstBad < rows.length && !ignoresBad) {
+      long[] tuple = Arrays.copyOfRange(indices.toLongs(), firstBad * depth, (firstBad + 1) * depth);
+      throw invalid(
+          "Index %s, at position %d, is outside shape %s.", Arrays.toString(tuple), firstBad, target);
+    }
+    return rows;
   }
 }

@@ -3,6 +3,7 @@ package dev.millrace.kernel.array.index;
 import dev.millrace.host.HostTensor;
 import dev.millrace.host.Storage;
 import dev.millrace.kernel.KernelCall;
+import dev.millrace.kernel.Runs;
 import dev.millrace.kernel.StridedCopy;
 import dev.millrace.types.Shape;
 import java.util.List;
@@ -13,17 +14,9 @@ public final class Rows {
 
   /** Copies row {@code picks[i]} to row {@code i} for each i below count, unless it is negative. */
   public static void gather(Object from, int[] picks, int count, int width, Object to) {
-    if (width == 1 && from instanceof long[] source && to instanceof long[] target) {
-      for (int i = 0; i < count; i++) {
-        if (picks[i] >= 0) {
-          target[i] = source[picks[i]];
-        }
-      }
-      return;
-    }
     for (int i = 0; i < count; i++) {
       if (picks[i] >= 0) {
-        System.arraycopy(from, picks[i] * width, to, i * width, width);
+        Runs.copy(from, picks[i] * width, to, i * width, width);
       }
     }
   }
@@ -33,11 +26,31 @@ public final class Rows {
     int size = to.size();
     int filled = Math.min(pattern.size(), size);
     System.arraycopy(pattern.array(), 0, to.array(), 0, filled);
-    while (filled > 0 && filled < size) {
-      int count = Math.min(filled, size - filled);
-      System.arraycopy(to.array(), 0, to.array(), filled, count);
-      filled += count;
+    Runs.repeat(to.array(), 0, filled, size);
+  }
+
+  /** Returns the first output, of this shape and filled with copies of {@code pattern}. */
+  public static HostTensor filledOutput(KernelCall call, Shape shape, HostTensor pattern) {
+    if (pattern.size() == 1 && hasNoBits(pattern.array())) {
+      return call.zeroedOutput(0, shape);
     }
+    HostTensor output = call.output(0, shape);
+    if (pattern.size() == 1) {
+      StridedCopy.fill(pattern, output, call.workers());
+    } else {
+      fill(pattern, output);
+    }
+    return output;
+  }
+
+  private static boolean hasNoBits(Object scalar) {
+    return switch (scalar) {
+      case float[] a -> Float.floatToRawIntBits(a[0]) == 0;
+      case double[] a -> Double.doubleToRawLongBits(a[0]) == 0;
+      case int[] a -> a[0] == 0;
+      case long[] a -> a[0] == 0;
+      default -> false;
+    };
   }
 
   /** Returns an input broadcast to a shape, in the call's scratch space. */
