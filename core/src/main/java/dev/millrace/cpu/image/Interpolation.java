@@ -49,8 +49,19 @@ public final class Interpolation {
       VectorPixels.betweenRuns(a, aFrom, b, bFrom, fraction, length, out, to);
       return;
     }
+    if (aFrom == 0 && bFrom == 0 && to == 0) {
+      betweenLines(a, b, fraction, length, out);
+      return;
+    }
     for (int i = 0; i < length; i++) {
       out[to + i] = between(a[aFrom + i], b[bFrom + i], fraction);
+    }
+  }
+
+  /** C2 vectorizes a plain loop only if its arrays share one index. */
+  private static void betweenLines(float[] a, float[] b, float fraction, int length, float[] out) {
+    for (int i = 0; i < length; i++) {
+      out[i] = between(a[i], b[i], fraction);
     }
   }
 
@@ -61,7 +72,16 @@ public final class Interpolation {
   public static void stretch(
       float[] in, int row, int[] left, int[] right, float[] fractions, int channels, float[] line) {
     int count = left.length;
-    if (channels >= MANY_CHANNELS) {
+    if (channels >= MANY_CHANNELS && !RUNS.usesVectors((long) count * channels)) {
+      float[] a = new float[channels];
+      float[] b = new float[channels];
+      for (int x = 0; x < count; x++) {
+        System.arraycopy(in, row + left[x], a, 0, channels);
+        System.arraycopy(in, row + right[x], b, 0, channels);
+        betweenLines(a, b, fractions[x], channels, a);
+        System.arraycopy(a, 0, line, x * channels, channels);
+      }
+    } else if (channels >= MANY_CHANNELS) {
       for (int x = 0; x < count; x++) {
         betweenRuns(
             in, row + left[x], in, row + right[x], fractions[x], channels, line, x * channels);

@@ -10,6 +10,8 @@ import dev.millrace.cpu.jit.VectorSupport;
  *
  * <p>A run is at least a vector long, and its last vector overlaps the one before it. A narrow pixel
  * is moved as four floats, so those loops read and write up to three floats beyond it.
+ *
+ * <p>A running sum is always an argument and never a receiver, whose class C2 would have to guess.
  */
 final class VectorPixels {
   private static final VectorSpecies<Float> WIDE =
@@ -19,11 +21,16 @@ final class VectorPixels {
 
   private VectorPixels() {}
 
+  /**
+   * Loops over positions itself. A shorter method would be inlined into callers that are too large
+   * for C2 to keep its vectors in registers.
+   */
   static void sumRuns(
+      int[] starts,
       int[] sources,
       float[] weights,
       int first,
-      int end,
+      int count,
       float[] in,
       int from,
       int length,
@@ -33,6 +40,8 @@ final class VectorPixels {
       return;
     }
     int last = length - LANES;
+    for (int position = first; position < first + count; position++) {
+      int at = to + (position - first) * length;
     for (int i = 0; i < length; i += 4 * LANES) {
       int i0 = Math.min(i, last);
       int i1 = Math.min(i + LANES, last);
@@ -42,18 +51,19 @@ final class VectorPixels {
       FloatVector sum1 = sum0;
       FloatVector sum2 = sum0;
       FloatVector sum3 = sum0;
-      for (int tap = first; tap < end; tap++) {
+      for (int tap = starts[position], end = starts[position + 1]; tap < end; tap++) {
         int run = from + sources[tap] * length;
         FloatVector weight = FloatVector.broadcast(WIDE, weights[tap]);
-        sum0 = sum0.add(weight.mul(FloatVector.fromArray(WIDE, in, run + i0)));
-        sum1 = sum1.add(weight.mul(FloatVector.fromArray(WIDE, in, run + i1)));
-        sum2 = sum2.add(weight.mul(FloatVector.fromArray(WIDE, in, run + i2)));
-        sum3 = sum3.add(weight.mul(FloatVector.fromArray(WIDE, in, run + i3)));
+        sum0 = weight.mul(FloatVector.fromArray(WIDE, in, run + i0)).add(sum0);
+        sum1 = weight.mul(FloatVector.fromArray(WIDE, in, run + i1)).add(sum1);
+        sum2 = weight.mul(FloatVector.fromArray(WIDE, in, run + i2)).add(sum2);
+        sum3 = weight.mul(FloatVector.fromArray(WIDE, in, run + i3)).add(sum3);
       }
-      sum0.intoArray(out, to + i0);
-      sum1.intoArray(out, to + i1);
-      sum2.intoArray(out, to + i2);
-      sum3.intoArray(out, to + i3);
+      sum0.intoArray(out, at + i0);
+      sum1.intoArray(out, at + i1);
+      sum2.intoArray(out, at + i2);
+      sum3.intoArray(out, at + i3);
+    }
     }
   }
 
@@ -82,10 +92,10 @@ final class VectorPixels {
       for (int tap = starts[x], end = starts[x + 1]; tap < end; tap++) {
         int at = sources[tap] * channels;
         FloatVector weight = FloatVector.broadcast(NARROW, weights[tap]);
-        sum0 = sum0.add(weight.mul(FloatVector.fromArray(NARROW, in, at)));
-        sum1 = sum1.add(weight.mul(FloatVector.fromArray(NARROW, in, at + inStep)));
-        sum2 = sum2.add(weight.mul(FloatVector.fromArray(NARROW, in, at + 2 * inStep)));
-        sum3 = sum3.add(weight.mul(FloatVector.fromArray(NARROW, in, at + 3 * inStep)));
+        sum0 = weight.mul(FloatVector.fromArray(NARROW, in, at)).add(sum0);
+        sum1 = weight.mul(FloatVector.fromArray(NARROW, in, at + inStep)).add(sum1);
+        sum2 = weight.mul(FloatVector.fromArray(NARROW, in, at + 2 * inStep)).add(sum2);
+        sum3 = weight.mul(FloatVector.fromArray(NARROW, in, at + 3 * inStep)).add(sum3);
       }
       int to = x * channels;
       sum0.intoArray(out, to);

@@ -22,11 +22,12 @@ public final class WeightedSums {
       new TimedCalls() {
         @Override
         protected IntConsumer script() {
+          int[] starts = {0, 3, 3, 4};
           int[] sources = new int[4];
-          float[] x = new float[16 * VectorSupport.floatLanes()];
+          float[] x = new float[20 * VectorSupport.floatLanes()];
           float[] y = x.clone();
           return turn ->
-              VectorPixels.sumRuns(sources, x, 0, turn % 4, x, 0, turn * x.length / 5, y, 0);
+              VectorPixels.sumRuns(starts, sources, x, 0, 3, x, 0, turn * x.length / 13, y, 0);
         }
       };
 
@@ -52,16 +53,25 @@ public final class WeightedSums {
     this.weights = weights;
   }
 
-  /** Makes one output position, where a position is a run of floats, such as a row of an image. */
-  public void sumRuns(int position, float[] in, int from, int length, float[] out, int to) {
-    int first = starts[position];
-    int end = starts[position + 1];
-    if (length >= VectorSupport.floatLanes() && RUNS.usesVectors((long) length * (end - first))) {
-      VectorPixels.sumRuns(sources, weights, first, end, in, from, length, out, to);
+  /** Makes some output positions, where a position is a run of floats, such as an image's row. */
+  public void sumRuns(int first, int count, float[] in, int from, int length, float[] out, int to) {
+    long taps = starts[first + count] - starts[first];
+    if (length >= VectorSupport.floatLanes() && RUNS.usesVectors(length * taps)) {
+      VectorPixels.sumRuns(starts, sources, weights, first, count, in, from, length, out, to);
       return;
     }
+    for (int i = 0; i < count; i++) {
+      if (length < Interpolation.MANY_CHANNELS) {
+        sumShortRuns(first + i, in, from, length, out, to + i * length);
+      } else {
+        sumLongRuns(first + i, in, from, length, out, to + i * length);
+      }
+    }
+  }
+
+  private void sumLongRuns(int position, float[] in, int from, int length, float[] out, int to) {
     Arrays.fill(out, to, to + length, 0);
-    for (int tap = first; tap < end; tap++) {
+    for (int tap = starts[position]; tap < starts[position + 1]; tap++) {
       int run = from + sources[tap] * length;
       float weight = weights[tap];
       for (int i = 0; i < length; i++) {
@@ -84,19 +94,12 @@ public final class WeightedSums {
           starts, sources, weights, width, channels, in, inStep, out, outStep);
       return;
     }
-    boolean isWide = VectorSupport.enabled() && channels >= VectorSupport.floatLanes();
     for (int line = 0; line < count; line++) {
-      for (int x = 0, to = line * outStep; x < width; x++, to += channels) {
-        if (isWide) {
-          sumRuns(x, in, line * inStep, channels, out, to);
-        } else {
-          sumPixels(x, in, line * inStep, channels, out, to);
-        }
-      }
+      sumRuns(0, width, in, line * inStep, channels, out, line * outStep);
     }
   }
 
-  private void sumPixels(int x, float[] in, int from, int channels, float[] out, int to) {
+  private void sumShortRuns(int x, float[] in, int from, int channels, float[] out, int to) {
     for (int c = 0; c < channels; c++) {
       float sum = 0;
       for (int tap = starts[x]; tap < starts[x + 1]; tap++) {

@@ -47,6 +47,7 @@ final class BilinearResize {
     int length = out.rowLength();
     float[] top = new float[length + Interpolation.PADDING];
     float[] bottom = new float[top.length];
+    float[] blend = new float[length];
     int inTop = -1;
     int inBottom = -1;
     for (int row = from; row < to; row++) {
@@ -63,8 +64,8 @@ final class BilinearResize {
       }
       inTop = above;
       inBottom = below;
-      Interpolation.betweenRuns(
-          top, 0, bottom, 0, rows.fraction(y), length, out.values, row * length);
+      Interpolation.betweenRuns(top, 0, bottom, 0, rows.fraction(y), length, blend, 0);
+      System.arraycopy(blend, 0, out.values, row * length, length);
     }
   }
 

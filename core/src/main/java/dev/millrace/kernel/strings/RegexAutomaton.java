@@ -34,6 +34,12 @@ final class RegexAutomaton {
 
   private static final int MAX_STATES = 1024;
   private static final int MAX_THREADS = 1 << 18;
+
+  // Making an entry costs a unit for each step of the program and for each column of a row. RE2/J
+  // spends about as long on a byte as these units take.
+  private static final int CREDIT_FOR_A_BYTE = 32;
+  private static final int FIRST_CREDIT = 1 << 22;
+
   private static final int PAGE_BITS = 10;
   private static final byte[] ASCII_NEIGHBOURS = new byte[EDGE];
 
@@ -49,6 +55,7 @@ final class RegexAutomaton {
   private final int[] starts = new int[Neighbour.ALL.size()];
   private int[] table = new int[0];
   private int threadCount;
+  private long credit = FIRST_CREDIT;
 
   private final @Nullable BitSet[] atomsOfColumn = new BitSet[ROW];
   private final Map<BitSet, Integer> groups = new HashMap<>();
@@ -60,6 +67,15 @@ final class RegexAutomaton {
     this.program = program;
     atomsOfColumn[EDGE] = new BitSet();
     Arrays.fill(starts, UNKNOWN);
+  }
+
+  /**
+   * Counts a text, and tells whether to use the automaton on it. A pattern may need far more states
+   * than are kept, and making them over and over is slower than matching without them.
+   */
+  boolean paysFor(byte[] text) {
+    credit += (long) CREDIT_FOR_A_BYTE * text.length;
+    return credit > 0;
   }
 
   /** Reads on from a position, and returns the last one that the program's goal holds for. */
@@ -153,6 +169,7 @@ final class RegexAutomaton {
 
   /** Works out an entry. Every state that the caller holds may be gone afterwards. */
   private int learn(int state, int column, int code) {
+    credit -= program.stepCount() + ROW;
     BitSet atoms = atomsOfColumn[column];
     if (atoms == null || column == UNGROUPED) {
       atoms = program.atomsOf(code);

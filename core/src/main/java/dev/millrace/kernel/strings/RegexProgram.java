@@ -139,6 +139,10 @@ final class RegexProgram {
     return steps.size() - 1;
   }
 
+  int stepCount() {
+    return steps.size();
+  }
+
   /** Returns the numbers of the atoms that match a character. */
   BitSet atomsOf(int code) {
     var matching = new BitSet();

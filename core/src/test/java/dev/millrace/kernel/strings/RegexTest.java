@@ -86,7 +86,7 @@ class RegexTest {
 
   @Test
   void goesOnAfterForgettingItsStates() {
-    assertAgree("[ab]*a[ab]{12}", texts(new Random(1), List.of("a", "b"), 400));
+    assertAgree("[ab]*a[ab]{12}", texts(new Random(1), List.of("a", "b"), 4000));
   }
 
   @Test
