@@ -1,15 +1,15 @@
 package dev.millrace.cpu.image;
 
+import dev.millrace.cpu.jit.VectorSupport;
 import jdk.incubator.vector.FloatVector;
 import jdk.incubator.vector.VectorShape;
 import jdk.incubator.vector.VectorSpecies;
-import dev.millrace.cpu.jit.VectorSupport;
 
 /**
  * The vector forms of {@link WeightedSums} and {@link Interpolation}, which state their contracts.
  *
- * <p>A run is at least a vector long, and its last vector overlaps the one before it. A narrow pixel
- * is moved as four floats, so those loops read and write up to three floats beyond it.
+ * <p>A run is at least a vector long, and its last vector overlaps the one before it. A narrow
+ * pixel is moved as four floats, so those loops read and write up to three floats beyond it.
  *
  * <p>A running sum is always an argument and never a receiver, whose class C2 would have to guess.
  */
@@ -42,34 +42,34 @@ final class VectorPixels {
     int last = length - LANES;
     for (int position = first; position < first + count; position++) {
       int at = to + (position - first) * length;
-    for (int i = 0; i < length; i += 4 * LANES) {
-      int i0 = Math.min(i, last);
-      int i1 = Math.min(i + LANES, last);
-      int i2 = Math.min(i + 2 * LANES, last);
-      int i3 = Math.min(i + 3 * LANES, last);
-      FloatVector sum0 = FloatVector.zero(WIDE);
-      FloatVector sum1 = sum0;
-      FloatVector sum2 = sum0;
-      FloatVector sum3 = sum0;
-      for (int tap = starts[position], end = starts[position + 1]; tap < end; tap++) {
-        int run = from + sources[tap] * length;
-        FloatVector weight = FloatVector.broadcast(WIDE, weights[tap]);
-        sum0 = weight.mul(FloatVector.fromArray(WIDE, in, run + i0)).add(sum0);
-        sum1 = weight.mul(FloatVector.fromArray(WIDE, in, run + i1)).add(sum1);
-        sum2 = weight.mul(FloatVector.fromArray(WIDE, in, run + i2)).add(sum2);
-        sum3 = weight.mul(FloatVector.fromArray(WIDE, in, run + i3)).add(sum3);
+      for (int i = 0; i < length; i += 4 * LANES) {
+        int i0 = Math.min(i, last);
+        int i1 = Math.min(i + LANES, last);
+        int i2 = Math.min(i + 2 * LANES, last);
+        int i3 = Math.min(i + 3 * LANES, last);
+        FloatVector sum0 = FloatVector.zero(WIDE);
+        FloatVector sum1 = sum0;
+        FloatVector sum2 = sum0;
+        FloatVector sum3 = sum0;
+        for (int tap = starts[position], end = starts[position + 1]; tap < end; tap++) {
+          int run = from + sources[tap] * length;
+          FloatVector weight = FloatVector.broadcast(WIDE, weights[tap]);
+          sum0 = weight.mul(FloatVector.fromArray(WIDE, in, run + i0)).add(sum0);
+          sum1 = weight.mul(FloatVector.fromArray(WIDE, in, run + i1)).add(sum1);
+          sum2 = weight.mul(FloatVector.fromArray(WIDE, in, run + i2)).add(sum2);
+          sum3 = weight.mul(FloatVector.fromArray(WIDE, in, run + i3)).add(sum3);
+        }
+        sum0.intoArray(out, at + i0);
+        sum1.intoArray(out, at + i1);
+        sum2.intoArray(out, at + i2);
+        sum3.intoArray(out, at + i3);
       }
-      sum0.intoArray(out, at + i0);
-      sum1.intoArray(out, at + i1);
-      sum2.intoArray(out, at + i2);
-      sum3.intoArray(out, at + i3);
-    }
     }
   }
 
   /**
-   * Resamples four lines at once, as
-   * one sum alone would wait for each addition. Lines lie {@code inStep} and {@code outStep} apart.
+   * Resamples four lines at once, as one sum alone would wait for each addition. Lines lie {@code
+   * inStep} and {@code outStep} apart.
    */
   static void sumNarrowPixels(
       int[] starts,

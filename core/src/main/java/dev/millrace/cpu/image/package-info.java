@@ -1,4 +1,6 @@
-/** The inner loops that resample and encode images. Each has a plain form that gives the same bits. */
+/**
+ * The inner loops that resample and encode images. Each has a plain form that gives the same bits.
+ */
 @NullMarked
 package dev.millrace.cpu.image;
 

@@ -1,7 +1,7 @@
 package dev.millrace.format.jpeg;
 
-import dev.millrace.format.jpeg.dct.ZigZag;
 import dev.millrace.format.jpeg.Coefficients.Row;
+import dev.millrace.format.jpeg.dct.ZigZag;
 import java.util.Arrays;
 
 /** Decodes an arithmetic-coded scan, sequential (section F.2.4) or progressive (G.2). */

@@ -8,8 +8,8 @@ final class Coefficients {
    * A row of blocks.
    *
    * @param values 64 for each block, row by row
-   * @param nonzero for each block, a bit for each AC coefficient in zigzag order that is not 0;
-   *     of the decoders only {@link ProgressiveDecoder} keeps it
+   * @param nonzero for each block, a bit for each AC coefficient in zigzag order that is not 0; of
+   *     the decoders only {@link ProgressiveDecoder} keeps it
    */
   @SuppressWarnings("ArrayRecordComponent") // Rows are never compared.
   record Row(short[] values, long[] nonzero) {}

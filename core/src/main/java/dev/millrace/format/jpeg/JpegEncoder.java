@@ -93,7 +93,8 @@ public final class JpegEncoder {
   }
 
   /** Encodes [height, width, 1 or 3] of uint8. */
-  public static byte[] encode(HostTensor image, Options options, ForwardDct.Factory dct, Workers workers) {
+  public static byte[] encode(
+      HostTensor image, Options options, ForwardDct.Factory dct, Workers workers) {
     require(
         image.size() > 0
             && Math.max(image.dim(0), image.dim(1)) <= Frame.MAX_SIDE

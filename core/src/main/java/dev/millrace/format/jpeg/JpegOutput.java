@@ -79,8 +79,9 @@ final class JpegOutput {
   }
 
   /**
-   * Does {@link ScanEncoder.Sink#coefficients} up to the first run of 16 zeros, and returns the rest
-   * of the set. Most of a file's bits pass through this loop, so it keeps the buffer in registers.
+   * Does {@link ScanEncoder.Sink#coefficients} up to the first run of 16 zeros, and returns the
+   * rest of the set. Most of a file's bits pass through this loop, so it keeps the buffer in
+   * registers.
    *
    * @param words the word of each symbol, as 256 * bits + length
    */

@@ -92,7 +92,8 @@ final class PixelReader {
   private static void toChroma(int[] packed, int red, int green, int blue, int[] chroma) {
     for (int x = 0; x < chroma.length; x++) {
       int pixel = packed[x];
-      int sum = red * (pixel & 0xff) + green * ((pixel >> 8) & 0xff) + blue * ((pixel >> 16) & 0xff);
+      int sum =
+          red * (pixel & 0xff) + green * ((pixel >> 8) & 0xff) + blue * ((pixel >> 16) & 0xff);
       // Halves round down, so that chroma stays below 256.
       chroma[x] = 128 + Samples.round(sum - 1);
     }
@@ -141,7 +142,9 @@ final class PixelReader {
     int across = frame.blocksAcross(component);
     int down = frame.blocksDown(component, band);
     short lastDc = 0;
-    for (int mcu = down < component.down() ? 0 : frame.mcusAcross() - 1; mcu < frame.mcusAcross(); mcu++) {
+    for (int mcu = down < component.down() ? 0 : frame.mcusAcross() - 1;
+        mcu < frame.mcusAcross();
+        mcu++) {
       for (int y = 0; y < component.down(); y++) {
         Row row = coefficients.row(component, band * component.down() + y);
         for (int x = mcu * component.across(); x < (mcu + 1) * component.across(); x++) {

@@ -1,7 +1,7 @@
 package dev.millrace.format.jpeg;
 
-import dev.millrace.format.jpeg.dct.ZigZag;
 import dev.millrace.format.jpeg.Coefficients.Row;
+import dev.millrace.format.jpeg.dct.ZigZag;
 
 /** Decodes a Huffman-coded scan of a progressive file (section G.2). */
 final class ProgressiveDecoder extends ScanDecoder {

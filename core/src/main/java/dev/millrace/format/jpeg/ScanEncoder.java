@@ -1,7 +1,7 @@
 package dev.millrace.format.jpeg;
 
-import dev.millrace.format.jpeg.dct.ZigZag;
 import dev.millrace.format.jpeg.Coefficients.Row;
+import dev.millrace.format.jpeg.dct.ZigZag;
 
 /** Turns the blocks of a scan into symbols and bits: sequential (F.1.2) or progressive (G.1.2). */
 final class ScanEncoder extends ScanWalk {

@@ -20,7 +20,10 @@ import java.util.List;
 final class AdjustContrast {
   private static final int STRIP_FLOATS = 1536;
 
-  /** A part is what one thread takes at a time. Its size does not depend on the threads, and its sums are short enough for float32. */
+  /**
+   * A part is what one thread takes at a time. Its size does not depend on the threads, and its
+   * sums are short enough for float32.
+   */
   private static final int STRIPS_IN_PART = 64;
 
   private static final Loop ADD = Loops.ofFloats("Add", 2).get(0);
@@ -54,7 +57,8 @@ final class AdjustContrast {
     ImageBatch.writeAsFloats(
         output,
         floats -> {
-          var adjust = new AdjustContrast(call.input(0), call.input(1).floats()[0], floats.floats());
+          var adjust =
+              new AdjustContrast(call.input(0), call.input(1).floats()[0], floats.floats());
           int parts = adjust.partSums.length / adjust.channels;
           call.workers().forRanges(parts, output.size() / parts, adjust::sumParts);
           adjust.gatherSums();
@@ -118,7 +122,6 @@ final class AdjustContrast {
     List<DType> types = List.of(DType.FLOAT32, DType.FLOAT32, DType.FLOAT32);
     List<Expr> x = Formula.inputs(types);
     Expr spread = x.get(0).sub(x.get(1)).mul(x.get(2)).add(x.get(1));
-    return Loops.of(Formula.of("AdjustContrast", types, List.of(spread)))
-        .get(1 << 2);
+    return Loops.of(Formula.of("AdjustContrast", types, List.of(spread))).get(1 << 2);
   }
 }

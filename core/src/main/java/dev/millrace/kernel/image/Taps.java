@@ -115,7 +115,8 @@ final class Taps {
             int count = Math.min(LINES, to - first);
             for (int i = 0, row = first; i < count; i++, row++) {
               int image = in.offset(row / out.height, 0, 0);
-              down.sumRuns(row % out.height, 1, in.values, image, in.rowLength(), lines, i * inStep);
+              down.sumRuns(
+                  row % out.height, 1, in.values, image, in.rowLength(), lines, i * inStep);
             }
             across.resampleLines(count, in.channels, lines, resampled);
             for (int i = 0; i < count; i++) {

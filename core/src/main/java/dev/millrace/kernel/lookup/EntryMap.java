@@ -44,7 +44,8 @@ final class EntryMap {
   void find(HostTensor batch, HostTensor found, KernelCall call) {
     var keys = new Keys(batch);
     int[] entries = call.scratch(DType.INT32, batch.shape()).ints();
-    call.workers().forRanges(batch.size(), COST_PER_KEY, (from, to) -> search(keys, from, to, entries));
+    call.workers()
+        .forRanges(batch.size(), COST_PER_KEY, (from, to) -> search(keys, from, to, entries));
     if (width == 1 && values.array() instanceof long[] stored) {
       gatherIds(stored, entries, batch.size(), found.longs());
     } else {
@@ -83,7 +84,8 @@ final class EntryMap {
   }
 
   /** Returns how many keys met another key's slot, and moves those to the front of the list. */
-  private int probe(int round, long[] wanted, int[] undecided, int count, int[] entries, int first) {
+  private int probe(
+      int round, long[] wanted, int[] undecided, int count, int[] entries, int first) {
     int mask = slots.length - 1;
     int left = 0;
     for (int k = 0; k < count; k++) {

@@ -22,8 +22,9 @@ import org.jspecify.annotations.Nullable;
  * A regular expression over UTF-8 bytes. As in RE2, a malformed byte matches nothing.
  *
  * <p>{@link RegexAutomaton} finds matches. RE2/J, which is many times slower, does what that
- * cannot: inner groups, replacing in malformed text, rare syntax, and patterns with too many states. It is given decoded text,
- * because its byte matcher finds false anchors after four-byte characters.
+ * cannot: inner groups, replacing in malformed text, rare syntax, and patterns with too many
+ * states. It is given decoded text, because its byte matcher finds false anchors after four-byte
+ * characters.
  */
 final class Regex {
   /** Stands in for a malformed byte beside valid text, so that anchors do not match there. */
@@ -82,7 +83,10 @@ final class Regex {
     var buffer = new TextBuffer();
     for (int i = from; i < to; i++) {
       byte[] text = texts[i];
-      if (search == null || starts == null || !(search.paysFor(text) && starts.paysFor(text)) || !Utf8.isValid(text)) {
+      if (search == null
+          || starts == null
+          || !(search.paysFor(text) && starts.paysFor(text))
+          || !Utf8.isValid(text)) {
         out[i] = replaceDecoded(text, rewrite, all, buffer);
       } else if (!rewrite.usesInnerGroups()) {
         out[i] = replace(search, starts, text, rewrite, all, buffer);

@@ -11,9 +11,9 @@ import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Runs a {@link RegexProgram} over well-formed UTF-8 with one look-up for each character. As in RE2,
- * states are made when the text first leads to them, and all are forgotten when there are too many,
- * so time is linear and memory is bounded. An instance serves one thread at a time.
+ * Runs a {@link RegexProgram} over well-formed UTF-8 with one look-up for each character. As in
+ * RE2, states are made when the text first leads to them, and all are forgotten when there are too
+ * many, so time is linear and memory is bounded. An instance serves one thread at a time.
  */
 final class RegexAutomaton {
   static final int NO_MATCH = -1;

@@ -1,5 +1,6 @@
 package dev.millrace.kernel.strings;
 
+import com.google.re2j.Pattern;
 import dev.millrace.kernel.strings.RegexSyntax.Anchor;
 import dev.millrace.kernel.strings.RegexSyntax.Atom;
 import dev.millrace.kernel.strings.RegexSyntax.Choice;
@@ -7,7 +8,6 @@ import dev.millrace.kernel.strings.RegexSyntax.Neighbour;
 import dev.millrace.kernel.strings.RegexSyntax.Repeat;
 import dev.millrace.kernel.strings.RegexSyntax.Sequence;
 import dev.millrace.kernel.strings.RegexSyntax.Term;
-import com.google.re2j.Pattern;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.BitSet;

@@ -74,7 +74,9 @@ final class UnicodeKernels {
     @Override
     public void accept(int code, int offset) {
       if (count == codes.length) {
-        int capacity = Storage.sizeOf(Shape.of(Math.max(count + 1L, Math.min(2L * count + 64, Storage.MAX_ELEMENTS))));
+        int capacity =
+            Storage.sizeOf(
+                Shape.of(Math.max(count + 1L, Math.min(2L * count + 64, Storage.MAX_ELEMENTS))));
         codes = Arrays.copyOf(codes, capacity);
         offsets = keepsOffsets ? Arrays.copyOf(offsets, capacity) : offsets;
       }

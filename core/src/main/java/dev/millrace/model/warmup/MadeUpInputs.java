@@ -35,7 +35,9 @@ public record MadeUpInputs(int openSize, byte[] text) {
       HostTensor image = HostTensor.zeros(DType.UINT8, Shape.of(224, 224, 3));
       texts.add(new byte[0]); // An Example without features.
       texts.add("0".getBytes(UTF_8));
-      texts.add(JpegEncoder.encode(image, JpegEncoder.Options.ofQuality(90), PlainForwardDct::new, Workers.CALLER_ONLY));
+      texts.add(
+          JpegEncoder.encode(
+              image, JpegEncoder.Options.ofQuality(90), PlainForwardDct::new, Workers.CALLER_ONLY));
     }
     return Arrays.stream(OPEN_SIZES)
         .boxed()

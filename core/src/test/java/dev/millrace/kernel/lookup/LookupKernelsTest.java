@@ -58,7 +58,11 @@ class LookupKernelsTest {
     var random = new Random(seed);
     String[] keys = new String[random.nextInt(1, 5000)];
     Arrays.setAll(
-        keys, _ -> Integer.toBinaryString(random.nextInt(1, 4 << random.nextInt(11))).substring(1).replace('0', '\0'));
+        keys,
+        _ ->
+            Integer.toBinaryString(random.nextInt(1, 4 << random.nextInt(11)))
+                .substring(1)
+                .replace('0', '\0'));
     String[] stored = Arrays.copyOf(keys, keys.length / 8);
     Map<String, Long> expected = new HashMap<>();
     long[] ids = LongStream.range(0, stored.length).toArray();

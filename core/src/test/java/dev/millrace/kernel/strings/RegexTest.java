@@ -22,7 +22,8 @@ class RegexTest {
       List.of("*", "+", "?", "*?", "+?", "??", "{2}", "{0,2}", "{1,}", "{1,3}?");
   private static final List<String> GROUPS = List.of("(", "(?:", "(?s:", "(?m:", "(?U:", "(?m-s:");
   private static final List<String> FLAGS = List.of("", "", "(?i)", "(?m)", "(?sU)");
-  private static final List<String> CHARACTERS = List.of("a|a|b|k|K|É|é|語|🙂| |\n|1|.|]".split("\\|"));
+  private static final List<String> CHARACTERS =
+      List.of("a|a|b|k|K|É|é|語|🙂| |\n|1|.|]".split("\\|"));
 
   private static String pick(Random random, List<String> choices) {
     return choices.get(random.nextInt(choices.size()));

@@ -34,7 +34,9 @@ class TextConversionsTest {
     var random = new Random(seed);
     float value = (float) Math.scalb(random.nextGaussian(), random.nextInt(-8, 40));
     String text =
-        new BigDecimal(value + Math.ulp(value) / 2.0).round(new MathContext(digits)).toPlainString();
+        new BigDecimal(value + Math.ulp(value) / 2.0)
+            .round(new MathContext(digits))
+            .toPlainString();
     assertThat(parse(text, DType.FLOAT32).floats()).containsExactly(Float.parseFloat(text));
     assertThat(parse(text, DType.FLOAT64).doubles()).containsExactly(Double.parseDouble(text));
   }
