@@ -23,6 +23,11 @@ public final class VectorSupport {
     return REMEDY == null;
   }
 
+  /** Tells whether vector loops are not enabled, but C2 is there to vectorize plain ones. */
+  public static boolean reliesOnCompiler() {
+    return !enabled() && missingCompiler() == null;
+  }
+
   /** Says what would enable the vector loops, unless they are. */
   public static Optional<String> remedy() {
     return Optional.ofNullable(REMEDY);
@@ -67,6 +72,11 @@ public final class VectorSupport {
     if (BITS == 0) {
       return "start the JVM with --add-modules " + MODULE;
     }
+    String remedy = missingCompiler();
+    return remedy == null && BITS < NARROWEST_BITS ? "use vectors of at least 128 bits" : remedy;
+  }
+
+  private static @Nullable String missingCompiler() {
     String mode = System.getProperty("java.vm.info", "");
     if (mode.contains("interpreted")) {
       return "remove -Xint";
@@ -77,10 +87,7 @@ public final class VectorSupport {
     if (mode.contains("emulated-client")) {
       return "remove the flag, such as -XX:TieredStopAtLevel, that turns off the optimizing compiler";
     }
-    if (!Fma.IN_HARDWARE) {
-      return "use a processor with fused multiply-add";
-    }
-    return vectorBits() < NARROWEST_BITS ? "use vectors of at least 128 bits" : null;
+    return Fma.IN_HARDWARE ? null : "use a processor with fused multiply-add";
   }
 
   static void warnOfPlainKernels(String remedy) {

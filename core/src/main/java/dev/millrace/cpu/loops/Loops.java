@@ -108,6 +108,8 @@ public final class Loops {
       loop = chain != null ? new BlockLoop(chain, uniform) : scalar(source);
       if (VectorSupport.enabled() && source.lanes() > 1) {
         loop = new TieredLoop(source, loop);
+      } else if (VectorSupport.reliesOnCompiler() && Stages.suits(formula)) {
+        loop = new StagedLoop(source, loop, Tiers.PATIENCE_OF_OP);
       }
       variants = new Variant(uniform, loop, variants);
     }
