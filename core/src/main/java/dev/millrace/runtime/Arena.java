@@ -19,7 +19,7 @@ import java.util.List;
  */
 final class Arena {
   /** The collector handles smaller arrays faster than any pool. */
-  private static final int MIN_POOLED_ELEMENTS = 128;
+  private static final int MIN_POOLED_BYTES = 512;
 
   /** How many times longer than its tensor an array may be. */
   private static final int MAX_SLACK = 4;
@@ -85,7 +85,7 @@ final class Arena {
   HostTensor take(DType dtype, Shape shape) {
     int size = Storage.sizeOf(shape);
     Storage storage = Storage.of(dtype);
-    if (storage == Storage.OBJECT || (size < MIN_POOLED_ELEMENTS && !poisons)) {
+    if (storage == Storage.OBJECT || ((long) size * dtype.byteSize() < MIN_POOLED_BYTES && !poisons)) {
       return HostTensor.zeros(dtype, shape);
     }
     for (int i = free.size() - 1; i >= 0; i--) {

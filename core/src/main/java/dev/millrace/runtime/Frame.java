@@ -118,20 +118,19 @@ final class Frame implements KernelCall {
     return slots[to] != null;
   }
 
-  /** Makes the values in these slots safe to store. */
-  void keep(int[] which) {
-    for (int slot : which) {
-      HostTensor value = slots[slot];
-      if (value != null && value.buffer() != null) {
-        put(slot, value.kept());
-      }
+  /** Makes the value in a slot safe to store. */
+  void keep(int slot) {
+    HostTensor value = slots[slot];
+    if (value != null && value.buffer() != null) {
+      put(slot, value.kept());
     }
   }
 
   void keepAll() {
-    int[] all = IntStream.range(0, slots.length).toArray();
-    keep(all);
-    Arrays.stream(all).forEach(this::dropUpload);
+    for (int slot = 0; slot < slots.length; slot++) {
+      keep(slot);
+      dropUpload(slot);
+    }
   }
 
   boolean isLive(int slot) {

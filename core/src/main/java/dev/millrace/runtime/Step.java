@@ -12,14 +12,27 @@ import dev.millrace.kernel.Rendezvous;
 import dev.millrace.types.DType;
 import dev.millrace.types.MillraceException;
 import dev.millrace.types.StatusCode;
+import java.util.List;
+import java.util.Set;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /** One prepared node, and the slots that it reads and writes. */
 final class Step implements Instruction {
   private static final HostTensor TOKEN = HostTensor.scalar(true);
+  private static final int[] NONE = {};
 
   /** Once a message is this long, enclosing calls stop adding their names to it. */
   private static final int MAX_LOCATED_MESSAGE = 600;
+
+  /**
+   * The ops that respect the reference count of a tensor list, whose elements may be pooled. Any
+   * other might copy the list out of its tensor, so the list is kept before that op sees it.
+   */
+  private static final Set<String> COUNTS_LISTS =
+      Set.of(
+          "TensorListGetItem", "TensorListSetItem", "TensorListLength", "TensorListStack",
+          "Identity", "While", "StatelessWhile", "If", "StatelessIf");
 
   /** Where a step's tensors are. Control edges have slots only where values can be dead. */
   static final class Wiring {
@@ -50,7 +63,7 @@ final class Step implements Instruction {
   private final String cpu;
   private final FlowOp flow;
   private final Kernel kernel;
-  private final boolean keepsInputs;
+  private final int[] keptInputs;
   private final boolean audits;
 
   Step(Scope scope, Node node, Wiring wiring) {
@@ -71,7 +84,7 @@ final class Step implements Instruction {
       this.cpu = setup.resources().device();
       this.kernel = placement != null ? placement : definition.prepare(setup);
       this.shapes = new RuntimeShapes(definition.rule(), setup);
-      this.keepsInputs = definition.mayKeepInputs(attrs);
+      this.keptInputs = definition.mayKeepInputs(attrs) ? IntStream.range(0, wiring.inputs.length).toArray() : uncountedLists(node);
     } catch (MillraceException e) {
       throw located(e);
     }
@@ -87,6 +100,16 @@ final class Step implements Instruction {
       throw invalid("There is no kernel for %s.", unsupported);
     }
     return definition;
+  }
+
+  private int[] uncountedLists(Node node) {
+    List<DType> types = node.inputTypes();
+    if (!types.contains(DType.VARIANT) || COUNTS_LISTS.contains(op)) {
+      return NONE;
+    }
+    return IntStream.range(0, types.size())
+        .filter(i -> types.get(i) == DType.VARIANT)
+        .toArray();
   }
 
   /** Returns the accelerator's kernel, or null if the CPU runs the node. */
@@ -146,8 +169,8 @@ final class Step implements Instruction {
     }
     StepListener listener = frame.run().listener();
     long start = listener == null ? 0 : System.nanoTime();
-    if (keepsInputs) {
-      frame.keep(wiring.inputs);
+    for (int input : keptInputs) {
+      frame.keep(wiring.inputs[input]);
     }
     frame.begin(this);
     frame.setOutputShapes(shapes.of(frame));

@@ -25,19 +25,19 @@ final class ListCreation {
         0,
         (shapes, _) -> shapes.input(1, 0),
         (empty, call) ->
-            TensorList.empty(empty.dtype(), empty.elementShape(), call.input(1).asInt()));
+            HostTensor.scalar(TensorList.empty(empty.dtype(), empty.elementShape(), call.input(1).asInt())));
     add(
         kernels,
         "TensorListReserve",
         0,
         (shapes, _) -> Indices.size(shapes, 1, "The number of elements"),
-        (empty, call) -> empty.resized(call.input(1).asInt()));
+        (empty, call) -> HostTensor.scalar(empty.resized(call.input(1).asInt())));
     add(
         kernels,
         "TensorListFromTensor",
         1,
         (shapes, element) -> element.merge(Elements.row(shapes.input(0))),
-        (empty, call) -> pushAll(empty, Elements.unstack(call.input(0))));
+        ListCreation::fromTensor);
     add(
         kernels,
         "TensorListSplit",
@@ -57,7 +57,7 @@ final class ListCreation {
       String op,
       int shapeInput,
       BiConsumer<ShapeContext, Shape> check,
-      BiFunction<TensorList, KernelCall, TensorList> fill) {
+      BiFunction<TensorList, KernelCall, HostTensor> fill) {
     ShapeRule rule =
         shapes -> {
           Shape element = Elements.shape(shapes, shapeInput);
@@ -71,7 +71,7 @@ final class ListCreation {
           return call -> {
             Shape element = Elements.shape(call.input(shapeInput));
             var empty = TensorList.empty(dtype, element, TensorList.UNLIMITED);
-            call.setOutput(0, HostTensor.scalar(fill.apply(empty, call)));
+            call.setOutput(0, fill.apply(empty, call));
           };
         };
     kernels.add(op, rule, factory).borrowsInputs();
@@ -88,17 +88,29 @@ final class ListCreation {
     ShapeRules.scalarsFrom(shapes, 3);
   }
 
-  private static TensorList pushAll(TensorList empty, List<HostTensor> elements) {
+  private static HostTensor fromTensor(TensorList empty, KernelCall call) {
+    HostTensor whole = call.input(0);
+    Shape shape = Elements.row(whole.shape());
+    var list = new PooledList(empty.resized(whole.dim(0)));
+    for (int i = 0; i < whole.dim(0); i++) {
+      HostTensor row = call.scratch(whole.dtype(), shape);
+      System.arraycopy(whole.array(), i * row.size(), row.array(), 0, row.size());
+      list.set(i, row, /* grows= */ false);
+    }
+    return list.tensor();
+  }
+
+  private static HostTensor pushAll(TensorList empty, List<HostTensor> elements) {
     TensorList list = empty;
     for (HostTensor element : elements) {
       list = list.pushed(element);
     }
-    return list;
+    return HostTensor.scalar(list);
   }
 
-  private static TensorList scatter(TensorList empty, KernelCall call) {
+  private static HostTensor scatter(TensorList empty, KernelCall call) {
     int size = call.inputCount() > 3 ? call.input(3).asInt() : -1;
-    return ListUpdates.scatter(
-        size == -1 ? empty : empty.resized(size), call.input(0), call.input(1), size == -1);
+    return HostTensor.scalar(ListUpdates.scatter(
+        size == -1 ? empty : empty.resized(size), call.input(0), call.input(1), size == -1));
   }
 }

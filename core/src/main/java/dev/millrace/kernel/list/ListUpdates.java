@@ -58,13 +58,7 @@ final class ListUpdates {
 
   private static Kernel setItem(KernelSetup setup) {
     boolean grows = setup.attrs().getBoolean("resize_if_index_out_of_bounds");
-    return call ->
-        call.setOutput(
-            0, HostTensor.scalar(set(list(call), call.input(1).asInt(), call.input(2), grows)));
-  }
-
-  private static TensorList set(TensorList list, int index, HostTensor element, boolean grows) {
-    return (grows && index >= list.size() ? list.resized(index + 1) : list).with(index, element);
+    return call -> PooledList.forward(call).set(call.input(1).asInt(), call.input(2), grows);
   }
 
   /** Returns the list with the rows of a tensor at the given indices. */
@@ -73,7 +67,8 @@ final class ListUpdates {
     List<HostTensor> elements = Elements.unstack(rows);
     TensorList result = list;
     for (int i = 0; i < elements.size(); i++) {
-      result = set(result, indices.ints()[i], elements.get(i), grows);
+      int index = indices.ints()[i];
+      result = (grows ? result.reaching(index) : result).with(index, elements.get(i));
     }
     return result;
   }

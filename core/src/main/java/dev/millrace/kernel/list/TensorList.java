@@ -63,6 +63,11 @@ public final class TensorList implements Variant {
 
   /** Returns this list with one element replaced. */
   public TensorList with(int index, HostTensor element) {
+    return withAsIs(index, element.kept());
+  }
+
+  /** Like {@link #with}, for a caller that holds the element's array as long as the list lives. */
+  TensorList withAsIs(int index, HostTensor element) {
     requireIndex(index);
     requireType(element.dtype());
     if (!elementShape.isCompatibleWith(element.shape())) {
@@ -70,7 +75,7 @@ public final class TensorList implements Variant {
           "A list of elements of shape %s cannot hold one of shape %s.",
           elementShape, element.shape());
     }
-    return new TensorList(dtype, elementShape, limit, size, elements.with(index, element.kept()));
+    return new TensorList(dtype, elementShape, limit, size, elements.with(index, element));
   }
 
   /** Returns this list with one more element at the end. */
@@ -88,6 +93,11 @@ public final class TensorList implements Variant {
     }
     return new TensorList(
         dtype, elementShape, limit, newSize, newSize < size ? elements.before(newSize) : elements);
+  }
+
+  /** Returns this list, extended with unset elements if it ends before an index. */
+  TensorList reaching(int index) {
+    return index >= size ? resized(index + 1) : this;
   }
 
   /** Returns this list followed by another. */
