@@ -116,8 +116,10 @@ final class CaptureRoutes {
    */
   void build(Collection<String> fixed) {
     List<Call> calls = new ArrayList<>();
-    addCalls("", graph.getGraphDefBuilder().getNodeBuilderList(), calls);
-    functions.forEach((name, function) -> addCalls(name, function.getNodeDefBuilderList(), calls));
+    if (crossesFunctions()) {
+      addCalls("", graph.getGraphDefBuilder().getNodeBuilderList(), calls);
+      functions.forEach((name, function) -> addCalls(name, function.getNodeDefBuilderList(), calls));
+    }
     Map<String, List<Call>> callsOf = new HashMap<>();
     for (Call call : calls) {
       call.callees.forEach(name -> callsOf.computeIfAbsent(name, _ -> new ArrayList<>()).add(call));
@@ -143,6 +145,16 @@ final class CaptureRoutes {
         }
       }
     }
+  }
+
+  /** Most gradients, such as Swish's, capture only tensors of the function that holds their node. */
+  private boolean crossesFunctions() {
+    for (var request : requests.entrySet()) {
+      if (!Objects.requireNonNull(definers.get(request.getKey())).containsAll(request.getValue())) {
+        return true;
+      }
+    }
+    return false;
   }
 
   private void addCalls(String caller, List<NodeDef.Builder> nodes, List<Call> calls) {
@@ -253,8 +265,10 @@ final class CaptureRoutes {
 
   private void append(String caller, NodeDef.Builder node, Collection<Capture> captures) {
     List<String> inputs = new ArrayList<>(node.getInputList());
-    int end = (int) inputs.stream().filter(input -> !input.startsWith("^")).count();
-    inputs.addAll(end, captures.stream().map(capture -> tensor(caller, capture)).toList());
+    int end = CaptureSources.dataInputCount(inputs);
+    for (Capture capture : captures) {
+      inputs.add(end++, tensor(caller, capture));
+    }
     node.clearInput().addAllInput(inputs).removeAttr("_output_shapes");
     String typeList = TYPE_LISTS.get(node.getOp());
     if (typeList != null) {

@@ -11,23 +11,31 @@ import dev.millrace.proto.AttrValue;
 import dev.millrace.proto.FunctionDef;
 import dev.millrace.proto.MetaGraphDef;
 import dev.millrace.proto.NodeDef;
+import dev.millrace.proto.NodeDefOrBuilder;
+import dev.millrace.proto.OpDef;
 import dev.millrace.proto.SavedObject;
 import dev.millrace.proto.SavedVariable;
 import dev.millrace.shaded.protobuf.ByteString;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /** Finds the tensor for an object of a SavedModel, in its graph or in a function. */
 public final class CaptureSources {
   private static final String ADDED = "gradient_capture/";
 
+  private static final Pattern INDEXED = Pattern.compile(".*:\\d{1,9}");
+
   private final MetaGraphDef.Builder graph;
   private final Map<String, FunctionDef.Builder> functions;
 
   /** The graph's tensor for each object that one of its calls captures. */
   private final Map<Integer, String> captured = new HashMap<>();
+
+  /** By function, its nodes by name, or null for the name of an argument. */
+  private final Map<String, Map<String, @Nullable NodeDefOrBuilder>> names = new HashMap<>();
 
   CaptureSources(MetaGraphDef.Builder graph, Map<String, FunctionDef.Builder> functions) {
     this.graph = graph;
@@ -37,9 +45,12 @@ public final class CaptureSources {
       var callee =
           described.get(
               node.containsAttr("f") ? node.getAttrOrThrow("f").getFunc().getName() : node.getOp());
+      if (callee == null) {
+        continue;
+      }
       List<String> inputs =
           node.getInputList().stream().filter(input -> !input.startsWith("^")).toList();
-      if (callee != null && callee.getBoundInputsCount() <= inputs.size()) {
+      if (callee.getBoundInputsCount() <= inputs.size()) {
         var bound = inputs.listIterator(inputs.size() - callee.getBoundInputsCount());
         callee.getBoundInputsList().forEach(object -> captured.put(object, bound.next()));
       }
@@ -49,6 +60,14 @@ public final class CaptureSources {
   /** Tells whether a node was added for a variable that only gradients read. */
   public static boolean isAdded(Node node) {
     return node.name().startsWith(ADDED);
+  }
+
+  static int dataInputCount(List<String> inputs) {
+    int count = 0;
+    for (String input : inputs) {
+      count += input.startsWith("^") ? 0 : 1;
+    }
+    return count;
   }
 
   private SavedObject object(int id) {
@@ -98,17 +117,14 @@ public final class CaptureSources {
   @Nullable String inFunction(FunctionDef.Builder function, int object) {
     String tensor = object(object).getCapturedTensor().getName();
     String name = ModelGraph.nodeName(tensor);
-    if (function.getSignatureOrBuilder().getInputArgList().stream()
-        .anyMatch(argument -> argument.getName().equals(name))) {
+    Map<String, @Nullable NodeDefOrBuilder> known =
+        names.computeIfAbsent(function.getSignatureOrBuilder().getName(), _ -> namesIn(function));
+    NodeDefOrBuilder node = known.get(name);
+    if (node == null && known.containsKey(name)) {
       return name;
     }
-    NodeDef.Builder node =
-        function.getNodeDefBuilderList().stream()
-            .filter(each -> each.getName().equals(name))
-            .findFirst()
-            .orElse(null);
     OpSignature signature = node == null ? null : signature(node.getOp());
-    if (node == null || signature == null || !tensor.matches(".*:\\d{1,9}")) {
+    if (node == null || signature == null || !INDEXED.matcher(tensor).matches()) {
       return null;
     }
     int index = Integer.parseInt(tensor.substring(name.length() + 1));
@@ -121,6 +137,17 @@ public final class CaptureSources {
       index -= count;
     }
     return null;
+  }
+
+  private static Map<String, @Nullable NodeDefOrBuilder> namesIn(FunctionDef.Builder function) {
+    Map<String, @Nullable NodeDefOrBuilder> byName = new HashMap<>();
+    for (NodeDefOrBuilder node : function.getNodeDefOrBuilderList()) {
+      byName.putIfAbsent(node.getName(), node);
+    }
+    for (OpDef.ArgDef argument : function.getSignatureOrBuilder().getInputArgList()) {
+      byName.put(argument.getName(), null);
+    }
+    return byName;
   }
 
   private @Nullable OpSignature signature(String op) {

@@ -10,6 +10,7 @@ import dev.millrace.proto.FunctionDef;
 import dev.millrace.proto.MetaGraphDef;
 import dev.millrace.proto.NameAttrList;
 import dev.millrace.proto.NodeDef;
+import dev.millrace.proto.NodeDefOrBuilder;
 import dev.millrace.proto.OpDef;
 import dev.millrace.proto.SavedConcreteFunction;
 import dev.millrace.proto.StructuredValue;
@@ -53,7 +54,9 @@ final class GradientImport {
     List<Use> uses = new ArrayList<>();
     Map<Saved, Set<String>> users = new LinkedHashMap<>();
     for (var function : graph.getGraphDefBuilder().getLibraryBuilder().getFunctionBuilderList()) {
-      for (NodeDef.Builder node : function.getNodeDefBuilderList()) {
+      // Most nodes stay as they are, and a builder for each would cost as much as parsing them.
+      for (int i = 0; i < function.getNodeDefCount(); i++) {
+        NodeDefOrBuilder node = function.getNodeDefOrBuilder(i);
         Saved gradient =
             node.containsAttr(OP_TYPE)
                 ? gradients.get(node.getAttrOrThrow(OP_TYPE).getS().toStringUtf8())
@@ -61,7 +64,7 @@ final class GradientImport {
         if (gradient != null
             && routes.callees(node).isEmpty()
             && (gradient.captures.isEmpty() || node.getOp().equals("IdentityN"))) {
-          uses.add(new Use(function, node, gradient));
+          uses.add(new Use(function, function.getNodeDefBuilder(i), gradient));
           users
               .computeIfAbsent(gradient, _ -> new HashSet<>())
               .add(function.getSignature().getName());
