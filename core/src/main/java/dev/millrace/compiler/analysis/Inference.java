@@ -62,6 +62,10 @@ public final class Inference {
       new CallShapes(this, library, memory).infer(node);
       return;
     }
+    if (findsScalars(node)) {
+      node.output(0).setShape(node.input(1).shape());
+      return;
+    }
     OpKernel kernel = target.kernels().find(node.op());
     if (kernel != null && (trustsDeclarations || isReliable(node))) {
       kernel.rule().apply(new NodeShapes(node));
@@ -84,6 +88,13 @@ public final class Inference {
       output.setContentShape(Shape.unknown());
       output.setInferredValue(null);
     }
+  }
+
+  /** A lookup's shape depends on the kind of its table, which a shape rule cannot see. */
+  private static boolean findsScalars(Node node) {
+    return node.is("LookupTableFindV2")
+        && node.input(0).node().is("HashTableV2")
+        && node.input(2).shape().rank() == 0;
   }
 
   /** A variable's declared shape does not bind what is assigned to it. */
