@@ -3,7 +3,7 @@ package dev.millrace.kernel.dense;
 import static dev.millrace.host.Arguments.require;
 import static dev.millrace.ops.FusedAttention.SOFTMAX_INPUTS;
 
-import dev.millrace.cpu.loops.RowLoop;
+import dev.millrace.cpu.loops.Scratch;
 import dev.millrace.cpu.product.Attention;
 import dev.millrace.cpu.product.Axis;
 import dev.millrace.cpu.product.Matrices;
@@ -12,15 +12,14 @@ import dev.millrace.kernel.Kernel;
 import dev.millrace.kernel.KernelCall;
 import dev.millrace.kernel.KernelSetup;
 import dev.millrace.kernel.Kernels;
+import dev.millrace.kernel.nn.ScaledSoftmax;
 import dev.millrace.ops.Dimensions;
 import dev.millrace.ops.EinsumEquation;
 import dev.millrace.ops.FusedAttention;
-import dev.millrace.ops.RowFormulas;
 import dev.millrace.types.Shape;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
-import org.jspecify.annotations.Nullable;
 
 /** The kernel of {@link FusedAttention}. */
 final class AttentionKernel implements Kernel {
@@ -29,13 +28,11 @@ final class AttentionKernel implements Kernel {
    *
    * @param operands where the rows of the bias and of the mask lie, of those that there are
    */
-  private record Plan(List<Shape> shapes, Attention attention, List<Matrices> operands, int keys) {}
+  private record Plan(Attention attention, List<Matrices> operands, int keys) {}
 
   private final FusedAttention op;
-  private final RowLoop softmax;
-  private final float[] scale;
-  private final float[] fill;
-  private volatile @Nullable Plan last;
+  private final ScaledSoftmax softmax;
+  private final PlanCache<Plan> plans = PlanCache.ofLists(this::plan);
 
   static void register(Kernels kernels) {
     kernels.define(FusedAttention.SIGNATURE, FusedAttention::shape, AttentionKernel::new);
@@ -44,10 +41,7 @@ final class AttentionKernel implements Kernel {
   private AttentionKernel(KernelSetup setup) {
     Attributes attrs = setup.attrs();
     op = FusedAttention.of(attrs);
-    softmax =
-        RowLoop.of(RowFormulas.fusedSoftmax(attrs.getInt("biases") > 0, attrs.getInt("masks") > 0));
-    scale = new float[] {attrs.getFloat("scale")};
-    fill = new float[] {attrs.getFloat("fill")};
+    softmax = new ScaledSoftmax(attrs);
   }
 
   @Override
@@ -58,11 +52,9 @@ final class AttentionKernel implements Kernel {
       shapes.add(call.input(i).shape());
     }
     var output = call.output(0);
-    Plan known = last;
-    Plan plan = known != null && known.shapes.equals(shapes) ? known : plan(shapes, output.shape());
-    last = plan;
-    Object[] operands = new Object[plan.operands.size()];
-    Arrays.setAll(operands, i -> call.input(SOFTMAX_INPUTS + i).array());
+    shapes.add(output.shape());
+    Plan plan = plans.get(shapes);
+    Object[] operands = softmax.arrays(Scratch.NONE, call, SOFTMAX_INPUTS, Scratch.NONE);
     plan.attention.run(
         call.workers(),
         call.input(0).floats(),
@@ -74,26 +66,25 @@ final class AttentionKernel implements Kernel {
 
   private void normalize(
       Plan plan, Object[] operands, float[] scores, int matrix, int row, int rows) {
-    int result = operands.length + 3;
-    Object[] arrays = new Object[result + 1];
+    int result = operands.length - 1;
+    Object[] arrays = operands.clone();
     int[] offsets = new int[arrays.length];
     int[] steps = new int[arrays.length];
-    for (int i = 0; i < operands.length; i++) {
+    for (int i = 0; i < plan.operands.size(); i++) {
       Matrices layout = plan.operands.get(i);
-      arrays[i + 1] = operands[i];
       offsets[i + 1] = layout.batch().offset(matrix) + layout.rows().offset(row);
       steps[i + 1] = layout.rows().stride();
     }
-    arrays[result - 2] = scale;
-    arrays[result - 1] = fill;
     arrays[0] = scores;
     arrays[result] = scores;
     steps[0] = plan.keys;
     steps[result] = plan.keys;
-    softmax.run(arrays, offsets, steps, rows, plan.keys);
+    softmax.loop().run(arrays, offsets, steps, rows, plan.keys);
   }
 
-  private Plan plan(List<Shape> shapes, Shape output) {
+  /** Takes the shapes of the inputs, and then that of the output. */
+  private Plan plan(List<Shape> shapes) {
+    Shape output = shapes.getLast();
     Shape scores = op.scores(shapes.get(0), shapes.get(1));
     int[] sizes = scores.dims();
     int rank = sizes.length;
@@ -126,13 +117,13 @@ final class AttentionKernel implements Kernel {
                 batch(sizes, o), Axis.of(queries, o[rank - 2]), axis(result, output, width)));
 
     List<Matrices> operands = new ArrayList<>();
-    for (Shape operand : shapes.subList(SOFTMAX_INPUTS, shapes.size())) {
+    for (Shape operand : shapes.subList(SOFTMAX_INPUTS, shapes.size() - 1)) {
       int[] strides = Dimensions.broadcastStrides(operand, rank);
       operands.add(
           new Matrices(
               batch(sizes, strides), Axis.of(queries, strides[rank - 2]), Axis.of(keys, 1)));
     }
-    return new Plan(shapes, attention, operands, keys);
+    return new Plan(attention, operands, keys);
   }
 
   /** Returns how far each of these labels moves in a tensor. */

@@ -1,20 +1,16 @@
 package dev.millrace.kernel.nn;
 
-import dev.millrace.cpu.loops.RowLoop;
 import dev.millrace.graph.Attributes;
 import dev.millrace.host.HostTensor;
 import dev.millrace.kernel.KernelCall;
 import dev.millrace.kernel.Kernels;
 import dev.millrace.ops.Dimensions;
 import dev.millrace.ops.FusedSoftmax;
-import dev.millrace.ops.RowFormulas;
 import java.util.Arrays;
 
 /** Runs {@link FusedSoftmax}. */
 final class FusedSoftmaxKernel {
-  private final RowLoop loop;
-  private final float[] scale;
-  private final float[] fill;
+  private final ScaledSoftmax softmax;
 
   static void register(Kernels kernels) {
     kernels.define(
@@ -24,31 +20,24 @@ final class FusedSoftmaxKernel {
   }
 
   private FusedSoftmaxKernel(Attributes attrs) {
-    loop =
-        RowLoop.of(RowFormulas.fusedSoftmax(attrs.getInt("biases") > 0, attrs.getInt("masks") > 0));
-    scale = new float[] {attrs.getFloat("scale")};
-    fill = new float[] {attrs.getFloat("fill")};
+    softmax = new ScaledSoftmax(attrs);
   }
 
   private void run(KernelCall call) {
     int[] dims = call.input(0).shape().dims();
     int inputs = call.inputCount();
-    Object[] arrays = new Object[inputs + 3];
-    int[][] strides = new int[arrays.length][dims.length];
+    int[][] strides = new int[inputs + 3][dims.length];
     for (int i = 0; i < inputs; i++) {
-      arrays[i] = call.input(i).array();
       strides[i] = Dimensions.broadcastStrides(call.input(i).shape(), dims.length);
     }
     HostTensor output = call.outputOver(0, 0);
-    arrays[inputs] = scale;
-    arrays[inputs + 1] = fill;
-    arrays[inputs + 2] = output.array();
+    Object[] arrays = softmax.arrays(call.input(0).array(), call, 1, output.array());
     strides[inputs + 2] = strides[0];
     int length = dims[dims.length - 1];
     call.workers()
         .forRanges(
             output.size() / Math.max(1, length),
-            loop.cost(length),
+            softmax.loop().cost(length),
             (from, to) -> runRows(arrays, dims, strides, from, to));
   }
 
@@ -67,7 +56,7 @@ final class FusedSoftmaxKernel {
         }
       }
       count = Math.min(to - row, height - row % height);
-      loop.run(arrays, offsets, steps, count, dims[down + 1]);
+      softmax.loop().run(arrays, offsets, steps, count, dims[down + 1]);
     }
   }
 }
