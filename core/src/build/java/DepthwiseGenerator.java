@@ -24,7 +24,8 @@ final class DepthwiseGenerator {
         /** Does the vector that starts at a channel, or nothing for a negative one. */
         static void slide(DepthwiseRow t, int channel) {
           if (t.rows.length == 3) slide3(t, channel);
-          else slide5(t, channel);
+          else if (t.rows.length == 5) slide5(t, channel);
+          else slide7(t, channel);
         }
       """;
 
@@ -37,6 +38,7 @@ final class DepthwiseGenerator {
     source.line(0, START);
     slide(3);
     slide(5);
+    slide(7);
     source.line(0, "}");
     source.write(root, "convolution", "VectorDepthwise");
   }

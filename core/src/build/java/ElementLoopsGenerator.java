@@ -82,6 +82,11 @@ final class ElementLoopsGenerator {
         }
 
         @Override
+        void addToFour(Object weights, int at, Object[] rows, Object[] targets, int first, int width) {
+          $type[] a = ($type[]) weights;
+      $four  }
+
+        @Override
         void multiplyFourRows(WideProducts job, int matrix, int row) {
           $type[] a = ($type[]) job.left, b = ($type[]) job.right, c = ($type[]) job.result;
           Axis aRows = job.a.rows(), aColumns = job.a.columns(), bRows = job.b.rows();
@@ -143,7 +148,7 @@ final class ElementLoopsGenerator {
   }
 
   private final Element element;
-  private final StringBuilder tiles = new StringBuilder();
+  private final StringBuilder text = new StringBuilder();
 
   private ElementLoopsGenerator(Element element) {
     this.element = element;
@@ -161,6 +166,9 @@ final class ElementLoopsGenerator {
   }
 
   private void write(Path root) throws IOException {
+    addToFour();
+    String four = text.toString();
+    text.setLength(0);
     for (int[] shape : SHAPES) {
       tile(shape[0], shape[1]);
     }
@@ -168,12 +176,35 @@ final class ElementLoopsGenerator {
     GeneratedFile.write(
         root.resolve("dev", "millrace", "cpu", "product", element.title() + "Loops.java"),
         TEMPLATE
-            .replace("$tiles", tiles)
+            .replace("$four", four)
+            .replace("$tiles", text)
             .replace("$fma", element.isFloating ? fused : "a * b + c")
             .replace("$bytes", Integer.toString(element.bytes))
             .replace("$Boxed", element.boxed)
             .replace("$Type", element.title())
             .replace("$type", element.type));
+  }
+
+  private void addToFour() {
+    if (!element.isFloating) {
+      // Without fused steps the loop is longer than C2 vectorizes.
+      for (int r = 0; r < 4; r++) {
+        line(2, "addRows(a, at + %d * WideTile.STRIDE, rows, 4, targets[first + %<d], width);", r);
+      }
+      return;
+    }
+    for (int r = 0; r < 4; r++) {
+      line(2, "$type[] b%d = ($type[]) rows[%<d], c%<d = ($type[]) targets[first + %<d];", r);
+      for (int p = 0; p < 4; p++) {
+        line(2, "$type a%1$d%2$d = a[at + %1$d * WideTile.STRIDE + %2$d];", r, p);
+      }
+    }
+    line(2, "for (int j = 0; j < width; j++) {");
+    line(3, "$type x0 = b0[j], x1 = b1[j], x2 = b2[j], x3 = b3[j];");
+    for (int r = 0; r < 4; r++) {
+      line(3, "c%d[j] = fma(a%<d3, x3, fma(a%<d2, x2, fma(a%<d1, x1, fma(a%<d0, x0, c%<d[j]))));", r);
+    }
+    line(2, "}");
   }
 
   /** Both operands are packed, so all strides in the loop are constants. */
@@ -213,6 +244,6 @@ final class ElementLoopsGenerator {
   }
 
   private void line(int depth, String format, Object... values) {
-    tiles.append(String.format(Locale.ROOT, format, values).indent(2 * depth));
+    text.append(String.format(Locale.ROOT, format, values).indent(2 * depth));
   }
 }

@@ -24,6 +24,7 @@ final class TileGenerator {
     new TileGenerator().write(root);
     new DepthwiseGenerator().write(root);
     RowLoopGenerator.writeAll(root);
+    ElementLoopsGenerator.writeAll(root);
   }
 
   private void write(Path root) throws IOException {

@@ -28,7 +28,7 @@ final class DepthwiseConvolution implements Contraction {
       Workers workers, float[] input, Weights filter, float[] output, Epilogue epilogue) {
     int width = shape.width().output();
     long cost = (long) width * channels * shape.taps() / 2;
-    if (shape.hasSmallWindow() && epilogue.residual() == null) {
+    if (DepthwiseRow.suits(shape) && epilogue.residual() == null) {
       workers.forRanges(
           shape.pixels() / width,
           cost,
@@ -156,11 +156,17 @@ final class DepthwiseConvolution implements Contraction {
   void filterGradient(Workers workers, float[] gradient, float[] input, float[] result) {
     Matrices windows = patches.matrices();
     float[] padded = patches.open(workers, input);
+    boolean byLines = NineTaps.suit(shape);
+    if (byLines && NineTaps.LOOP.usesVectors(9L * shape.outputSize())) {
+      NineTaps.run(workers, shape, windows, padded, gradient, result);
+      patches.close(padded);
+      return;
+    }
     Arrays.fill(result, 0, shape.filterSize(), 0);
     int pixels = shape.pixels();
     int size = shape.width().size();
     int line = size * channels;
-    int block = Math.max(16, 4096 / channels);
+    int block = byLines ? shape.width().output() : Math.max(16, 4096 / channels);
     workers.forRanges(
         shape.taps() / size,
         (long) pixels * line,

@@ -12,6 +12,7 @@ import java.util.function.IntConsumer;
 final class DepthwiseRow implements PlainProducts.Terms {
   static final TimedCalls LOOP_3 = new SlideWarmUp(3);
   static final TimedCalls LOOP_5 = new SlideWarmUp(5);
+  static final TimedCalls LOOP_7 = new SlideWarmUp(7);
 
   private final Epilogue epilogue;
   final float[] filter;
@@ -55,10 +56,23 @@ final class DepthwiseRow implements PlainProducts.Terms {
     rowOffsets = new int[width.size()];
   }
 
+  /** Tells whether there is a loop for these windows. */
+  static boolean suits(ConvolutionShape shape) {
+    // With a stride, half of the sums are dropped, which at this size costs more than it saves.
+    Window width = shape.width();
+    return shape.hasSmallWindow()
+        || (shape.isSquare(7)
+            && width.stride() == 1
+            && width.dilation() == 1
+            && width.before() >= 0
+            && width.before() < width.size());
+  }
+
   void run() {
     int size = rows.length;
+    TimedCalls loop = size == 3 ? LOOP_3 : size == 5 ? LOOP_5 : LOOP_7;
     long work = (long) size * size * channels * width.output();
-    if (channels >= Tiling.LANES && (size == 3 ? LOOP_3 : LOOP_5).usesVectors(work)) {
+    if (channels >= Tiling.LANES && loop.usesVectors(work)) {
       VectorDepthwise.slide(this);
     } else {
       runPlain();
@@ -102,7 +116,8 @@ final class DepthwiseRow implements PlainProducts.Terms {
     protected IntConsumer script() {
       int lanes = Tiling.LANES;
       float[] x = new float[size * size * lanes];
-      var window = new Window(8, size, 1, 1, size / 2, 8);
+      int columns = size < 7 ? 8 : 6;
+      var window = new Window(columns, size, 1, 1, size / 2, columns);
       var shape = new ConvolutionShape(1, Window.ABSENT, window, window, lanes, lanes, lanes);
       var row = new DepthwiseRow(shape, x, x.clone(), Epilogue.NONE);
       Arrays.fill(row.rows, x);

@@ -7,6 +7,8 @@ import java.util.List;
  * subclass for each type, and every {@code Object} here is an array of that type.
  */
 abstract class ElementLoops {
+  final int bytes;
+
   /** Elements in a vector. */
   final int lanes;
 
@@ -16,6 +18,7 @@ abstract class ElementLoops {
   final WideBlock.Pool blocks = new WideBlock.Pool();
 
   ElementLoops(int bytes) {
+    this.bytes = bytes;
     lanes = Math.max(1, Tiling.LANES * Float.BYTES / bytes);
     tiles = List.of(new WideTile(this, 8, 1), new WideTile(this, 4, 2), new WideTile(this, 6, 4));
   }
@@ -48,6 +51,9 @@ abstract class ElementLoops {
 
   /** Adds up to four rows, each times its weight, to the target, in that order. */
   abstract void addRows(Object weights, int at, Object[] rows, int count, Object target, int width);
+
+  /** Does {@link #addRows} of four rows to four targets, whose weights are packed rows of A. */
+  abstract void addToFour(Object weights, int at, Object[] rows, Object[] targets, int first, int width);
 
   /** Computes up to four rows of a result an element at a time, with the operands where they lie. */
   abstract void multiplyFourRows(WideProducts job, int matrix, int row);

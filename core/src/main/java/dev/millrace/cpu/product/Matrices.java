@@ -8,6 +8,11 @@ public record Matrices(Axis batch, Axis rows, Axis columns) {
   /** Columns that it works on at a time: a cache line to write, and few enough streams to read. */
   private static final int STRIP = 16;
 
+  /** Packing a product's operands does not pay for a result of fewer columns or elements. */
+  private static final int FEWEST_COLUMNS = 3;
+
+  private static final int FEWEST_ELEMENTS = 48;
+
   /** One row-major matrix. */
   public static Matrices dense(int rows, int columns) {
     return new Matrices(Axis.SINGLE, Axis.of(rows, columns), Axis.of(columns, 1));
@@ -24,6 +29,12 @@ public record Matrices(Axis batch, Axis rows, Axis columns) {
   /** Returns where an element lies. */
   public int offset(int matrix, int row, int column) {
     return batch.offset(matrix) + rows.offset(row) + columns.offset(column);
+  }
+
+  /** Tells whether a product's results of this size are best computed an element at a time. */
+  boolean isSmall() {
+    int width = columns.size();
+    return width < FEWEST_COLUMNS || (long) width * rows.size() < FEWEST_ELEMENTS;
   }
 
   public Matrices transposed() {

@@ -64,7 +64,7 @@ public record ProductLayout(boolean swapped, Matrices a, Matrices b, Matrices c)
   public boolean isThin() {
     long rows = (long) c.batch().size() * c.rows().size();
     return rows * a.columns().size() >= LONG_JOB
-        && (isDots() || (c.batch().size() >= LONG_BATCH && WideProducts.isSmall(c)));
+        && (isDots() || (c.batch().size() >= LONG_BATCH && c.isSmall()));
   }
 
   /** Tells whether each result is the dot product of two long runs of adjacent elements. */

@@ -16,6 +16,9 @@ final class WideBlock implements AutoCloseable {
   /** The rows of A that are packed at a time. The height of every tile divides it. */
   static final int ROWS = 24;
 
+  /** Plain loops copy B again for each band of rows, and so take more. */
+  private static final int PLAIN_ROWS = 64;
+
   /** The rows of B that a plain loop adds at a time. */
   private static final int TERMS = 4;
 
@@ -49,7 +52,7 @@ final class WideBlock implements AutoCloseable {
     this.loops = loops;
     zeros = loops.allocate(COLUMNS);
     edge = loops.allocate(ROWS * loops.lanes);
-    operands.a = loops.allocate(ROWS * STRIDE);
+    operands.a = loops.allocate(PLAIN_ROWS * STRIDE);
   }
 
   /** Returns a block that is the caller's until it closes it. */
@@ -79,16 +82,19 @@ final class WideBlock implements AutoCloseable {
     bBase = job.b.batch().offset(matrix);
     cBase = job.c.batch().offset(matrix) + job.c.columns().offset(column);
     WideTile tile = loops.tile(width);
+    // A single row would use each packed value only once.
+    boolean streams = toRow - fromRow == 1 && job.b.columns().isContiguous();
     int all = job.a.columns().size();
     int step = PlainRows.share(all, DEPTH);
     for (term = 0; term < all; term += step) {
       depth = Math.min(step, all - term);
-      boolean usesVectors = tile.usesVectors((long) (toRow - fromRow) * depth * width / 4);
+      boolean usesVectors = !streams && tile.usesVectors((long) (toRow - fromRow) * depth * width / 4);
       if (usesVectors) {
         packRight(job, tile.width());
       }
-      for (int row = fromRow; row < toRow; row += ROWS) {
-        int rows = Math.min(ROWS, toRow - row);
+      int band = usesVectors ? ROWS : PLAIN_ROWS;
+      for (int row = fromRow; row < toRow; row += band) {
+        int rows = Math.min(band, toRow - row);
         copy(job.a, job.left, aBase, row, rows, term, depth, operands.a, 0, STRIDE);
         for (int i = 0; i < rows && job.subtracts; i++) {
           loops.negate(operands.a, i * STRIDE, i * STRIDE + depth);
@@ -153,7 +159,7 @@ final class WideBlock implements AutoCloseable {
   /** Works on copies of rows, since C2 vectorizes a loop only if all its arrays share one index. */
   private void multiplyPlain(WideProducts job, int rows, int corner) {
     if (sums.length == 0) {
-      sums = newRows(ROWS);
+      sums = newRows(PLAIN_ROWS);
       terms = newRows(TERMS);
     }
     boolean adds = job.accumulates || term > 0;
@@ -166,7 +172,11 @@ final class WideBlock implements AutoCloseable {
       for (int s = 0; s < count; s++) {
         copy(job.b, job.right, bBase, term + p + s, 1, column, width, terms[s], 0, COLUMNS);
       }
-      for (int i = 0; i < rows; i++) {
+      int i = 0;
+      for (; i + 4 <= rows && count == TERMS; i += 4) {
+        loops.addToFour(operands.a, i * STRIDE + p, terms, sums, i, width);
+      }
+      for (; i < rows; i++) {
         loops.addRows(operands.a, i * STRIDE + p, terms, count, sums[i], width);
       }
     }
@@ -177,7 +187,8 @@ final class WideBlock implements AutoCloseable {
 
   private Object[] newRows(int count) {
     Object[] rows = new Object[count];
-    Arrays.setAll(rows, _ -> loops.allocate(COLUMNS));
+    // With its header a row fills whole cache lines, so rows made together are aligned alike.
+    Arrays.setAll(rows, _ -> loops.allocate(COLUMNS + 48 / loops.bytes));
     return rows;
   }
 

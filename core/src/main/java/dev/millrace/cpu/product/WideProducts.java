@@ -11,11 +11,6 @@ import dev.millrace.threads.Workers;
  * neither the threads nor the vectors.
  */
 public final class WideProducts {
-  /** Copying the operands does not pay for a result of fewer columns, or of fewer elements. */
-  private static final int FEWEST_COLUMNS = 3;
-
-  private static final int FEWEST_ELEMENTS = 48;
-
   final Matrices a;
   final Object left;
   final Matrices b;
@@ -73,17 +68,11 @@ public final class WideProducts {
     if (c.batch().size() == 0 || c.rows().size() == 0 || c.columns().size() == 0) {
       return;
     }
-    if (isSmall(c) || a.columns().size() == 0) {
+    if (c.isSmall() || a.columns().size() == 0) {
       job.runInPlace(workers, ElementLoops.of(result));
     } else {
       job.runInBlocks(workers, ElementLoops.of(result));
     }
-  }
-
-  /** Tells whether results of this size are best computed an element at a time. */
-  static boolean isSmall(Matrices c) {
-    int columns = c.columns().size();
-    return columns < FEWEST_COLUMNS || (long) columns * c.rows().size() < FEWEST_ELEMENTS;
   }
 
   private void runInPlace(Workers workers, ElementLoops loops) {

@@ -8,6 +8,7 @@ import dev.millrace.cpu.product.Weights;
 import dev.millrace.host.HostTensor;
 import dev.millrace.kernel.ConstantCache;
 import dev.millrace.kernel.KernelCall;
+import dev.millrace.kernel.math.Conversion;
 import dev.millrace.threads.Workers;
 import dev.millrace.types.DType;
 import dev.millrace.types.Shape;
@@ -34,12 +35,31 @@ final class BoundContraction {
     return dtype.isFloating() && dtype != DType.FLOAT64;
   }
 
+  /** Returns a tensor's values in a dtype: itself, or a copy. */
+  static HostTensor widen(KernelCall call, HostTensor tensor, DType dtype) {
+    HostTensor wide = room(call, tensor, dtype);
+    store(call, tensor, wide);
+    return wide;
+  }
+
+  /** Returns where to compute a result in a dtype, to {@link #store} it from there. */
+  static HostTensor room(KernelCall call, HostTensor result, DType dtype) {
+    return result.dtype() == dtype ? result : call.scratch(dtype, result.shape());
+  }
+
+  /** Copies a tensor to one of another dtype; with equal dtypes they are the same tensor. */
+  static void store(KernelCall call, HostTensor from, HostTensor to) {
+    if (from.dtype() != to.dtype()) {
+      Conversion.run(call.workers(), from, to);
+    }
+  }
+
   void run(
       KernelCall call, HostTensor input, HostTensor weights, HostTensor output, Epilogue epilogue) {
-    HostTensor sums = Widening.room(call, output, DType.FLOAT32);
+    HostTensor sums = room(call, output, DType.FLOAT32);
     contraction.run(
         call.workers(), floats(call, input), weights(call, weights), sums.floats(), epilogue);
-    Widening.store(call, sums, output);
+    store(call, sums, output);
   }
 
   Weights weights(KernelCall call, HostTensor given) {
@@ -55,7 +75,7 @@ final class BoundContraction {
   }
 
   private static float[] floats(KernelCall call, HostTensor tensor) {
-    return Widening.read(call, tensor, DType.FLOAT32).floats();
+    return widen(call, tensor, DType.FLOAT32).floats();
   }
 
   private Weights pack(Workers workers, HostTensor weights, Object form) {

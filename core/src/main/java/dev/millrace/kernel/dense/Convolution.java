@@ -103,7 +103,7 @@ final class Convolution implements Kernel {
   private void convolve(
       KernelCall call, Plan plan, HostTensor image, HostTensor filter, HostTensor result) {
     if (plan.wide != null) {
-      plan.wide.forward(call.workers(), Widening.scratch(call, result.dtype()), image.array(), filter.array(), result.array());
+      plan.wide.forward(call.workers(), TypedProduct.scratch(call, result.dtype()), image.array(), filter.array(), result.array());
       return;
     }
     boolean inOnePass = fusion.fitsRowsOf(call, plan.shape.outChannels());

@@ -131,16 +131,16 @@ final class ConvolutionGradients {
       HostTensor result) {
     WideConvolution wide = plan.wide;
     if (wide == null) {
-      HostTensor sums = Widening.room(call, result, DType.FLOAT32);
+      HostTensor sums = BoundContraction.room(call, result, DType.FLOAT32);
       plan.floats.run(
           call.workers(),
-          Widening.read(call, gradient, DType.FLOAT32).floats(),
-          Widening.read(call, other, DType.FLOAT32).floats(),
+          BoundContraction.widen(call, gradient, DType.FLOAT32).floats(),
+          BoundContraction.widen(call, other, DType.FLOAT32).floats(),
           sums.floats());
-      Widening.store(call, sums, result);
+      BoundContraction.store(call, sums, result);
       return;
     }
-    IntFunction<Object> scratch = Widening.scratch(call, result.dtype());
+    IntFunction<Object> scratch = TypedProduct.scratch(call, result.dtype());
     if (target == INPUT) {
       wide.inputGradient(call.workers(), scratch, gradient.array(), other.array(), result.array());
     } else {

@@ -1,5 +1,8 @@
 package dev.millrace.kernel.dense;
 
+import static dev.millrace.kernel.dense.BoundContraction.room;
+import static dev.millrace.kernel.dense.BoundContraction.store;
+import static dev.millrace.kernel.dense.BoundContraction.widen;
 import static dev.millrace.types.DType.FLOAT32;
 import static dev.millrace.types.DType.FLOAT64;
 
@@ -11,6 +14,8 @@ import dev.millrace.host.Complex;
 import dev.millrace.host.HostTensor;
 import dev.millrace.kernel.KernelCall;
 import dev.millrace.types.DType;
+import dev.millrace.types.Shape;
+import java.util.function.IntFunction;
 
 /** A product of tensors of any numeric dtypes, for which nothing has been packed ahead. */
 final class TypedProduct {
@@ -31,7 +36,7 @@ final class TypedProduct {
     if (result.dtype().isComplex()) {
       Parts x = split(call, first.cast(result.dtype()), conjugatesFirst, dtype);
       Parts y = split(call, second.cast(result.dtype()), conjugatesSecond, dtype);
-      var z = new Parts(Widening.room(call, result, dtype), Widening.room(call, result, dtype));
+      var z = new Parts(room(call, result, dtype), room(call, result, dtype));
       multiply(call, layout, Update.OVERWRITE, x.re, y.re, z.re);
       multiply(call, layout, Update.SUBTRACT, x.im, y.im, z.re);
       multiply(call, layout, Update.OVERWRITE, x.re, y.im, z.im);
@@ -39,15 +44,15 @@ final class TypedProduct {
       join(z, result);
       return;
     }
-    HostTensor sums = Widening.room(call, result, dtype);
-    HostTensor x = Widening.read(call, first, dtype);
-    HostTensor y = Widening.read(call, second, dtype);
+    HostTensor sums = room(call, result, dtype);
+    HostTensor x = widen(call, first, dtype);
+    HostTensor y = widen(call, second, dtype);
     if (layout.isDots()) {
       DotProducts.multiply(call.workers(), layout, x, y, sums);
     } else {
       multiply(call, layout, Update.OVERWRITE, x, y, sums);
     }
-    Widening.store(call, sums, result);
+    store(call, sums, result);
   }
 
   private static void multiply(
@@ -63,6 +68,11 @@ final class TypedProduct {
         call.workers(), update, layout.a(), left, layout.b(), right, layout.c(), result.array());
   }
 
+  /** Returns what gives working arrays of a dtype by their length. */
+  static IntFunction<Object> scratch(KernelCall call, DType dtype) {
+    return length -> call.scratch(dtype, Shape.of(length)).array();
+  }
+
   /** The low bits of a sum of integers depend only on the low bits of its terms. */
   private static DType sumType(DType result) {
     return switch (result) {
@@ -74,7 +84,7 @@ final class TypedProduct {
   }
 
   private static Parts split(KernelCall call, HostTensor z, boolean conjugates, DType dtype) {
-    var parts = new Parts(Widening.room(call, z, dtype), Widening.room(call, z, dtype));
+    var parts = new Parts(room(call, z, dtype), room(call, z, dtype));
     int size = z.size();
     if (dtype == FLOAT32) {
       long[] bits = z.longs();

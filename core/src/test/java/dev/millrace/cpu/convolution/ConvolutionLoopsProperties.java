@@ -33,7 +33,9 @@ class ConvolutionLoopsProperties {
         Magnitudes.LOOP,
         RowProducts.LOOP,
         DepthwiseRow.LOOP_3,
-        DepthwiseRow.LOOP_5);
+        DepthwiseRow.LOOP_5,
+        DepthwiseRow.LOOP_7,
+        NineTaps.LOOP);
   }
 
   @Property(tries = 30, seed = "6", shrinking = ShrinkingMode.OFF)
@@ -69,7 +71,7 @@ class ConvolutionLoopsProperties {
     var window =
         new Window(
             random.between(1, 12),
-            random.oneOf(3, 5),
+            random.oneOf(3, 5, 7),
             random.between(1, 2),
             1,
             random.between(0, 2),
