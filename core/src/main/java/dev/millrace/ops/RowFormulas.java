@@ -17,6 +17,9 @@ import java.util.List;
  * normalization, and one channel of a window for a pooling.
  */
 public final class RowFormulas {
+  /** How close to a window's maximum TensorFlow's 3-D gradient takes a value to be equal to it. */
+  private static final float TIE = 1e-5f;
+
   private RowFormulas() {}
 
   /**
@@ -155,6 +158,14 @@ public final class RowFormulas {
     Expr dy = in.perRow(dtype);
     Expr share = Expr.position().is(winner(x)).select(dy, dy.constant(0));
     return in.formula("MaxPoolGrad", share.add(adds ? in.row(dtype) : dy.constant(0)).cast(dtype));
+  }
+
+  /** From x, the window's maximum, dy and dx, gives dx with dy added at each tie for the maximum. */
+  public static RowFormula maxPoolGradientToTies(DType dtype) {
+    var in = new Inputs();
+    Expr isTie = in.row(dtype).sub(in.perRow(dtype)).abs().less(TIE);
+    Expr dy = in.perRow(dtype);
+    return in.formula("MaxPoolGradToTies", isTie.select(dy, dy.constant(0)).add(in.row(dtype)).cast(dtype));
   }
 
   /** Gives the position that {@link #maxPoolGradient} chooses, or the largest int if there is none. */

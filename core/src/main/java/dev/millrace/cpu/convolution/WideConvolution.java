@@ -6,10 +6,12 @@ import dev.millrace.cpu.product.WideProducts;
 import dev.millrace.host.Storage;
 import dev.millrace.ops.ConvolutionShape;
 import dev.millrace.threads.Workers;
+import dev.millrace.types.DType;
 import java.util.function.IntFunction;
+import org.jspecify.annotations.Nullable;
 
 /**
- * A convolution and its gradients as {@link WideProducts}, on arrays of any one type that those
+ * A convolution and its gradients as {@link WideProducts}, on arrays of any one dtype that those
  * take. Each method overwrites its result, and asks {@code scratch} for working arrays by length.
  */
 public final class WideConvolution {
@@ -17,33 +19,55 @@ public final class WideConvolution {
   private final Patches patches;
   private final Matrices filters;
   private final Matrices outputs;
+  private final @Nullable WideDepthwise depthwise;
 
   /** No size may be zero. */
-  public WideConvolution(ConvolutionShape shape) {
+  public WideConvolution(ConvolutionShape shape, DType dtype) {
     this.shape = shape;
     patches = new Patches(shape);
     filters = Convolutions.filterMatrices(shape);
     outputs = Convolutions.outputMatrices(shape);
+    boolean oneToOne = shape.groups() > 1 && shape.groupIn() == 1 && shape.groupOut() == 1;
+    depthwise = oneToOne ? new WideDepthwise(shape, patches.matrices(), dtype) : null;
   }
 
   public void forward(
       Workers workers, IntFunction<Object> scratch, Object input, Object filter, Object result) {
     Object padded = padded(workers, scratch, input);
-    WideProducts.multiply(workers, patches.matrices(), padded, filters, filter, outputs, result);
+    if (depthwise != null) {
+depthwise.forward(workers, padded, filter, result);
+} else {
+WideProducts.multiply(workers, patches.matrices(), padded, filters, filter, outputs, result);
+}
   }
 
   public void filterGradient(
       Workers workers, IntFunction<Object> scratch, Object gradient, Object input, Object result) {
     Matrices windows = patches.matrices().transposed();
     Object padded = padded(workers, scratch, input);
-    WideProducts.multiply(workers, windows, padded, outputs, gradient, filters, result);
+    if (depthwise != null) {
+depthwise.filterGradient(workers, gradient, padded, result);
+} else {
+WideProducts.multiply(workers, windows, padded, outputs, gradient, filters, result);
+}
   }
 
-  /** Adds one tap at a time, since no two windows have the same tap in the same place. */
   public void inputGradient(
       Workers workers, IntFunction<Object> scratch, Object gradient, Object filter, Object result) {
     Object sums = patches.isPadded() ? scratch.apply(patches.size()) : result;
     Storage.clear(sums, 0, patches.size());
+    if (depthwise != null) {
+      depthwise.addInputGradient(workers, gradient, filter, sums);
+    } else {
+      addInputGradient(workers, gradient, filter, sums);
+    }
+    if (patches.isPadded()) {
+      patches.unpad(sums, result);
+    }
+  }
+
+  /** Adds one tap at a time, since no two windows have the same tap in the same place. */
+  private void addInputGradient(Workers workers, Object gradient, Object filter, Object sums) {
     int channels = shape.outChannels();
     int width = shape.width().output();
     int[] batch = {shape.pixels() / width, shape.groups()};
@@ -68,9 +92,6 @@ public final class WideConvolution {
           filter,
           new Matrices(places.batch(), places.rows(), place),
           sums);
-    }
-    if (patches.isPadded()) {
-      patches.unpad(sums, result);
     }
   }
 

@@ -14,6 +14,7 @@ import dev.millrace.kernel.Kernels;
 import dev.millrace.ops.ConvolutionGeometry;
 import dev.millrace.ops.ConvolutionShape;
 import dev.millrace.ops.Fusion;
+import dev.millrace.types.DType;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
@@ -72,14 +73,14 @@ final class Convolution implements Kernel {
     this.fusion = fusion;
     HostTensor constant = setup.constant(1);
     ConstantCache cache = setup.constants();
-    boolean inFloat32 = BoundContraction.takes(setup.outputType(0));
+    DType dtype = setup.outputType(0);
     plans =
         new PlanCache<>((input, filter) -> {
           ConvolutionShape shape = geometry.shape(input, filter);
           return new Plan(
               shape,
               new BoundContraction(Convolutions.forward(shape, constant != null), constant, cache),
- inFloat32 ? null : new WideConvolution(shape));
+ BoundContraction.takes(dtype) ? null : new WideConvolution(shape, dtype));
         });
   }
 

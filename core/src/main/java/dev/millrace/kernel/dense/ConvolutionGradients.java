@@ -91,7 +91,7 @@ final class ConvolutionGradients {
 
   private static Kernel prepare(KernelSetup setup, Form form) {
     ConvolutionGeometry geometry = form.geometry(setup.attrs());
-    boolean inFloat32 = BoundContraction.takes(setup.outputType(0));
+    DType dtype = setup.outputType(0);
     var plans =
         new PlanCache<Plan>((target, other) -> {
           ConvolutionShape shape =
@@ -100,7 +100,7 @@ final class ConvolutionGradients {
               form.target == INPUT
                   ? Convolutions.inputGradient(shape)
                   : Convolutions.filterGradient(shape),
- inFloat32 ? null : new WideConvolution(shape));
+ BoundContraction.takes(dtype) ? null : new WideConvolution(shape, dtype));
         });
     return call -> {
       HostTensor other = call.input(1 - form.target);

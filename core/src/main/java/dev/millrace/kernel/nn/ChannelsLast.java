@@ -1,9 +1,9 @@
 package dev.millrace.kernel.nn;
 
-import dev.millrace.host.Casts;
 import dev.millrace.host.HostTensor;
 import dev.millrace.kernel.KernelCall;
 import dev.millrace.kernel.StridedCopy;
+import dev.millrace.kernel.math.Conversion;
 import dev.millrace.types.DType;
 import dev.millrace.types.Shape;
 import java.util.Arrays;
@@ -18,7 +18,11 @@ import java.util.function.Consumer;
 record ChannelsLast(KernelCall call, boolean transposed) {
   HostTensor input(int index) {
     HostTensor input = call.input(index);
-    HostTensor wide = input.cast(widened(input.dtype()));
+    HostTensor wide = input;
+    if (widened(input.dtype()) != input.dtype()) {
+      wide = call.scratch(widened(input.dtype()), input.shape());
+      Conversion.run(call.workers(), input, wide);
+    }
     if (!transposed) {
       return wide;
     }
@@ -43,7 +47,7 @@ record ChannelsLast(KernelCall call, boolean transposed) {
       fill.accept(target);
     }
     if (wide != output.dtype()) {
-      Casts.convert(target, output);
+      Conversion.run(call.workers(), target, output);
     }
   }
 

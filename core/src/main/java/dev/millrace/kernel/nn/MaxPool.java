@@ -23,9 +23,6 @@ import java.util.function.Function;
 
 /** Max pooling and its first and second gradients. The first of equal values wins. */
 final class MaxPool {
-  /** How close to a window's maximum TensorFlow's 3-D gradient takes a value to be equal to it. */
-  private static final float TIE = 1e-5f;
-
   private MaxPool() {}
 
   static void register(Kernels kernels) {
@@ -37,7 +34,7 @@ final class MaxPool {
         "MaxPool3D",
         shapes -> shapes.setOutput(0, PoolWindow.pooledShape(shapes, 3, shapes.input(0, 5))),
         PoolWindow.kernel(3, false, MaxPool::forward));
-    addGradients(kernels, "MaxPool3D", "", 3, _ -> MaxPool::backwardToAllTies);
+    addGradients(kernels, "MaxPool3D", "", 3, MaxPool::backwardToAllTies);
   }
 
   private static void addGradients(
@@ -173,21 +170,13 @@ final class MaxPool {
     };
   }
 
-  private static void backwardToAllTies(ChannelsLast data, Pooling pooling, HostTensor output) {
-    float[] x = data.input(0).floats();
-    float[] y = data.input(1).floats();
-    float[] dy = data.input(2).floats();
-    float[] dx = output.floats();
-    pooling.scatter(
-        data.call().workers(),
-        output,
-        (taps, at) -> {
-          for (int tap = 0; tap < taps.count(); tap++) {
-            int start = taps.start(tap);
-            for (int c = 0; c < pooling.channels(); c++) {
-              dx[start + c] += Math.abs(x[start + c] - y[at + c]) < TIE ? dy[at + c] : 0;
-            }
-          }
-        });
+  private static PoolWindow.Body backwardToAllTies(DType dtype) {
+    ColumnLoop loop = ColumnLoop.of(RowFormulas.maxPoolGradientToTies(dtype));
+    return (data, pooling, dx) -> {
+      Object[] arrays = {
+        data.input(0).array(), data.input(1).array(), data.input(2).array(), dx.array(), dx.array()
+      };
+      pooling.scatter(data.call().workers(), dx, pooling.visitor(loop, arrays));
+    };
   }
 }

@@ -10,6 +10,7 @@ import dev.millrace.ops.ConvolutionShape;
 import dev.millrace.ops.PairedConvolutions;
 import dev.millrace.ops.Window;
 import dev.millrace.threads.Workers;
+import dev.millrace.types.DType;
 import java.util.Arrays;
 import java.util.List;
 import java.util.function.IntFunction;
@@ -212,7 +213,7 @@ class ConvolutionProperties {
         dw,
         (workers, result) -> Convolutions.filterGradient(shape).run(workers, dy, x, result));
 
-    var wide = new WideConvolution(shape);
+    var wide = new WideConvolution(shape, DType.FLOAT64);
     checkWide(y, x, w, wide::forward);
     checkWide(dx, dy, w, wide::inputGradient);
     checkWide(dw, dy, x, wide::filterGradient);

@@ -70,6 +70,61 @@ class DenseOpsTest {
     assertThat(product.toDoubles()).containsExactly(14, 32, 32, 77);
   }
 
+  /** Small whole parts make every sum exact. */
+  @ParameterizedTest
+  @EnumSource(names = {"COMPLEX64", "COMPLEX128"})
+  void complexProductsAgreeWithTheirDefinition(DType dtype) {
+    var random = new Random(1);
+    for (int form = 0; form < 12; form++) {
+      boolean adjointX = form % 2 == 1;
+      boolean adjointY = form % 4 > 1;
+      int m = form < 4 ? 1 : random.nextInt(1, 40);
+      int k = random.nextInt(1, 150);
+      int n = random.nextInt(1, 70);
+      Complex[] x = complexes(random, m * k);
+      Complex[] y = complexes(random, k * n);
+      Complex[] expected = new Complex[m * n];
+      for (int i = 0; i < expected.length; i++) {
+        expected[i] = Complex.ZERO;
+        for (int p = 0; p < k; p++) {
+          Complex a = adjointX ? x[p * m + i / n].conjugate() : x[i / n * k + p];
+          Complex b = adjointY ? y[i % n * k + p].conjugate() : y[p * n + i % n];
+          expected[i] = expected[i].add(a.multiply(b));
+        }
+      }
+      HostTensor product =
+          Ops.one(
+              "BatchMatMulV2",
+              Attributes.of("adj_x", adjointX).with("adj_y", adjointY),
+              HostTensor.wrap(DType.COMPLEX128, adjointX ? Shape.of(k, m) : Shape.of(m, k), x).cast(dtype),
+              HostTensor.wrap(DType.COMPLEX128, adjointY ? Shape.of(n, k) : Shape.of(k, n), y).cast(dtype));
+      assertThat(product.toComplexes()).isEqualTo(expected);
+    }
+  }
+
+  private static Complex[] complexes(Random random, int count) {
+    return Stream.generate(() -> new Complex(random.nextInt(-9, 10), random.nextInt(-9, 10)))
+        .limit(count)
+        .toArray(Complex[]::new);
+  }
+
+  @ParameterizedTest
+  @CsvSource({"1, 300, 70, 1", "400, 1, 45, 1", "500, 3, 5, 4"})
+  void thinFloatProductsAgreeWithTheirDefinition(int batch, int m, int k, int n) {
+    var random = new Random(2);
+    Shape left = Shape.of(batch, m, k);
+    Shape right = Shape.of(batch, k, n);
+    HostTensor x = HostTensor.ofLongs(DType.FLOAT32, left, random.longs((long) batch * m * k, -9, 9).toArray());
+    HostTensor y = HostTensor.ofLongs(DType.FLOAT32, right, random.longs((long) batch * k * n, -9, 9).toArray());
+    float[] expected = new float[batch * m * n];
+    for (int i = 0; i < expected.length; i++) {
+      for (int p = 0; p < k; p++) {
+        expected[i] += x.floats()[i / n * k + p] * y.floats()[(i / n / m * k + p) * n + i % n];
+      }
+    }
+    assertThat(Ops.one("BatchMatMulV2", x, y).toFloats()).containsExactly(expected);
+  }
+
   @Test
   void int64ProductsAreExact() {
     HostTensor big = HostTensor.ofLongs(DType.INT64, Shape.of(1, 1), (1L << 31) + 1);

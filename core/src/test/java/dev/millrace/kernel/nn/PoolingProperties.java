@@ -5,6 +5,7 @@ import dev.millrace.graph.Attributes;
 import dev.millrace.host.HostTensor;
 import dev.millrace.testing.Ops;
 import dev.millrace.types.DType;
+import dev.millrace.types.Shape;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.SplittableRandom;
@@ -66,12 +67,25 @@ class PoolingProperties {
     HostTensor places = Ops.run("MaxPoolWithArgmax", attrs, x)[1];
     Ops.assertClose(
         Ops.one("MaxPoolGradWithArgmax", attrs, x, dy, places), naive.maxGradient, 1e-6);
+    Attributes volume =
+        attrs
+            .with("ksize", new int[] {1, 1, size, size, 1})
+            .with("strides", new int[] {1, 1, stride, stride, 1});
+    Ops.assertClose(
+        THREADED.call("MaxPool3DGrad", volume, flat(x), flat(max), flat(dy))[0],
+        flat(naive.tiesGradient),
+        0);
     Attributes first =
         attrs
             .with("ksize", new int[] {1, 1, size, size})
             .with("strides", new int[] {1, 1, stride, stride})
             .with("data_format", "NCHW");
     Ops.assertClose(Ops.one("MaxPool", first, channelsFirst(x)), channelsFirst(max), 0);
+  }
+
+  /** Returns an image as a volume of depth 1. */
+  private static HostTensor flat(HostTensor x) {
+    return x.reshape(Shape.of(x.dim(0), 1, x.dim(1), x.dim(2), x.dim(3)));
   }
 
   private static HostTensor channelsFirst(HostTensor x) {
@@ -83,12 +97,14 @@ class PoolingProperties {
     final HostTensor average;
     final HostTensor maxGradient;
     final HostTensor averageGradient;
+    final HostTensor tiesGradient;
 
     Naive(HostTensor x, HostTensor dy, int size, int stride, boolean same) {
       max = HostTensor.zeros(DType.FLOAT32, dy.shape());
       average = max.copy();
       maxGradient = HostTensor.zeros(DType.FLOAT32, x.shape());
       averageGradient = maxGradient.copy();
+      tiesGradient = maxGradient.copy();
       int channels = x.dim(3);
       int above = same ? Math.max(0, (dy.dim(1) - 1) * stride + size - x.dim(1)) / 2 : 0;
       int before = same ? Math.max(0, (dy.dim(2) - 1) * stride + size - x.dim(2)) / 2 : 0;
@@ -111,6 +127,9 @@ class PoolingProperties {
         average.floats()[o] /= taps.size();
         max.floats()[o] = x.floats()[best];
         maxGradient.floats()[best] += dy.floats()[o];
+        for (int tap : taps) {
+          tiesGradient.floats()[tap] += x.floats()[tap] == x.floats()[best] ? dy.floats()[o] : 0;
+        }
       }
     }
   }
