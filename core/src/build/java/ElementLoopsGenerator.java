@@ -80,12 +80,7 @@ final class ElementLoopsGenerator {
             }
           }
         }
-
-        @Override
-        void addToFour(Object weights, int at, Object[] rows, Object[] targets, int first, int width) {
-          $type[] a = ($type[]) weights;
-      $four  }
-
+      $four
         @Override
         void multiplyFourRows(WideProducts job, int matrix, int row) {
           $type[] a = ($type[]) job.left, b = ($type[]) job.right, c = ($type[]) job.result;
@@ -166,7 +161,9 @@ final class ElementLoopsGenerator {
   }
 
   private void write(Path root) throws IOException {
-    addToFour();
+    if (element.isFloating) {
+      addToFour();
+    }
     String four = text.toString();
     text.setLength(0);
     for (int[] shape : SHAPES) {
@@ -185,14 +182,12 @@ final class ElementLoopsGenerator {
             .replace("$type", element.type));
   }
 
+  /** Shares each load among four rows. For integers, C2 would not vectorize so long a loop. */
   private void addToFour() {
-    if (!element.isFloating) {
-      // Without fused steps the loop is longer than C2 vectorizes.
-      for (int r = 0; r < 4; r++) {
-        line(2, "addRows(a, at + %d * WideTile.STRIDE, rows, 4, targets[first + %<d], width);", r);
-      }
-      return;
-    }
+    line(1, "\n@Override");
+    line(1, "void addToFour(");
+    line(3, "Object weights, int at, Object[] rows, Object[] targets, int first, int width) {");
+    line(2, "$type[] a = ($type[]) weights;");
     for (int r = 0; r < 4; r++) {
       line(2, "$type[] b%d = ($type[]) rows[%<d], c%<d = ($type[]) targets[first + %<d];", r);
       for (int p = 0; p < 4; p++) {
@@ -202,9 +197,13 @@ final class ElementLoopsGenerator {
     line(2, "for (int j = 0; j < width; j++) {");
     line(3, "$type x0 = b0[j], x1 = b1[j], x2 = b2[j], x3 = b3[j];");
     for (int r = 0; r < 4; r++) {
-      line(3, "c%d[j] = fma(a%<d3, x3, fma(a%<d2, x2, fma(a%<d1, x1, fma(a%<d0, x0, c%<d[j]))));", r);
+      line(
+          3,
+          "c%d[j] = fma(a%<d3, x3, fma(a%<d2, x2, fma(a%<d1, x1, fma(a%<d0, x0, c%<d[j]))));",
+          r);
     }
     line(2, "}");
+    line(1, "}");
   }
 
   /** Both operands are packed, so all strides in the loop are constants. */

@@ -160,15 +160,20 @@ public final class RowFormulas {
     return in.formula("MaxPoolGrad", share.add(adds ? in.row(dtype) : dy.constant(0)).cast(dtype));
   }
 
-  /** From x, the window's maximum, dy and dx, gives dx with dy added at each tie for the maximum. */
+  /**
+   * From x, the window's maximum, dy and dx, gives dx with dy added at each tie for the maximum.
+   */
   public static RowFormula maxPoolGradientToTies(DType dtype) {
     var in = new Inputs();
     Expr isTie = in.row(dtype).sub(in.perRow(dtype)).abs().less(TIE);
     Expr dy = in.perRow(dtype);
-    return in.formula("MaxPoolGradToTies", isTie.select(dy, dy.constant(0)).add(in.row(dtype)).cast(dtype));
+    return in.formula(
+        "MaxPoolGradToTies", isTie.select(dy, dy.constant(0)).add(in.row(dtype)).cast(dtype));
   }
 
-  /** Gives the position that {@link #maxPoolGradient} chooses, or the largest int if there is none. */
+  /**
+   * Gives the position that {@link #maxPoolGradient} chooses, or the largest int if there is none.
+   */
   public static RowFormula maxPoolWinner(DType dtype) {
     var in = new Inputs();
     return in.formula("MaxPoolWinner", winner(in.row(dtype)));

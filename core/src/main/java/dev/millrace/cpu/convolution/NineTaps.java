@@ -26,16 +26,26 @@ final class NineTaps extends TimedCalls {
    * @param rowStep the distance in the input between two rows of a window
    * @param width the pixels in a line of the output
    */
-  private record Operands(float[] x, float[] dy, float[] sums, int channels, int rowStep, int width) {}
+  private record Operands(
+      float[] x, float[] dy, float[] sums, int channels, int rowStep, int width) {}
 
   /** Tells whether a convolution has a vector of channels, and 3x3 windows one pixel apart. */
   static boolean suit(ConvolutionShape shape) {
-    return shape.inChannels() >= Tiling.LANES && Tiling.LANES > 1 && shape.isSquare(3) && shape.width().stride() == 1 && shape.width().dilation() == 1;
+    return shape.inChannels() >= Tiling.LANES
+        && Tiling.LANES > 1
+        && shape.isSquare(3)
+        && shape.width().stride() == 1
+        && shape.width().dilation() == 1;
   }
 
   /** Overwrites the filter's gradient, given padded input that is laid out as {@code windows}. */
   static void run(
-      Workers workers, ConvolutionShape shape, Matrices windows, float[] x, float[] dy, float[] result) {
+      Workers workers,
+      ConvolutionShape shape,
+      Matrices windows,
+      float[] x,
+      float[] dy,
+      float[] result) {
     int lanes = Tiling.LANES;
     int channels = shape.inChannels();
     int width = shape.width().output();

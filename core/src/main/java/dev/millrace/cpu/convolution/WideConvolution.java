@@ -35,10 +35,10 @@ public final class WideConvolution {
       Workers workers, IntFunction<Object> scratch, Object input, Object filter, Object result) {
     Object padded = padded(workers, scratch, input);
     if (depthwise != null) {
-depthwise.forward(workers, padded, filter, result);
-} else {
-WideProducts.multiply(workers, patches.matrices(), padded, filters, filter, outputs, result);
-}
+      depthwise.forward(workers, padded, filter, result);
+    } else {
+      WideProducts.multiply(workers, patches.matrices(), padded, filters, filter, outputs, result);
+    }
   }
 
   public void filterGradient(
@@ -46,10 +46,10 @@ WideProducts.multiply(workers, patches.matrices(), padded, filters, filter, outp
     Matrices windows = patches.matrices().transposed();
     Object padded = padded(workers, scratch, input);
     if (depthwise != null) {
-depthwise.filterGradient(workers, gradient, padded, result);
-} else {
-WideProducts.multiply(workers, windows, padded, outputs, gradient, filters, result);
-}
+      depthwise.filterGradient(workers, gradient, padded, result);
+    } else {
+      WideProducts.multiply(workers, windows, padded, outputs, gradient, filters, result);
+    }
   }
 
   public void inputGradient(

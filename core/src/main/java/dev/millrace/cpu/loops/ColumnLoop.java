@@ -60,7 +60,8 @@ public final class ColumnLoop extends Tiers<ColumnLoop.Code> {
       loop.scalars().run(arrays, set.starts, set.count, 0, width, at, to);
       return;
     }
-    // The code reads a pair of vectors before it writes either, so only those of a pair may overlap.
+    // The code reads a pair of vectors before it writes either, so only those of a pair may
+    // overlap.
     int lastPair = writesRows && width % lanes() != 0 ? (width & -lanes()) - lanes() : 0;
     if (lastPair > 0) {
       loop.vectors().run(arrays, set.starts, set.count, 0, lastPair, at, to);

@@ -22,7 +22,11 @@ public final class DotProducts {
 
   /** Overwrites the result. All three tensors have one real dtype. */
   public static void multiply(
-      Workers workers, ProductLayout layout, HostTensor first, HostTensor second, HostTensor result) {
+      Workers workers,
+      ProductLayout layout,
+      HostTensor first,
+      HostTensor second,
+      HostTensor result) {
     RowLoop loop = LOOPS.computeIfAbsent(result.dtype(), DotProducts::loop);
     Object[] arrays =
         layout.swapped()
@@ -34,7 +38,8 @@ public final class DotProducts {
     int rows = c.rows().size();
     int length = a.columns().size();
     // One call of the loop does results whose operands are evenly spaced.
-    boolean alongBatch = rows == 1 && a.batch().isEven() && b.batch().isEven() && c.batch().isEven();
+    boolean alongBatch =
+        rows == 1 && a.batch().isEven() && b.batch().isEven() && c.batch().isEven();
     int line = alongBatch ? c.batch().size() : a.rows().isEven() ? rows : 1;
     int[] steps =
         alongBatch

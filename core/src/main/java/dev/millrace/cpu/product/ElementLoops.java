@@ -53,9 +53,15 @@ abstract class ElementLoops {
   abstract void addRows(Object weights, int at, Object[] rows, int count, Object target, int width);
 
   /** Does {@link #addRows} of four rows to four targets, whose weights are packed rows of A. */
-  abstract void addToFour(Object weights, int at, Object[] rows, Object[] targets, int first, int width);
+  void addToFour(Object weights, int at, Object[] rows, Object[] targets, int first, int width) {
+    for (int i = 0; i < 4; i++) {
+      addRows(weights, at + i * WideTile.STRIDE, rows, 4, targets[first + i], width);
+    }
+  }
 
-  /** Computes up to four rows of a result an element at a time, with the operands where they lie. */
+  /**
+   * Computes up to four rows of a result an element at a time, with the operands where they lie.
+   */
   abstract void multiplyFourRows(WideProducts job, int matrix, int row);
 
   abstract void multiplyTile(int vectors, WideTile.Operands operands);

@@ -21,9 +21,7 @@ public record Matrices(Axis batch, Axis rows, Axis columns) {
   /** A block of a row-major matrix whose rows are {@code stride} apart, from its first element. */
   public static Matrices block(int offset, int rows, int columns, int stride) {
     return new Matrices(
-        Axis.SINGLE,
-        Axis.of(offset, new int[] {rows}, new int[] {stride}),
-        Axis.of(columns, 1));
+        Axis.SINGLE, Axis.of(offset, new int[] {rows}, new int[] {stride}), Axis.of(columns, 1));
   }
 
   /** Returns where an element lies. */

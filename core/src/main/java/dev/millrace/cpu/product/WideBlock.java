@@ -88,7 +88,8 @@ final class WideBlock implements AutoCloseable {
     int step = PlainRows.share(all, DEPTH);
     for (term = 0; term < all; term += step) {
       depth = Math.min(step, all - term);
-      boolean usesVectors = !streams && tile.usesVectors((long) (toRow - fromRow) * depth * width / 4);
+      boolean usesVectors =
+          !streams && tile.usesVectors((long) (toRow - fromRow) * depth * width / 4);
       if (usesVectors) {
         packRight(job, tile.width());
       }

@@ -21,7 +21,8 @@ import org.jspecify.annotations.Nullable;
 /** Convolutions of one to three dimensions, depthwise ones included. */
 final class Convolution implements Kernel {
   /** Has {@code wide} for a dtype that is not computed in float32. */
-  private record Plan(ConvolutionShape shape, BoundContraction floats, @Nullable WideConvolution wide) {}
+  private record Plan(
+      ConvolutionShape shape, BoundContraction floats, @Nullable WideConvolution wide) {}
 
   private final ConvolutionGeometry geometry;
   private final FusedOutput fusion;
@@ -80,7 +81,7 @@ final class Convolution implements Kernel {
           return new Plan(
               shape,
               new BoundContraction(Convolutions.forward(shape, constant != null), constant, cache),
- BoundContraction.takes(dtype) ? null : new WideConvolution(shape, dtype));
+              BoundContraction.takes(dtype) ? null : new WideConvolution(shape, dtype));
         });
   }
 
@@ -104,7 +105,12 @@ final class Convolution implements Kernel {
   private void convolve(
       KernelCall call, Plan plan, HostTensor image, HostTensor filter, HostTensor result) {
     if (plan.wide != null) {
-      plan.wide.forward(call.workers(), TypedProduct.scratch(call, result.dtype()), image.array(), filter.array(), result.array());
+      plan.wide.forward(
+          call.workers(),
+          TypedProduct.scratch(call, result.dtype()),
+          image.array(),
+          filter.array(),
+          result.array());
       return;
     }
     boolean inOnePass = fusion.fitsRowsOf(call, plan.shape.outChannels());

@@ -100,7 +100,7 @@ final class ConvolutionGradients {
               form.target == INPUT
                   ? Convolutions.inputGradient(shape)
                   : Convolutions.filterGradient(shape),
- BoundContraction.takes(dtype) ? null : new WideConvolution(shape, dtype));
+              BoundContraction.takes(dtype) ? null : new WideConvolution(shape, dtype));
         });
     return call -> {
       HostTensor other = call.input(1 - form.target);

@@ -37,8 +37,7 @@ final class AvgPool {
 
   private static PoolWindow.Body forward(DType dtype) {
     ColumnLoop loop = ColumnLoop.of(RowFormulas.avgPool(dtype));
-    return (data, pooling, y) ->
-        pooling.fold(data.call().workers(), loop, data.input(0), y);
+    return (data, pooling, y) -> pooling.fold(data.call().workers(), loop, data.input(0), y);
   }
 
   private static PoolWindow.Body backward(DType dtype) {

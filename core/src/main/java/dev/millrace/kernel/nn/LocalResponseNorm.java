@@ -122,7 +122,8 @@ final class LocalResponseNorm {
               block.findNorms(x, at);
               block.run(coupling, at, y, dy, block.norms, block.terms);
               block.sumWindows(block.sums);
-              scale.run(block.sums, block.reach, constants, 3, block.sums, block.reach, block.span());
+              scale.run(
+                  block.sums, block.reach, constants, 3, block.sums, block.reach, block.span());
               block.dampNorms();
               block.run(twoProducts, at, block.sums, x, block.norms, dy, dx.floats());
             }));

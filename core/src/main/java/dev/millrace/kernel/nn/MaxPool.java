@@ -134,8 +134,7 @@ final class MaxPool {
 
   private static PoolWindow.Body forward(DType dtype) {
     ColumnLoop loop = ColumnLoop.of(RowFormulas.maxPool(dtype));
-    return (data, pooling, y) ->
-        pooling.fold(data.call().workers(), loop, data.input(0), y);
+    return (data, pooling, y) -> pooling.fold(data.call().workers(), loop, data.input(0), y);
   }
 
   /** Returns the flat index of the input behind each result, or -1 for a window without one. */

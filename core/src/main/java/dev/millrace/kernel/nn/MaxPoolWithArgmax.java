@@ -72,7 +72,7 @@ final class MaxPoolWithArgmax {
         }
       }
       Conversion.run(
- call.workers(), HostTensor.wrap(DType.INT32, output.shape(), winners), call.output(1));
+          call.workers(), HostTensor.wrap(DType.INT32, output.shape(), winners), call.output(1));
     };
   }
 

@@ -66,7 +66,8 @@ record Pooling(int batch, int channels, Axis depth, Axis height, Axis width) {
     int line = width.output() * channels;
     Visitor visitor =
         (taps, at) ->
-            loop.run(arrays, taps, at, at, at % line == first * channels ? joined * channels : channels);
+            loop.run(
+                arrays, taps, at, at, at % line == first * channels ? joined * channels : channels);
     workers.forRanges(
         batch * lines(), lineCost(), (from, to) -> visit(from, to, first, joined, visitor));
   }

@@ -69,7 +69,8 @@ class WideProductsProperties {
     HostTensor result = tensor(dtype, before);
     Workers workers = random.flip() ? RandomFloats.THREADS : Workers.CALLER_ONLY;
     Object x = tensor(dtype, left).array();
-    WideProducts.multiply(workers, update, a, x, b, tensor(dtype, right).array(), c, result.array());
+    WideProducts.multiply(
+        workers, update, a, x, b, tensor(dtype, right).array(), c, result.array());
     assertThat(result.toLongs()).as("seed %d", seed).isEqualTo(tensor(dtype, expected).toLongs());
   }
 
@@ -81,7 +82,8 @@ class WideProductsProperties {
     int m = random.oneOf(1, 6);
     int k = random.between(32, 300);
     Axis terms = Axis.of(k, 1);
-    Axis rows = m > 1 && random.flip() ? Axis.of(new int[] {2, 3}, new int[] {k, 2 * k}) : Axis.of(m, k);
+    Axis rows =
+        m > 1 && random.flip() ? Axis.of(new int[] {2, 3}, new int[] {k, 2 * k}) : Axis.of(m, k);
     var a = new Matrices(Axis.of(batch, m * k), rows, terms);
     var b = new Matrices(Axis.of(batch, random.oneOf(0, k)), terms, Axis.SINGLE);
     var c = new Matrices(Axis.of(batch, m), Axis.of(m, 1), Axis.SINGLE);
@@ -91,11 +93,13 @@ class WideProductsProperties {
     long[] expected = new long[batch * m];
     for (int i = 0; i < expected.length * k; i++) {
       int item = i / k;
-      expected[item] += left[a.offset(item / m, item % m, i % k)] * right[b.offset(item / m, i % k, 0)];
+      expected[item] +=
+          left[a.offset(item / m, item % m, i % k)] * right[b.offset(item / m, i % k, 0)];
     }
     HostTensor result = tensor(dtype, values(source, dtype, expected.length));
     var layout = new ProductLayout(/* swapped= */ true, a, b, c);
-    DotProducts.multiply(RandomFloats.THREADS, layout, tensor(dtype, right), tensor(dtype, left), result);
+    DotProducts.multiply(
+        RandomFloats.THREADS, layout, tensor(dtype, right), tensor(dtype, left), result);
     assertThat(result.toLongs()).isEqualTo(tensor(dtype, expected).toLongs());
   }
 

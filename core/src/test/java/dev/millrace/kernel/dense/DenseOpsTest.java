@@ -96,8 +96,10 @@ class DenseOpsTest {
           Ops.one(
               "BatchMatMulV2",
               Attributes.of("adj_x", adjointX).with("adj_y", adjointY),
-              HostTensor.wrap(DType.COMPLEX128, adjointX ? Shape.of(k, m) : Shape.of(m, k), x).cast(dtype),
-              HostTensor.wrap(DType.COMPLEX128, adjointY ? Shape.of(n, k) : Shape.of(k, n), y).cast(dtype));
+              HostTensor.wrap(DType.COMPLEX128, adjointX ? Shape.of(k, m) : Shape.of(m, k), x)
+                  .cast(dtype),
+              HostTensor.wrap(DType.COMPLEX128, adjointY ? Shape.of(n, k) : Shape.of(k, n), y)
+                  .cast(dtype));
       assertThat(product.toComplexes()).isEqualTo(expected);
     }
   }
@@ -114,8 +116,12 @@ class DenseOpsTest {
     var random = new Random(2);
     Shape left = Shape.of(batch, m, k);
     Shape right = Shape.of(batch, k, n);
-    HostTensor x = HostTensor.ofLongs(DType.FLOAT32, left, random.longs((long) batch * m * k, -9, 9).toArray());
-    HostTensor y = HostTensor.ofLongs(DType.FLOAT32, right, random.longs((long) batch * k * n, -9, 9).toArray());
+    HostTensor x =
+        HostTensor.ofLongs(
+            DType.FLOAT32, left, random.longs((long) batch * m * k, -9, 9).toArray());
+    HostTensor y =
+        HostTensor.ofLongs(
+            DType.FLOAT32, right, random.longs((long) batch * k * n, -9, 9).toArray());
     float[] expected = new float[batch * m * n];
     for (int i = 0; i < expected.length; i++) {
       for (int p = 0; p < k; p++) {

@@ -38,7 +38,10 @@ class LocalResponseNormProperties {
       }
     }
     Attributes attrs =
-        Attributes.of("depth_radius", radius).with("alpha", ALPHA).with("bias", BIAS).with("beta", beta);
+        Attributes.of("depth_radius", radius)
+            .with("alpha", ALPHA)
+            .with("bias", BIAS)
+            .with("beta", beta);
     HostTensor result = THREADED.call("LRN", attrs, x)[0];
     Ops.assertClose(result, HostTensor.of(DType.FLOAT32, x.shape(), y), 1e-5);
     Ops.assertClose(
