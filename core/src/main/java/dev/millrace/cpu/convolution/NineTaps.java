@@ -26,6 +26,7 @@ final class NineTaps extends TimedCalls {
    * @param rowStep the distance in the input between two rows of a window
    * @param width the pixels in a line of the output
    */
+  @SuppressWarnings("ArrayRecordComponent") // Never compared.
   private record Operands(
       float[] x, float[] dy, float[] sums, int channels, int rowStep, int width) {}
 
