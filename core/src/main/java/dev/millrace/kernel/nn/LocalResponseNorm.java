@@ -197,6 +197,7 @@ final class LocalResponseNorm {
     }
 
     /** Runs a loop on each pixel of some working arrays, and of tensors from {@code at} on. */
+    @SuppressWarnings("ReferenceEquality") // A working array is known by its identity.
     void run(RowLoop loop, int at, Object... arrays) {
       int[] offsets = new int[arrays.length];
       int[] steps = new int[arrays.length];
