@@ -39,7 +39,7 @@ class WideProductsProperties {
   private static void check(long seed) {
     var random = new RandomFloats(seed);
     DType dtype = TYPES.get((int) (seed % TYPES.size()));
-    Update update = Update.values()[random.between(0, 2)];
+    Update update = List.of(Update.values()).get(random.between(0, 2));
     int batch = random.oneOf(1, 1, 3);
     int m = random.oneOf(1, random.between(0, 12), random.between(13, 80));
     int k = random.oneOf(random.between(0, 9), random.between(10, 70), m < 30 ? 290 : 33);
