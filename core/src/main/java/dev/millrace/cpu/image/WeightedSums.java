@@ -55,8 +55,8 @@ public final class WeightedSums {
 
   /** Makes some output positions, where a position is a run of floats, such as an image's row. */
   public void sumRuns(int first, int count, float[] in, int from, int length, float[] out, int to) {
-    long taps = starts[first + count] - starts[first];
-    if (length >= VectorSupport.floatLanes() && RUNS.usesVectors(length * taps)) {
+    int taps = starts[first + count] - starts[first];
+    if (length >= VectorSupport.floatLanes() && RUNS.usesVectors((long) length * taps)) {
       VectorPixels.sumRuns(starts, sources, weights, first, count, in, from, length, out, to);
       return;
     }
