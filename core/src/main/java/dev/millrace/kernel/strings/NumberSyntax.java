@@ -70,25 +70,27 @@ public final class NumberSyntax {
    */
   public static void parse(byte[] text, HostTensor into, int at) {
     DType dtype = into.dtype();
-    Object array = into.array();
-    if (array instanceof float[] floats) {
-      double value = shortDecimal(text);
-      // Rounding twice goes wrong only if the double lies halfway between two floats.
-      boolean isSafe =
-          !Double.isNaN(value) && (Double.doubleToRawLongBits(value) & DROPPED_BITS) != HALFWAY;
-      floats[at] = isSafe ? (float) value : Float.parseFloat(javaLiteral(text, dtype));
-    } else if (array instanceof double[] doubles) {
-      double value = shortDecimal(text);
-      doubles[at] = Double.isNaN(value) ? Double.parseDouble(javaLiteral(text, dtype)) : value;
-    } else if (array instanceof int[] ints) {
-      ints[at] = (int) integer(text, dtype);
-    } else if (array instanceof long[] longs) {
-      longs[at] = integer(text, dtype);
-    } else if (array instanceof byte[][] strings) {
-      strings[at] = text;
-    } else {
-      throw invalid("Text cannot be read as %s.", dtype);
+    switch (into.array()) {
+      case float[] floats -> floats[at] = parseFloat(text);
+      case double[] doubles -> doubles[at] = parseDouble(text);
+      case int[] ints -> ints[at] = (int) integer(text, dtype);
+      case long[] longs -> longs[at] = integer(text, dtype);
+      case byte[][] strings -> strings[at] = text;
+      default -> throw invalid("Text cannot be read as %s.", dtype);
     }
+  }
+
+  private static float parseFloat(byte[] text) {
+    double value = shortDecimal(text);
+    // Rounding twice goes wrong only if the double lies halfway between two floats.
+    boolean isSafe =
+        !Double.isNaN(value) && (Double.doubleToRawLongBits(value) & DROPPED_BITS) != HALFWAY;
+    return isSafe ? (float) value : Float.parseFloat(javaLiteral(text, DType.FLOAT32));
+  }
+
+  private static double parseDouble(byte[] text) {
+    double value = shortDecimal(text);
+    return Double.isNaN(value) ? Double.parseDouble(javaLiteral(text, DType.FLOAT64)) : value;
   }
 
   /**

@@ -63,11 +63,13 @@ final class Regex {
     RegexAutomaton ends = borrow(Goal.ENDS);
     for (int i = from; i < to; i++) {
       byte[] text = texts[i];
-      out[i] =
-          Utf8.isValid(text)
-              && (ends == null || !ends.paysFor(text)
-                  ? pattern.matches(new String(text, UTF_8))
-                  : ends.forward(text, 0) == text.length);
+      if (!Utf8.isValid(text)) {
+        out[i] = false;
+      } else if (ends != null && ends.paysFor(text)) {
+        out[i] = ends.forward(text, 0) == text.length;
+      } else {
+        out[i] = pattern.matches(new String(text, UTF_8));
+      }
     }
     giveBack(Goal.ENDS, ends);
   }
