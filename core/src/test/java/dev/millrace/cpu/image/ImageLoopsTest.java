@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.millrace.cpu.jit.VectorSupport;
 import dev.millrace.cpu.jit.WarmUp;
 import dev.millrace.format.jpeg.JpegEncoder;
+import dev.millrace.format.jpeg.dct.ForwardDct;
 import dev.millrace.format.jpeg.dct.PlainForwardDct;
 import dev.millrace.host.HostTensor;
 import dev.millrace.testing.Ops;
@@ -12,7 +13,6 @@ import dev.millrace.threads.Workers;
 import dev.millrace.types.DType;
 import dev.millrace.types.Shape;
 import java.util.Random;
-import net.jqwik.api.Assume;
 import net.jqwik.api.ForAll;
 import net.jqwik.api.Property;
 import net.jqwik.api.constraints.IntRange;
@@ -75,7 +75,8 @@ class ImageLoopsTest {
   /** Black and white noise has the largest coefficients. */
   @Property(tries = 60)
   void encodesTheSameJpegOnVectorsAndThreads(@ForAll long seed, @ForAll boolean isTall) {
-    Assume.that(VectorSupport.enabled() && VectorSupport.vectorBits() >= 256);
+    boolean hasVectors = VectorSupport.enabled() && VectorSupport.vectorBits() >= 256;
+    ForwardDct.Factory dct = hasVectors ? VectorDct::new : PlainForwardDct::new;
     var random = new Random(seed);
     Shape shape =
         Shape.of(
@@ -96,7 +97,7 @@ class ImageLoopsTest {
             random.nextBoolean(),
             new JpegEncoder.Density(false, 1, 1),
             "");
-    assertThat(JpegEncoder.encode(image, options, VectorDct::new, new Workers(3)))
+    assertThat(JpegEncoder.encode(image, options, dct, new Workers(3)))
         .isEqualTo(JpegEncoder.encode(image, options, PlainForwardDct::new, Workers.CALLER_ONLY));
   }
 }
