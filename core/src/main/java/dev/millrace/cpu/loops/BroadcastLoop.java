@@ -231,6 +231,17 @@ public final class BroadcastLoop {
       }
       return;
     }
+    if (source instanceof float[] floats && width < WHOLE_VECTORS / 2) {
+      // A long loop for each column costs less than a short one for each row.
+      float[] target = (float[]) buffer;
+      int step = steps[1];
+      for (int column = 0; column < width; column++) {
+        for (int row = 0; row < rows; row++) {
+          target[row * width + column] = floats[at + row * step];
+        }
+      }
+      return;
+    }
     if (source instanceof float[] floats) {
       for (int row = 0; row < rows; row++) {
         Arrays.fill((float[]) buffer, row * width, (row + 1) * width, floats[at + row * steps[1]]);

@@ -16,6 +16,7 @@ import dev.millrace.kernel.Kernel;
 import dev.millrace.kernel.KernelCall;
 import dev.millrace.kernel.KernelSetup;
 import dev.millrace.kernel.Kernels;
+import dev.millrace.kernel.StridedCopy;
 import dev.millrace.kernel.array.index.Axes;
 import dev.millrace.kernel.array.index.Indices;
 import dev.millrace.ops.Dimensions;
@@ -27,6 +28,9 @@ import java.util.List;
 final class ArgExtreme implements Kernel {
   /** The columns that a thread takes at a time. */
   private static final int COLUMNS = 256;
+
+  /** A shorter row may not fill a vector, so many such rows are turned into columns. */
+  private static final int SHORT_ROW = 16;
 
   private final DType compared;
   private final RowLoop rows;
@@ -79,6 +83,17 @@ final class ArgExtreme implements Kernel {
     if (output.size() == 0) {
       return;
     }
+    if (inner == 1 && length < SHORT_ROW && output.size() >= 4 * SHORT_ROW) {
+      inner = output.size();
+      HostTensor matrix = input.reshape(Shape.of(inner, length));
+      input = call.scratch(compared, Shape.of(length, inner));
+      StridedCopy.transpose(matrix, new int[] {1, 0}, input, call.workers());
+    }
+    search(call, input, length, inner, output);
+  }
+
+  /** Searches the middle axis of {@code [outer, length, inner]}. */
+  private void search(KernelCall call, HostTensor input, int length, int inner, HostTensor output) {
     HostTensor found = call.scratch(DType.INT32, output.shape());
     Object[] arrays = {input.array(), found.array()};
     if (inner == 1) {

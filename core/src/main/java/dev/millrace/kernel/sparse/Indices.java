@@ -29,7 +29,11 @@ record Indices(long[] coordinates, int count, int rank) {
 
   static Indices generate(int count, int rank, Source source) {
     long[] coordinates = new long[Storage.sizeOf(Shape.of(count, rank))];
-    Arrays.setAll(coordinates, i -> source.get(i / rank, i % rank));
+    for (int entry = 0; entry < count; entry++) {
+      for (int axis = 0; axis < rank; axis++) {
+        coordinates[entry * rank + axis] = source.get(entry, axis);
+      }
+    }
     return new Indices(coordinates, count, rank);
   }
 

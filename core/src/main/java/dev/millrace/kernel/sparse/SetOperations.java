@@ -8,14 +8,13 @@ import dev.millrace.kernel.Kernel;
 import dev.millrace.kernel.KernelCall;
 import dev.millrace.kernel.KernelSetup;
 import dev.millrace.kernel.Kernels;
+import dev.millrace.kernel.RadixSort;
 import dev.millrace.ops.Dimensions;
+import dev.millrace.types.DType;
 import dev.millrace.types.Shape;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Locale;
-import java.util.Set;
-import java.util.TreeSet;
-import java.util.function.IntBinaryOperator;
 import java.util.stream.IntStream;
 import java.util.stream.LongStream;
 
@@ -75,20 +74,20 @@ final class SetOperations {
   }
 
   private static Sparse combine(PairedRows rows, Membership membership) {
-    IntBinaryOperator order = PairedRows.order(rows.both().values());
+    long[] keys = keys(rows.both().values());
     IntStream.Builder chosen = IntStream.builder();
     LongStream.Builder places = LongStream.builder();
     rows.forEach((_, first, second) -> {
-      Set<Integer> a = setOf(first, order);
-      Set<Integer> b = setOf(second, order);
-      Set<Integer> either = setOf(first, order);
-      either.addAll(b);
-      int place = 0;
-      for (int entry : either) {
-        if (membership.includes(a.contains(entry), b.contains(entry))) {
-          chosen.add(entry);
+      int[] a = setOf(first, keys);
+      int[] b = setOf(second, keys);
+      for (int i = 0, j = 0, place = 0; i < a.length || j < b.length; ) {
+        int order = i == a.length ? 1 : j == b.length ? -1 : Long.compare(keys[a[i]], keys[b[j]]);
+        if (membership.includes(order <= 0, order >= 0)) {
+          chosen.add(order <= 0 ? a[i] : b[j]);
           places.add(place++);
         }
+        i += order <= 0 ? 1 : 0;
+        j += order >= 0 ? 1 : 0;
       }
     });
     Sparse members = rows.both().take(chosen.build().toArray());
@@ -100,10 +99,31 @@ final class SetOperations {
     return new Sparse(Indices.generate(columns.length, dims.length, index), members.values(), dims);
   }
 
-  private static Set<Integer> setOf(int[] entries, IntBinaryOperator order) {
-    Set<Integer> set = new TreeSet<>(order::applyAsInt);
-    Arrays.stream(entries).forEach(set::add);
-    return set;
+  /** Returns numbers that compare as the integers or the strings do. */
+  private static long[] keys(HostTensor values) {
+    if (values.dtype() != DType.STRING) {
+      return values.toLongs();
+    }
+    byte[][] sorted = Arrays.copyOf(values.strings(), values.size());
+    Arrays.sort(sorted, Arrays::compareUnsigned);
+    long[] keys = new long[sorted.length];
+    // Equal strings take the same way through the search, and so end at the same place.
+    Arrays.setAll(keys, i -> Arrays.binarySearch(sorted, values.strings()[i], Arrays::compareUnsigned));
+    return keys;
+  }
+
+  /** Returns one of the entries for each key that they have, in ascending order. */
+  private static int[] setOf(int[] entries, long[] keys) {
+    long[] own = new long[entries.length];
+    Arrays.setAll(own, i -> keys[entries[i]]);
+    int[] set = new int[entries.length];
+    int size = 0;
+    for (int i : RadixSort.order(own)) {
+      if (size == 0 || keys[set[size - 1]] != own[i]) {
+        set[size++] = entries[i];
+      }
+    }
+    return Arrays.copyOf(set, size);
   }
 
   private static void sizeShape(ShapeContext shapes) {
@@ -116,12 +136,12 @@ final class SetOperations {
     boolean validates = setup.attrs().getBoolean("validate_indices");
     return call -> {
       Sparse sets = sparse(call, 0, validates);
-      IntBinaryOperator order = PairedRows.order(sets.values());
+      long[] keys = keys(sets.values());
       Indices rows = sets.indices().withoutLastAxis();
       HostTensor sizes = call.zeroedOutput(0);
       int[] strides = Dimensions.strides(sizes.shape());
       for (int[] row : rows.groups()) {
-        sizes.ints()[rows.offset(row[0], strides)] = setOf(row, order).size();
+        sizes.ints()[rows.offset(row[0], strides)] = setOf(row, keys).length;
       }
     };
   }

@@ -81,13 +81,20 @@ final class SparseMerges {
   private static void add(KernelCall call) {
     var shared = new BitSet();
     Sparse sum = union(call, Reducer.SUM, shared);
-    Complex[] values = sum.values().toComplexes();
     double threshold = call.input(6).asDouble();
+    double[] sizes = magnitudes(sum.values());
     int[] kept =
         IntStream.range(0, sum.count())
-            .filter(i -> !shared.get(i) || values[i].abs() >= threshold)
+            .filter(i -> !shared.get(i) || Math.abs(sizes[i]) >= threshold)
             .toArray();
-    sum.take(kept).emit(call);
+    (kept.length == sum.count() ? sum : sum.take(kept)).emit(call);
+  }
+
+  /** Real numbers keep their signs. */
+  private static double[] magnitudes(HostTensor values) {
+    return values.dtype().isComplex()
+        ? Arrays.stream(values.toComplexes()).mapToDouble(Complex::abs).toArray()
+        : values.toDoubles();
   }
 
   private static void addGradientShape(ShapeContext shapes) {
