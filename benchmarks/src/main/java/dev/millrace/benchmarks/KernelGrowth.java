@@ -43,12 +43,11 @@ public final class KernelGrowth {
     System.out.printf("%-36s%10s%10s%10s%8s%n", "microseconds", TINY, SMALL, LARGE, "growth");
     try (Context context = Context.builder().threads(1).build()) {
       KernelSamples.all()
-          .forEach(
-              (name, sample) -> {
-                if (only.matcher(name).find() && !context.run(() -> passes(name, sample))) {
-                  flagged.add(name);
-                }
-              });
+          .forEach((name, sample) -> {
+            if (only.matcher(name).find() && !context.run(() -> passes(name, sample))) {
+              flagged.add(name);
+            }
+          });
     }
     System.out.println(flagged.isEmpty() ? "Nothing is flagged." : "Flagged: " + flagged);
     System.exit(flagged.isEmpty() ? 0 : 1);
@@ -63,10 +62,14 @@ public final class KernelGrowth {
       for (int i = 0; i < ops.length; i++) {
         best[i] = Math.min(best[i], micros(ops[i]));
       }
-      flag = best[2] / best[1] > MAX_GROWTH ? "  GROWS" : best[0] > MAX_TINY_MICROS ? "  SLOW WHEN TINY" : "";
+      flag =
+          best[2] / best[1] > MAX_GROWTH
+              ? "  GROWS"
+              : best[0] > MAX_TINY_MICROS ? "  SLOW WHEN TINY" : "";
     }
     System.out.printf(
-        "%-36s%10.2f%10.1f%10.1f%8.1f%s%n", name, best[0], best[1], best[2], best[2] / best[1], flag);
+        "%-36s%10.2f%10.1f%10.1f%8.1f%s%n",
+        name, best[0], best[1], best[2], best[2] / best[1], flag);
     return flag.isEmpty();
   }
 

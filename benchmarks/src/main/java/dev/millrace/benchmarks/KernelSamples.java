@@ -61,9 +61,13 @@ final class KernelSamples {
     add("array.unpack_many", n -> op("Unpack", floats(n / 16, 16)).attr("num", n / 16));
     add("array.gather", n -> op("GatherV2", floats(n), ids(n, n), tensor(0)));
     add("array.gather_nd", n -> op("GatherNd", floats(n), ids(n, n).reshape(n, 1)));
-    add("array.scatter_nd", n -> op("ScatterNd", ids(n, n).reshape(n, 1), floats(n), tensor(new int[] {n})));
+    add(
+        "array.scatter_nd",
+        n -> op("ScatterNd", ids(n, n).reshape(n, 1), floats(n), tensor(new int[] {n})));
     add("array.one_hot", n -> op("OneHot", ids(8, n / 8), tensor(8), tensor(1f), tensor(0f)));
-    add("array.reverse_sequence", n -> op("ReverseSequence", floats(n / 8, 8), ids(9, n / 8)).attr("seq_dim", 1));
+    add(
+        "array.reverse_sequence",
+        n -> op("ReverseSequence", floats(n / 8, 8), ids(9, n / 8)).attr("seq_dim", 1));
   }
 
   private void searches() {
@@ -74,7 +78,9 @@ final class KernelSamples {
     add("array.unique", n -> op("Unique", ids(n, n)));
     add("array.unique_strings", n -> op("Unique", words(n)));
     add("array.list_diff", n -> op("ListDiff", ids(n, n), ids(n, n)));
-    add("array.lower_bound", n -> op("LowerBound", Tf.range(n).reshape(1, n), ids(n, n).reshape(1, n)));
+    add(
+        "array.lower_bound",
+        n -> op("LowerBound", Tf.range(n).reshape(1, n), ids(n, n).reshape(1, n)));
   }
 
   private void segments() {
@@ -82,22 +88,53 @@ final class KernelSamples {
     add("segment.max", n -> op("SegmentMax", floats(n / 4, 4), runs(n / 4)));
     add("segment.unsorted", n -> op("UnsortedSegmentSum", floats(n), ids(n, n), tensor(n)));
     add("segment.lookup", n -> op("SparseSegmentMean", floats(n, 4), ids(n, n), runs(n)));
-    add("segment.gradient", n -> op("SparseSegmentSumGradV2", floats(n / 4, 4), ids(n, n), runs(n), tensor(n)));
+    add(
+        "segment.gradient",
+        n -> op("SparseSegmentSumGradV2", floats(n / 4, 4), ids(n, n), runs(n), tensor(n)));
   }
 
   private void sparse() {
     add("sparse.reorder", n -> op("SparseReorder", random.shuffle(cells(n)), floats(n), extent(n)));
     add("sparse.to_dense", n -> op("SparseToDense", cells(n), extent(n), floats(n), tensor(0f)));
-    add("sparse.product", n -> op("SparseTensorDenseMatMul", cells(n), floats(n), extent(n), floats(8, 4)));
+    add(
+        "sparse.product",
+        n -> op("SparseTensorDenseMatMul", cells(n), floats(n), extent(n), floats(8, 4)));
     add("sparse.reduce", n -> op("SparseReduceSum", cells(n), floats(n), extent(n), tensor(1)));
     add("sparse.softmax", n -> op("SparseSoftmax", cells(n), floats(n), extent(n)));
-    add("sparse.add", n -> op("SparseAdd", cells(n), floats(n), extent(n), cells(n), floats(n), extent(n), tensor(0f)));
-    add("sparse.fill_rows", n -> op("SparseFillEmptyRows", cells(n), floats(n), extent(n), tensor(0f)));
+    add(
+        "sparse.add",
+        n ->
+            op(
+                "SparseAdd",
+                cells(n),
+                floats(n),
+                extent(n),
+                cells(n),
+                floats(n),
+                extent(n),
+                tensor(0f)));
+    add(
+        "sparse.fill_rows",
+        n -> op("SparseFillEmptyRows", cells(n), floats(n), extent(n), tensor(0f)));
     add("sparse.reshape", n -> op("SparseReshape", cells(n), extent(n), tensor(-1L, 4L)));
-    add("sparse.split_many", n -> op("SparseSplit", tensor(0L), cells(n), floats(n), extent(n)).attr("num_split", Math.ceilDiv(n, 160)));
-    add("sparse.set_union", n -> op("DenseToDenseSetOperation", ids(n, n).reshape(2, -1), ids(n, n).reshape(2, -1)).attr("set_operation", "union"));
+    add(
+        "sparse.split_many",
+        n ->
+            op("SparseSplit", tensor(0L), cells(n), floats(n), extent(n))
+                .attr("num_split", Math.ceilDiv(n, 160)));
+    add(
+        "sparse.set_union",
+        n ->
+            op("DenseToDenseSetOperation", ids(n, n).reshape(2, -1), ids(n, n).reshape(2, -1))
+                .attr("set_operation", "union"));
     add("ragged.range", n -> op("RaggedRange", tensor(0), ids(8, n / 4), tensor(1)));
-    add("ragged.gather", n -> splits("RaggedGather", n).input(floats(n)).input(ids(n / 4, n / 4)).attr("OUTPUT_RAGGED_RANK", 1));
+    add(
+        "ragged.gather",
+        n ->
+            splits("RaggedGather", n)
+                .input(floats(n))
+                .input(ids(n / 4, n / 4))
+                .attr("OUTPUT_RAGGED_RANK", 1));
     add("ragged.to_sparse", n -> splits("RaggedTensorToSparse", n).input(floats(n)));
   }
 
@@ -105,8 +142,19 @@ final class KernelSamples {
     List<Integer> ones = List.of(1, 1, 1, 1);
     add("dense.product", n -> op("MatMul", floats(n / 16, 16), floats(16, 16)));
     add("dense.batched", n -> op("BatchMatMulV2", floats(n / 16, 4, 4), floats(n / 16, 4, 4)));
-    add("nn.convolution", n -> op("Conv2D", image(n), floats(3, 3, 1, 4)).attr("strides", ones).attr("padding", "SAME"));
-    add("nn.max_pool", n -> op("MaxPool", image(n)).attr("ksize", List.of(1, 2, 2, 1)).attr("strides", ones).attr("padding", "SAME"));
+    add(
+        "nn.convolution",
+        n ->
+            op("Conv2D", image(n), floats(3, 3, 1, 4))
+                .attr("strides", ones)
+                .attr("padding", "SAME"));
+    add(
+        "nn.max_pool",
+        n ->
+            op("MaxPool", image(n))
+                .attr("ksize", List.of(1, 2, 2, 1))
+                .attr("strides", ones)
+                .attr("padding", "SAME"));
     add("nn.softmax", n -> op("Softmax", floats(n / 16, 16)));
     add("nn.in_top_k", n -> op("InTopKV2", floats(2, n / 2), ids(8, 2), tensor(n / 4)));
     add("linalg.inverse", n -> op("MatrixInverse", floats(n / 16, 4, 4)));
@@ -114,7 +162,16 @@ final class KernelSamples {
     add("signal.fft", n -> op("FFT", floats(n).cast(DType.COMPLEX64)));
     add("signal.fft_odd_length", n -> op("FFT", floats(n + 1).cast(DType.COMPLEX64)));
     add("image.resize", n -> op("ResizeBilinear", image(n), tensor(n / 2, 6)));
-    add("image.suppression", n -> op("NonMaxSuppressionV3", random.uniform(n / 4, 4), floats(n / 4), tensor(10), tensor(0.5f), tensor(-9f)));
+    add(
+        "image.suppression",
+        n ->
+            op(
+                "NonMaxSuppressionV3",
+                random.uniform(n / 4, 4),
+                floats(n / 4),
+                tensor(10),
+                tensor(0.5f),
+                tensor(-9f)));
     add("image.png", n -> op("EncodePng", ids(256, n).cast(DType.UINT8).reshape(-1, 16, 1)));
   }
 
@@ -122,7 +179,9 @@ final class KernelSamples {
     add("strings.hash", n -> op("StringToHashBucketFast", words(n)).attr("num_buckets", 1000));
     add("strings.join", n -> op("ReduceJoin", words(n), tensor(0)));
     add("strings.split", n -> op("StringSplitV2", sentence(n), tensor(" ")));
-    add("strings.replace", n -> op("StaticRegexReplace", sentence(n)).attr("pattern", "[1-4]+ ").attr("rewrite", "x"));
+    add(
+        "strings.replace",
+        n -> op("StaticRegexReplace", sentence(n)).attr("pattern", "[1-4]+ ").attr("rewrite", "x"));
     add("strings.decode", n -> op("UnicodeDecode", sentence(n)).attr("input_encoding", "UTF-8"));
     add("strings.format", n -> op("AsString", floats(n)));
     add("parsing.numbers", n -> op("StringToNumber", words(n)));
@@ -173,7 +232,8 @@ final class KernelSamples {
 
   /** Returns the coordinates of every other element of a matrix of this {@link #extent}. */
   private static Tensor cells(int count) {
-    long[] pairs = LongStream.range(0, count).flatMap(i -> LongStream.of(i / 4, i % 4 * 2)).toArray();
+    long[] pairs =
+        LongStream.range(0, count).flatMap(i -> LongStream.of(i / 4, i % 4 * 2)).toArray();
     return tensor(Shape.of(count, 2), pairs);
   }
 
@@ -191,11 +251,18 @@ final class KernelSamples {
   }
 
   private Tensor sentence(int count) {
-    return op("ReduceJoin", words(count), tensor(0)).attr("separator", " ").execute().getFirst().reshape(1);
+    return op("ReduceJoin", words(count), tensor(0))
+        .attr("separator", " ")
+        .execute()
+        .getFirst()
+        .reshape(1);
   }
 
   private Tensor table(int count) {
-    Op create = Op.of("MutableHashTableV2").attr("key_dtype", DType.STRING).attr("value_dtype", DType.FLOAT32);
+    Op create =
+        Op.of("MutableHashTableV2")
+            .attr("key_dtype", DType.STRING)
+            .attr("value_dtype", DType.FLOAT32);
     Tensor table = create.execute().getFirst();
     op("LookupTableInsertV2", table, words(count), floats(count)).execute();
     return table;

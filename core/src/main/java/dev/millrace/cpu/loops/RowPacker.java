@@ -72,13 +72,22 @@ public final class RowPacker {
         VectorSpecies.of(float.class, VectorShape.forBitSize(VectorSupport.vectorBits()));
 
     static void run(
-        float[] from, int f, int fromStep, float[] picks, float[] to, int t, int toStep, int count) {
+        float[] from,
+        int f,
+        int fromStep,
+        float[] picks,
+        float[] to,
+        int t,
+        int toStep,
+        int count) {
       if (count == 0) {
         return;
       }
       FloatVector lanes = FloatVector.fromArray(S, picks, 0);
       for (int i = 0; i < count; i++) {
-        lanes.selectFrom(FloatVector.fromArray(S, from, f + i * fromStep)).intoArray(to, t + i * toStep);
+        lanes
+            .selectFrom(FloatVector.fromArray(S, from, f + i * fromStep))
+            .intoArray(to, t + i * toStep);
       }
     }
   }

@@ -45,7 +45,14 @@ public final class Transposition extends TimedCalls {
 
     /** Three rounds of interleaving transpose a square. The last squares overlap those before. */
     static void run(
-        float[] from, int f, int fromStride, float[] to, int t, int toStride, int height, int width) {
+        float[] from,
+        int f,
+        int fromStride,
+        float[] to,
+        int t,
+        int toStride,
+        int height,
+        int width) {
       if (height == 0) {
         return;
       }

@@ -41,7 +41,9 @@ public final class Scatter {
             Scatter::fromZerosRule,
             setup -> {
               var scatter = new Scatter(Combiner.ADD, setup.attrs());
-              return call -> scatter.slices(call.zeroedOutput(0), call.input(0), call.input(1), call.workers());
+              return call ->
+                  scatter.slices(
+                      call.zeroedOutput(0), call.input(0), call.input(1), call.workers());
             })
         .only("T", Combiner.ADD::supports);
     for (Combiner combiner : ND_COMBINERS) {
@@ -63,7 +65,8 @@ public final class Scatter {
             setup -> {
               var scatter = new Scatter(combiner, setup.attrs());
               return call ->
-                  scatter.slices(outputFromFirstInput(call), call.input(1), call.input(2), call.workers());
+                  scatter.slices(
+                      outputFromFirstInput(call), call.input(1), call.input(2), call.workers());
             })
         .only("T", combiner::supports);
   }

@@ -134,7 +134,8 @@ final class Binning {
           if (totals instanceof long[] out) {
             out[row + value] = binary ? 1 : out[row + value] + (weighted ? ((long[]) terms)[i] : 1);
           } else if (totals instanceof double[] out) {
-            out[row + value] = binary ? 1 : out[row + value] + (weighted ? ((double[]) terms)[i] : 1);
+            out[row + value] =
+                binary ? 1 : out[row + value] + (weighted ? ((double[]) terms)[i] : 1);
           }
         }
       }

@@ -24,7 +24,10 @@ import dev.millrace.types.DType;
 import dev.millrace.types.Shape;
 import java.util.List;
 
-/** ArgMax and ArgMin. The first of equal values wins, and NaN never does. A row with nothing better than the worst infinity gives 0. */
+/**
+ * ArgMax and ArgMin. The first of equal values wins, and NaN never does. A row with nothing better
+ * than the worst infinity gives 0.
+ */
 final class ArgExtreme implements Kernel {
   /** The columns that a thread takes at a time. */
   private static final int COLUMNS = 256;
@@ -46,7 +49,8 @@ final class ArgExtreme implements Kernel {
     if (dtype.isFloating()) {
       Expr key = isMax ? x : x.neg();
       Expr best = key.fold(Fold.LARGEST);
-      found = best.is(Double.NEGATIVE_INFINITY).zeroOr(key.is(best).select(position, none).rowMin());
+      found =
+          best.is(Double.NEGATIVE_INFINITY).zeroOr(key.is(best).select(position, none).rowMin());
     } else {
       found = x.is(x.fold(isMax ? Fold.MAX : Fold.MIN)).select(position, none).rowMin();
     }

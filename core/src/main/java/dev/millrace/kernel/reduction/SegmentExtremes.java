@@ -29,12 +29,15 @@ final class SegmentExtremes {
     start = HostTensor.of(dtype, Shape.scalar(), reducer.finiteIdentity(dtype));
     Expr total = Expr.input(0, dtype);
     Expr value = Expr.input(1, dtype);
-    Expr next = (reducer == Reducer.MAX ? value.less(total) : total.less(value)).select(total, value);
+    Expr next =
+        (reducer == Reducer.MAX ? value.less(total) : total.less(value)).select(total, value);
     if (sorted) {
       Expr width = Expr.position().rowLength();
       Expr vectorColumns = width.and(width.bits(-VECTOR_BYTES / dtype.byteSize()));
       Expr passesOver = Expr.position().less(vectorColumns).and(value.is(value).not());
-      next = passesOver.select(total.is(total).select(total, total.constant(reducer.identity())), next);
+      next =
+          passesOver.select(
+              total.is(total).select(total, total.constant(reducer.identity())), next);
     }
     String name = (sorted ? "SortedExtreme" : "UnsortedExtreme").concat(reducer.name());
     loop = ScatterLoop.of(Formula.of(name, List.of(dtype, dtype), List.of(next)));

@@ -121,7 +121,8 @@ final class Segments {
   void addRows(Workers workers, Totals totals, int @Nullable [] rows, int width) {
     if (isSorted && totals instanceof Totals.FloatSums && length >= (long) LONG_SEGMENT * count) {
       Object[] arrays = {totals.data(), totals.totals()};
-      workers.forRanges(length, width / 4 + 2, (from, to) -> sumRuns(arrays, rows, width, from, to));
+      workers.forRanges(
+          length, width / 4 + 2, (from, to) -> sumRuns(arrays, rows, width, from, to));
     } else {
       Object[] arrays = {totals.totals(), totals.data(), totals.totals()};
       totals.scatter().run(arrays, ids, rows, length, count, width, workers);

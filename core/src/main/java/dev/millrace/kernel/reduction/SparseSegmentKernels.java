@@ -88,7 +88,8 @@ final class SparseSegmentKernels {
     call.output(1, Shape.of(found)).store(unique);
   }
 
-  private static void scatter(KernelCall call, Divisor divisor, HostTensor targets, HostTensor output) {
+  private static void scatter(
+      KernelCall call, Divisor divisor, HostTensor targets, HostTensor output) {
     HostTensor gradient = call.input(0);
     int[] ids = Segments.rowIndexes(call.input(2), gradient.dim(0), "segment_ids");
     int width = Rows.width(gradient);

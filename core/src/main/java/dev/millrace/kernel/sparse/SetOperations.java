@@ -108,7 +108,8 @@ final class SetOperations {
     Arrays.sort(sorted, Arrays::compareUnsigned);
     long[] keys = new long[sorted.length];
     // Equal strings take the same way through the search, and so end at the same place.
-    Arrays.setAll(keys, i -> Arrays.binarySearch(sorted, values.strings()[i], Arrays::compareUnsigned));
+    Arrays.setAll(
+        keys, i -> Arrays.binarySearch(sorted, values.strings()[i], Arrays::compareUnsigned));
     return keys;
   }
 

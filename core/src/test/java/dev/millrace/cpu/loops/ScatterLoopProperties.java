@@ -38,16 +38,22 @@ class ScatterLoopProperties {
     for (int i = 0; i < count; i++) {
       for (int k = 0; k < width && targets[i] >= 0 && targets[i] < 4; k++) {
         int at = targets[i] * width + k;
-        expected[at] = updates[(sources == null ? i : sources[i]) * width + k] * factors[i] - expected[at];
+        expected[at] =
+            updates[(sources == null ? i : sources[i]) * width + k] * factors[i] - expected[at];
       }
     }
     for (int lanes : loop.fills(width) ? new int[] {1, loop.lanes()} : new int[] {1}) {
       HostTensor actual = HostTensor.zeros(dtype, Shape.of(expected.length));
       Object[] arrays = {
-        actual.array(), vector(dtype, updates).array(), vector(dtype, factors).array(), actual.array()
+        actual.array(),
+        vector(dtype, updates).array(),
+        vector(dtype, factors).array(),
+        actual.array()
       };
       loop.generate(lanes).run(arrays, targets, sources, count, width, 0, 4, lanes);
-      assertThat(actual.toDoubles()).as("%s on %d lanes", dtype, lanes).containsExactly(expected, within(0.0));
+      assertThat(actual.toDoubles())
+          .as("%s on %d lanes", dtype, lanes)
+          .containsExactly(expected, within(0.0));
     }
   }
 

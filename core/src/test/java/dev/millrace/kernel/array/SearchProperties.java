@@ -63,14 +63,21 @@ class SearchProperties {
     var random = new SplittableRandom(seed);
     // Distances between such keys overflow.
     long scale = random.nextBoolean() ? 1 : Long.MAX_VALUE / 50;
-    long[] sorted = random.longs(random.nextInt(300), -50, 50).map(x -> x * scale).sorted().toArray();
+    long[] sorted =
+        random.longs(random.nextInt(300), -50, 50).map(x -> x * scale).sorted().toArray();
     long[] values = random.longs(random.nextInt(1, 30), -50, 51).map(x -> x * scale).toArray();
     DType dtype = scale == 1 ? DTYPES.get(random.nextInt(DTYPES.size())) : DType.INT64;
     HostTensor row = HostTensor.vector(sorted).cast(dtype).reshape(Shape.of(1, sorted.length));
     HostTensor sought = HostTensor.vector(values).cast(dtype).reshape(Shape.of(1, values.length));
     assertThat(Ops.one("LowerBound", row, sought).toLongs())
-        .isEqualTo(Arrays.stream(values).map(v -> Arrays.stream(sorted).filter(x -> x < v).count()).toArray());
+        .isEqualTo(
+            Arrays.stream(values)
+                .map(v -> Arrays.stream(sorted).filter(x -> x < v).count())
+                .toArray());
     assertThat(Ops.one("UpperBound", row, sought).toLongs())
-        .isEqualTo(Arrays.stream(values).map(v -> Arrays.stream(sorted).filter(x -> x <= v).count()).toArray());
+        .isEqualTo(
+            Arrays.stream(values)
+                .map(v -> Arrays.stream(sorted).filter(x -> x <= v).count())
+                .toArray());
   }
 }

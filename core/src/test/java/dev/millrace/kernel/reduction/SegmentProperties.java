@@ -14,7 +14,9 @@ import java.util.SplittableRandom;
 import net.jqwik.api.ForAll;
 import net.jqwik.api.Property;
 
-/** Segments, running sums and the positions of extremes, on whole numbers so that sums are exact. */
+/**
+ * Segments, running sums and the positions of extremes, on whole numbers so that sums are exact.
+ */
 class SegmentProperties {
   private static final Ops THREADED = Ops.withThreads(3);
   private static final Attributes NONE = Attributes.NONE;
@@ -22,7 +24,8 @@ class SegmentProperties {
   @Property(tries = 100, seed = "1")
   void sumsMatchANaiveLoop(@ForAll long seed) {
     var random = new SplittableRandom(seed);
-    DType dtype = pick(random, DType.FLOAT32, DType.FLOAT32, DType.FLOAT64, DType.INT32, DType.COMPLEX64);
+    DType dtype =
+        pick(random, DType.FLOAT32, DType.FLOAT32, DType.FLOAT64, DType.INT32, DType.COMPLEX64);
     int rows = random.nextInt(1, random.nextInt(4) == 0 ? 9000 : 100);
     int width = random.nextInt(1, 90);
     int[] ids = random.ints(rows, 0, random.nextInt(1, 30)).sorted().toArray();
@@ -41,9 +44,21 @@ class SegmentProperties {
     }
     HostTensor x = HostTensor.of(dtype, Shape.of(rows, width), values);
     check(expected[0], "SegmentSum", NONE, x, HostTensor.vector(ids));
-    check(expected[2], "UnsortedSegmentSum", NONE, x, HostTensor.vector(unsorted), HostTensor.scalar(count));
+    check(
+        expected[2],
+        "UnsortedSegmentSum",
+        NONE,
+        x,
+        HostTensor.vector(unsorted),
+        HostTensor.scalar(count));
     if (dtype.isFloating()) {
-      check(expected[1], "SparseSegmentSum", NONE, x, HostTensor.vector(picks), HostTensor.vector(ids));
+      check(
+          expected[1],
+          "SparseSegmentSum",
+          NONE,
+          x,
+          HostTensor.vector(picks),
+          HostTensor.vector(ids));
     }
   }
 
@@ -75,7 +90,8 @@ class SegmentProperties {
   @Property(tries = 150, seed = "1")
   void positionsOfExtremesMatchANaiveLoop(@ForAll long seed) {
     var random = new SplittableRandom(seed);
-    DType dtype = pick(random, DType.FLOAT32, DType.FLOAT64, DType.BFLOAT16, DType.INT64, DType.INT8);
+    DType dtype =
+        pick(random, DType.FLOAT32, DType.FLOAT64, DType.BFLOAT16, DType.INT64, DType.INT8);
     int[] dims = dims(random);
     double[] values = numbers(random, dims[0] * dims[1] * dims[2], dtype.isFloating() ? 0.3 : 0);
     int sign = random.nextBoolean() ? 1 : -1;
@@ -95,7 +111,8 @@ class SegmentProperties {
   }
 
   @Property(tries = 60, seed = "1")
-  void runningSumsMatchANaiveLoop(@ForAll long seed, @ForAll boolean exclusive, @ForAll boolean reverse) {
+  void runningSumsMatchANaiveLoop(
+      @ForAll long seed, @ForAll boolean exclusive, @ForAll boolean reverse) {
     var random = new SplittableRandom(seed);
     int[] dims = dims(random);
     double[] values = numbers(random, dims[0] * dims[1] * dims[2], 0);
@@ -109,12 +126,19 @@ class SegmentProperties {
       }
     }
     Attributes attrs = Attributes.of(Map.of("exclusive", exclusive, "reverse", reverse));
-    check(expected, "Cumsum", attrs, HostTensor.of(DType.FLOAT32, Shape.of(dims), values), HostTensor.scalar(1));
+    check(
+        expected,
+        "Cumsum",
+        attrs,
+        HostTensor.of(DType.FLOAT32, Shape.of(dims), values),
+        HostTensor.scalar(1));
   }
 
   private static int[] dims(SplittableRandom random) {
     return new int[] {
-      random.nextInt(1, 6), random.nextInt(1, 300), random.nextBoolean() ? 1 : random.nextInt(1, 400)
+      random.nextInt(1, 6),
+      random.nextInt(1, 300),
+      random.nextBoolean() ? 1 : random.nextInt(1, 400)
     };
   }
 
@@ -124,14 +148,17 @@ class SegmentProperties {
 
   private static double[] numbers(SplittableRandom random, int count, double shareOfNan) {
     double[] values = new double[count];
-    Arrays.setAll(values, _ -> random.nextDouble() < shareOfNan ? Double.NaN : random.nextInt(-60, 60));
+    Arrays.setAll(
+        values, _ -> random.nextDouble() < shareOfNan ? Double.NaN : random.nextInt(-60, 60));
     return values;
   }
 
   /** Each loop turns to its vector code part of the way through a property. */
   private static void check(double[] expected, String op, Attributes attrs, HostTensor... inputs) {
     double[] actual = THREADED.call(op, attrs, inputs)[0].toDoubles();
-    assertThat(Arrays.mismatch(actual, expected)).as("%s of %s", op, inputs[0].dtype()).isEqualTo(-1);
+    assertThat(Arrays.mismatch(actual, expected))
+        .as("%s of %s", op, inputs[0].dtype())
+        .isEqualTo(-1);
     WarmUp.finish();
   }
 }

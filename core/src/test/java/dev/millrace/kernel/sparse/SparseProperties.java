@@ -35,7 +35,8 @@ class SparseProperties {
             HostTensor.vector(IntStream.range(0, count).toArray()),
             HostTensor.vector(dims));
     assertThat(sorted[1].toInts())
-        .isEqualTo(IntStream.range(0, count).boxed().sorted(byCoordinates).mapToInt(i -> i).toArray());
+        .isEqualTo(
+            IntStream.range(0, count).boxed().sorted(byCoordinates).mapToInt(i -> i).toArray());
   }
 
   @Property(tries = 100, seed = "1")
@@ -65,10 +66,14 @@ class SparseProperties {
             "RaggedGather",
             Attributes.of(
                 Map.of(
-                    "PARAMS_RAGGED_RANK", 2,
-                    "OUTPUT_RAGGED_RANK", 2,
-                    "Tvalues", DType.INT32,
-                    "Tindices", DType.INT32)),
+                    "PARAMS_RAGGED_RANK",
+                    2,
+                    "OUTPUT_RAGGED_RANK",
+                    2,
+                    "Tvalues",
+                    DType.INT32,
+                    "Tindices",
+                    DType.INT32)),
             HostTensor.vector(outer),
             HostTensor.vector(inner),
             HostTensor.vector(IntStream.range(0, (int) inner[inner.length - 1]).toArray()),

@@ -65,9 +65,11 @@ public final class NdIndices {
       }
     }
     if (firstBad < rows.length && !ignoresBad) {
-      long[] tuple = Arrays.copyOfRange(indices.toLongs(), firstBad * depth, (firstBad + 1) * depth);
+      long[] tuple =
+          Arrays.copyOfRange(indices.toLongs(), firstBad * depth, (firstBad + 1) * depth);
       throw invalid(
-          "Index %s, at position %d, is outside shape %s.", Arrays.toString(tuple), firstBad, target);
+          "Index %s, at position %d, is outside shape %s.",
+          Arrays.toString(tuple), firstBad, target);
     }
     return rows;
   }
