@@ -47,7 +47,8 @@ public final class RowPacker {
 
   /** Returns null if vectors do not help with so many of these rows, or are not ready yet. */
   public static @Nullable RowPacker of(int width, int step, long rows) {
-    boolean helps = width < LANES && (width > 1 || Math.abs(step) < LANES / 2) && rows >= 4 * LANES;
+    boolean helps =
+        width < LANES && (width > 1 || Math.abs(step) < LANES / 2) && rows >= 4L * LANES;
     return helps && LOOP.usesVectors(rows * width) ? new RowPacker(width, step) : null;
   }
 

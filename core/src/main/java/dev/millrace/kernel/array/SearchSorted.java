@@ -71,7 +71,8 @@ final class SearchSorted {
         halve(at, batch, lows, counts);
       }
       for (int i = 0; i < batch; i++) {
-        places[at + i] = lows[i] - row * width;
+        int place = lows[i] - row * width;
+        places[at + i] = place;
       }
     }
   }

@@ -74,7 +74,8 @@ final class Where {
       int first = next;
       int row = positions[first] / width;
       for (int start = row * width; next < to && positions[next] - start < width; next++) {
-        output[next * rank + rank - 1] = positions[next] - start;
+        int column = positions[next] - start;
+        output[next * rank + rank - 1] = column;
       }
       for (int axis = rank - 2; axis >= 0; row /= dims[axis--]) {
         int coordinate = row % dims[axis];

@@ -64,7 +64,7 @@ final class Segments {
     for (int i = 0; i < length; i++) {
       largest = Math.max(largest, ids[i]);
     }
-    for (int i = 0; largest >= count; i++) {
+    for (int i = 0; largest >= count && i < length; i++) {
       if (ids[i] >= count) {
         throw invalid(
             "Segment id %d, at position %d, is not in [0, %d).", given.toLongs()[i], i, count);
