@@ -32,7 +32,7 @@ class ScatterLoopProperties {
     int count = random.nextInt(1, 20);
     int[] targets = random.ints(count, -1, 5).toArray();
     int[] sources = random.nextBoolean() ? null : random.ints(count, 0, count).toArray();
-    double[] updates = random.ints(count * width, -5, 6).asDoubleStream().toArray();
+    double[] updates = random.ints((long) count * width, -5, 6).asDoubleStream().toArray();
     double[] factors = random.ints(count, -3, 4).asDoubleStream().toArray();
     double[] expected = new double[5 * width];
     for (int i = 0; i < count; i++) {

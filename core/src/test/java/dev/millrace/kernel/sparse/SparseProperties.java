@@ -22,7 +22,7 @@ class SparseProperties {
     int count = random.nextInt(400);
     int rank = random.nextInt(1, 4);
     long side = 1L << random.nextInt(1, 20);
-    long[] cells = random.longs(count * rank, 0, side).toArray();
+    long[] cells = random.longs((long) count * rank, 0, side).toArray();
     long[] dims = new long[rank];
     Arrays.fill(dims, side);
     Comparator<Integer> byCoordinates =
