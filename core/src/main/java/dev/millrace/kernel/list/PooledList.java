@@ -13,8 +13,8 @@ import java.util.Objects;
  * outputs of a loop over a sequence are. It holds those elements until the list is dropped, and
  * keeps them for good if the list is kept.
  *
- * <p>Only a kernel that neither stores the list nor derives another from it may see it uncounted.
- * For all others the executor keeps the list first.
+ * <p>The executor lists the few ops that respect this count, and keeps the list before any other
+ * op sees it.
  */
 final class PooledList extends PooledBuffer {
   /** Elements from here on are kept at once, so that the pool, which is searched, stays short. */
