@@ -85,7 +85,8 @@ final class Arena {
   HostTensor take(DType dtype, Shape shape) {
     int size = Storage.sizeOf(shape);
     Storage storage = Storage.of(dtype);
-    if (storage == Storage.OBJECT || ((long) size * dtype.byteSize() < MIN_POOLED_BYTES && !poisons)) {
+    if (storage == Storage.OBJECT
+        || ((long) size * dtype.byteSize() < MIN_POOLED_BYTES && !poisons)) {
       return HostTensor.zeros(dtype, shape);
     }
     for (int i = free.size() - 1; i >= 0; i--) {

@@ -31,8 +31,15 @@ final class Step implements Instruction {
    */
   private static final Set<String> COUNTS_LISTS =
       Set.of(
-          "TensorListGetItem", "TensorListSetItem", "TensorListLength", "TensorListStack",
-          "Identity", "While", "StatelessWhile", "If", "StatelessIf");
+          "TensorListGetItem",
+          "TensorListSetItem",
+          "TensorListLength",
+          "TensorListStack",
+          "Identity",
+          "While",
+          "StatelessWhile",
+          "If",
+          "StatelessIf");
 
   /** Where a step's tensors are. Control edges have slots only where values can be dead. */
   static final class Wiring {
@@ -84,7 +91,10 @@ final class Step implements Instruction {
       this.cpu = setup.resources().device();
       this.kernel = placement != null ? placement : definition.prepare(setup);
       this.shapes = new RuntimeShapes(definition.rule(), setup);
-      this.keptInputs = definition.mayKeepInputs(attrs) ? IntStream.range(0, wiring.inputs.length).toArray() : uncountedLists(node);
+      this.keptInputs =
+          definition.mayKeepInputs(attrs)
+              ? IntStream.range(0, wiring.inputs.length).toArray()
+              : uncountedLists(node);
     } catch (MillraceException e) {
       throw located(e);
     }
@@ -107,9 +117,7 @@ final class Step implements Instruction {
     if (!types.contains(DType.VARIANT) || COUNTS_LISTS.contains(op)) {
       return NONE;
     }
-    return IntStream.range(0, types.size())
-        .filter(i -> types.get(i) == DType.VARIANT)
-        .toArray();
+    return IntStream.range(0, types.size()).filter(i -> types.get(i) == DType.VARIANT).toArray();
   }
 
   /** Returns the accelerator's kernel, or null if the CPU runs the node. */

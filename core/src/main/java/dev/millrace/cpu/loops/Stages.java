@@ -111,7 +111,8 @@ final class Stages {
         depth = Math.max(depth, depths.getOrDefault(operand, 0));
       }
       // Copies are at odd depths, and loops at even ones.
-      depths.put(value, value.primitive() == Primitive.REINTERPRET ? (depth + 1) | 1 : (depth + 1) & -2);
+      depths.put(
+          value, value.primitive() == Primitive.REINTERPRET ? (depth + 1) | 1 : (depth + 1) & -2);
       if (isInput(value) && !source.isUniform((int) value.immediate())) {
         rows.put(value, inputRow((int) value.immediate()));
       } else {

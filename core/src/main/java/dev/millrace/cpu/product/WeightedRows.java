@@ -53,7 +53,8 @@ final class WeightedRows extends TimedCalls {
   protected IntConsumer script() {
     float[] x = new float[36 * Tiling.LANES];
     float[] y = x.clone();
-    // C2 unrolls by the depths that it has seen, and shallower calls leave the loop a quarter slower.
+    // C2 unrolls by the depths that it has seen, and shallower calls leave the loop a quarter
+    // slower.
     return turn -> Vectors.addGroup(turn == 0 ? 0 : 32, x, 0, x, 0, L, 0, y, 0, turn % 4 * L);
   }
 

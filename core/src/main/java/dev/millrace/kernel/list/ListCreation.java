@@ -25,7 +25,8 @@ final class ListCreation {
         0,
         (shapes, _) -> shapes.input(1, 0),
         (empty, call) ->
-            HostTensor.scalar(TensorList.empty(empty.dtype(), empty.elementShape(), call.input(1).asInt())));
+            HostTensor.scalar(
+                TensorList.empty(empty.dtype(), empty.elementShape(), call.input(1).asInt())));
     add(
         kernels,
         "TensorListReserve",
@@ -110,7 +111,8 @@ final class ListCreation {
 
   private static HostTensor scatter(TensorList empty, KernelCall call) {
     int size = call.inputCount() > 3 ? call.input(3).asInt() : -1;
-    return HostTensor.scalar(ListUpdates.scatter(
-        size == -1 ? empty : empty.resized(size), call.input(0), call.input(1), size == -1));
+    return HostTensor.scalar(
+        ListUpdates.scatter(
+            size == -1 ? empty : empty.resized(size), call.input(0), call.input(1), size == -1));
   }
 }

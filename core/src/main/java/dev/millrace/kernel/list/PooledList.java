@@ -13,8 +13,8 @@ import java.util.Objects;
  * outputs of a loop over a sequence are. It holds those elements until the list is dropped, and
  * keeps them for good if the list is kept.
  *
- * <p>The executor lists the few ops that respect this count, and keeps the list before any other
- * op sees it.
+ * <p>The executor lists the few ops that respect this count, and keeps the list before any other op
+ * sees it.
  */
 final class PooledList extends PooledBuffer {
   /** Elements from here on are kept at once, so that the pool, which is searched, stays short. */
@@ -52,7 +52,8 @@ final class PooledList extends PooledBuffer {
   void set(int index, HostTensor element, boolean grows) {
     TensorList list = grows ? list().reaching(index) : list();
     // Kernels copy variants out of a list's elements, and would not hold what those refer to.
-    boolean holds = element.buffer() != null && element.dtype() != DType.VARIANT && index < MAX_HELD;
+    boolean holds =
+        element.buffer() != null && element.dtype() != DType.VARIANT && index < MAX_HELD;
     cell[0] = list.withAsIs(index, holds ? element : element.kept());
     if (holds) {
       element.hold();

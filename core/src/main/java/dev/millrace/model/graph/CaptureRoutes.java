@@ -118,7 +118,8 @@ final class CaptureRoutes {
     List<Call> calls = new ArrayList<>();
     if (crossesFunctions()) {
       addCalls("", graph.getGraphDefBuilder().getNodeBuilderList(), calls);
-      functions.forEach((name, function) -> addCalls(name, function.getNodeDefBuilderList(), calls));
+      functions.forEach(
+          (name, function) -> addCalls(name, function.getNodeDefBuilderList(), calls));
     }
     Map<String, List<Call>> callsOf = new HashMap<>();
     for (Call call : calls) {
@@ -147,7 +148,9 @@ final class CaptureRoutes {
     }
   }
 
-  /** Most gradients, such as Swish's, capture only tensors of the function that holds their node. */
+  /**
+   * Most gradients, such as Swish's, capture only tensors of the function that holds their node.
+   */
   private boolean crossesFunctions() {
     for (var request : requests.entrySet()) {
       if (!Objects.requireNonNull(definers.get(request.getKey())).containsAll(request.getValue())) {

@@ -23,8 +23,21 @@ import net.jqwik.api.ShrinkingMode;
 class StagedLoopProperties {
   private static final List<Formula> ACTIVATIONS =
       Stream.of(
-              "Swish", "Sigmoid", "Tanh", "Exp", "Expm1", "Log", "Log1p", "Erf", "Erfc", "Softplus",
-              "Elu", "Relu6", "Floor", "Sign", "Rsqrt")
+              "Swish",
+              "Sigmoid",
+              "Tanh",
+              "Exp",
+              "Expm1",
+              "Log",
+              "Log1p",
+              "Erf",
+              "Erfc",
+              "Softplus",
+              "Elu",
+              "Relu6",
+              "Floor",
+              "Sign",
+              "Rsqrt")
           .map(name -> ElementFunction.of(name, FLOAT32, 1).formula())
           .toList();
 
