@@ -52,7 +52,8 @@ class StagedLoopProperties {
     float[] limits = {0, 87.33654f, 80, 89, 8.162363f, 3.6431465f, 9.38f, Float.MAX_VALUE};
     for (int i = 0; i < x.length; i++) {
       int nearLimit = Float.floatToRawIntBits(limits[i / 16 % limits.length]) + i % 8 - 3;
-      x[i] = Float.intBitsToFloat(i < 16 * limits.length ? nearLimit ^ (i / 8 << 31) : i * 0x10001);
+      int sign = (i / 8) << 31;
+      x[i] = Float.intBitsToFloat(i < 16 * limits.length ? nearLimit ^ sign : i * 0x10001);
     }
     for (Formula formula : ACTIVATIONS) {
       var source = new LoopSource(formula, 0, true);
