@@ -2,6 +2,8 @@ package dev.millrace.kernel.signal;
 
 import static dev.millrace.host.Arguments.require;
 
+import dev.millrace.cpu.fourier.RealFourier;
+import dev.millrace.cpu.fourier.Sequences;
 import dev.millrace.graph.Attributes;
 import dev.millrace.graph.ShapeContext;
 import dev.millrace.host.HostTensor;
@@ -64,27 +66,30 @@ final class AudioSpectrogram implements Kernel {
     int bins = out.dim(2);
     double[] weights = window.get(windowSize);
     RealFourier plan = fourier.get(Storage.sizeOf(Shape.of(2, bins - 1)));
-    call.workers()
-        .forRanges(
-            channels * slices,
-            80L * bins,
-            (from, to) -> {
-              RealFourier.Frame frame = plan.new Frame();
-              for (int row = from; row < to; row++) {
-                int start = row % slices * stride * channels + row / slices;
-                for (int i = 0; i < weights.length; i++) {
-                  frame.samples[i] = audio[start + i * channels] * weights[i];
-                }
-                frame.forward();
-                writeMagnitudes(frame, out.floats(), row * bins);
-              }
-            });
-  }
+int rows = channels * slices;
+plan.forGroups(call.workers(), rows, (frame, first) -> {
+Sequences samples = frame.samples;
+int used = Math.min(samples.lanes, rows - first);
+Arrays.fill(samples.re, 0);
+Arrays.fill(samples.im, 0);
+for (int lane = 0, row = first; lane < used; lane++, row++) {
+int start = row % slices * stride * channels + row / slices;
+for (int i = 0; i < weights.length; i++) {
+double[] part = i % 2 == 0 ? samples.re : samples.im;
+part[i / 2 * samples.lanes + lane] = audio[start + i * channels] * weights[i];
+}
+}
+Sequences spectrum = frame.forward();
+for (int lane = 0; lane < used; lane++) {
+writeMagnitudes(spectrum, lane, out.floats(), (first + lane) * bins);
+}
+});
+}
 
-  private void writeMagnitudes(RealFourier.Frame frame, float[] out, int start) {
-    for (int k = 0; k < frame.re.length; k++) {
-      float power = (float) (frame.re[k] * frame.re[k] + frame.im[k] * frame.im[k]);
-      out[start + k] = squared ? power : (float) Math.sqrt(power);
-    }
-  }
+private void writeMagnitudes(Sequences x, int lane, float[] out, int start) {
+for (int at = lane, to = start; at < x.re.length; at += x.lanes, to++) {
+float power = (float) (x.re[at] * x.re[at] + x.im[at] * x.im[at]);
+out[to] = squared ? power : (float) Math.sqrt(power);
+}
+}
 }

@@ -2,9 +2,11 @@ package dev.millrace.kernel.signal;
 
 import static dev.millrace.host.Arguments.require;
 
+import dev.millrace.cpu.fourier.Fourier;
+import dev.millrace.cpu.fourier.Lines;
+import dev.millrace.cpu.fourier.RealFourier;
 import dev.millrace.graph.ShapeContext;
 import dev.millrace.graph.ShapeRule;
-import dev.millrace.host.Complex;
 import dev.millrace.host.HostTensor;
 import dev.millrace.kernel.KernelCall;
 import dev.millrace.kernel.Kernels;
@@ -17,8 +19,6 @@ import java.util.List;
 
 /** Complex and real Fourier transforms over the last one, two or three axes of a tensor. */
 final class FourierKernels {
-  private static final int COST_PER_ELEMENT = 40;
-
   private final int axes;
   private final List<LastPlan<Integer, Fourier>> plans = new ArrayList<>();
   private final LastPlan<Integer, RealFourier> realPlan = new LastPlan<>(RealFourier::new);
@@ -83,18 +83,12 @@ final class FourierKernels {
     int length = call.input(1).ints()[axes - 1];
     HostTensor in = crop(call, out.shape().with(-1, length));
     RealFourier plan = realPlan.get(length);
-    call.workers()
-        .forRanges(
-            in.size() / length,
-            (long) length * COST_PER_ELEMENT,
-            (from, to) -> {
-              RealFourier.Frame frame = plan.new Frame();
-              for (int row = from; row < to; row++) {
-                readReals(in, row * length, frame.samples);
-                frame.forward();
-                write(frame.re, frame.im, 1, out, row * plan.bins(), 1);
-              }
-            });
+var samples = new Lines(in, length, 1);
+var bins = new Lines(out, plan.bins(), 1);
+plan.forGroups(call.workers(), samples.count(), (frame, first) -> {
+samples.read(first, frame.samples);
+bins.write(first, frame.forward(), 1);
+});
     transformAxes(out, out, -2, false, call.workers());
   }
 
@@ -108,19 +102,13 @@ final class FourierKernels {
     HostTensor in = crop(call, out.shape().with(-1, plan.bins()));
     HostTensor spectrum = axes == 1 ? in : call.scratch(in.dtype(), in.shape());
     transformAxes(in, spectrum, -2, true, call.workers());
-    call.workers()
-        .forRanges(
-            out.size() / length,
-            (long) length * COST_PER_ELEMENT,
-            (from, to) -> {
-              RealFourier.Frame frame = plan.new Frame();
-              for (int row = from; row < to; row++) {
-                read(spectrum, row * plan.bins(), 1, frame.re, frame.im);
-                frame.inverse();
-                writeReals(frame.samples, out, row * length);
-              }
-            });
-  }
+var bins = new Lines(spectrum, plan.bins(), 1);
+var samples = new Lines(out, length, 1);
+plan.forGroups(call.workers(), samples.count(), (frame, first) -> {
+bins.read(first, frame.spectrum);
+samples.write(first, frame.inverse(), 1.0 / length);
+});
+}
 
   private static boolean answeredEmpty(KernelCall call) {
     boolean empty = call.input(0).size() == 0 || call.outputShape(0).elementCount() == 0;
@@ -156,63 +144,11 @@ final class FourierKernels {
     int length = out.dim(axis);
     int stride = Dimensions.product(out.shape(), out.rank() + axis + 1, out.rank());
     Fourier plan = plans.get(axes + axis).get(length);
-    workers.forRanges(
-        out.size() / length,
-        (long) length * COST_PER_ELEMENT,
-        (from, to) -> {
-          double[] re = new double[length];
-          double[] im = new double[length];
-          double[][] workspace = plan.newWorkspace();
-          for (int line = from; line < to; line++) {
-            int start = line / stride * stride * length + line % stride;
-            read(in, start, stride, re, im);
-            plan.transform(inverse ? im : re, inverse ? re : im, workspace);
-            write(re, im, inverse ? 1.0 / length : 1, out, start, stride);
-          }
-        });
-  }
-
-  private static void read(HostTensor from, int start, int stride, double[] re, double[] im) {
-    for (int i = 0, at = start; i < re.length; i++, at += stride) {
-      if (from.array() instanceof long[] packed) {
-        re[i] = Float.intBitsToFloat((int) packed[at]);
-        im[i] = Float.intBitsToFloat((int) (packed[at] >> 32));
-      } else {
-        var value = (Complex) from.objects()[at];
-        re[i] = value.re();
-        im[i] = value.im();
-      }
-    }
-  }
-
-  private static void write(
-      double[] re, double[] im, double scale, HostTensor to, int start, int stride) {
-    for (int i = 0, at = start; i < re.length; i++, at += stride) {
-      if (to.array() instanceof long[] packed) {
-        packed[at] = Complex.toBits((float) (re[i] * scale), (float) (im[i] * scale));
-      } else {
-        to.objects()[at] = new Complex(re[i] * scale, im[i] * scale);
-      }
-    }
-  }
-
-  private static void readReals(HostTensor from, int start, double[] samples) {
-    if (from.array() instanceof float[] floats) {
-      for (int i = 0; i < samples.length; i++) {
-        samples[i] = floats[start + i];
-      }
-    } else {
-      System.arraycopy(from.doubles(), start, samples, 0, samples.length);
-    }
-  }
-
-  private static void writeReals(double[] samples, HostTensor to, int start) {
-    if (to.array() instanceof float[] floats) {
-      for (int i = 0; i < samples.length; i++) {
-        floats[start + i] = (float) samples[i];
-      }
-    } else {
-      System.arraycopy(samples, 0, to.doubles(), start, samples.length);
-    }
-  }
+var from = new Lines(in, length, stride);
+var to = new Lines(out, length, stride);
+plan.forGroups(workers, to.count(), (frame, first) -> {
+from.read(first, frame.input);
+to.write(first, inverse ? frame.inverse() : frame.forward(), inverse ? 1.0 / length : 1);
+});
+}
 }
