@@ -4,8 +4,8 @@ import dev.millrace.threads.Workers;
 import java.util.function.ObjIntConsumer;
 
 /**
- * The discrete Fourier transform of one length, in O(n log n) for every length. Threads may
- * share a plan, since each gets its own {@link Frame}.
+ * The discrete Fourier transform of one length, in O(n log n) for every length. Threads may share a
+ * plan, since each gets its own {@link Frame}.
  *
  * <p>JTransforms is not used because it splits long transforms over a static thread pool, which
  * only a JVM-wide setting turns off, and a context's thread limit has to hold.
@@ -30,7 +30,9 @@ public abstract sealed class Fourier permits MixedRadixFourier, BluesteinFourier
   /** Returns the transform of {@code x}, which it overwrites, in x or in the workspace. */
   abstract Sequences transform(Sequences x, Sequences[] workspace);
 
-  /** Gives a task a frame and the index of its first sequence, for each group that fills the lanes. */
+  /**
+   * Gives a task a frame and the index of its first sequence, for each group that fills the lanes.
+   */
   public void forGroups(Workers workers, int count, ObjIntConsumer<Frame> task) {
     frames.forGroups(workers, count, task);
   }

@@ -1,8 +1,8 @@
 package dev.millrace.cpu.fourier;
 
 import dev.millrace.threads.Workers;
-import java.util.function.ObjIntConsumer;
 import java.util.Arrays;
+import java.util.function.ObjIntConsumer;
 
 /**
  * The transform between a real sequence and the non-negative half of its spectrum. An even length
@@ -33,7 +33,9 @@ public final class RealFourier {
     return length % 2 == 0;
   }
 
-  /** Gives a task a frame and the index of its first sequence, for each group that fills the lanes. */
+  /**
+   * Gives a task a frame and the index of its first sequence, for each group that fills the lanes.
+   */
   public void forGroups(Workers workers, int count, ObjIntConsumer<Frame> task) {
     frames.forGroups(workers, count, task);
   }

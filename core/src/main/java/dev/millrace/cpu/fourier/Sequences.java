@@ -23,11 +23,15 @@ public final class Sequences {
   final long[] buffer;
 
   Sequences(int length, int lanes) {
-    this(new double[length * lanes], new double[length * lanes], lanes, new long[lanes == MANY ? 2 * MANY * BLOCK : 0]);
+    this(
+        new double[length * lanes],
+        new double[length * lanes],
+        lanes,
+        new long[lanes == MANY ? 2 * MANY * BLOCK : 0]);
   }
 
   private Sequences(double[] re, double[] im, int lanes, long[] buffer) {
-this.buffer = buffer;
+    this.buffer = buffer;
     this.re = re;
     this.im = im;
     this.lanes = lanes;

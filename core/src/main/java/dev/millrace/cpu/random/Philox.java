@@ -1,7 +1,6 @@
 package dev.millrace.cpu.random;
 
 import dev.millrace.cpu.jit.TimedCalls;
-import dev.millrace.cpu.jit.VectorSupport;
 import java.util.function.IntConsumer;
 
 /**
@@ -29,6 +28,10 @@ public record Philox(long key, long counterLow, long counterHigh) {
 
   /** Writes the four words of the block that is {@code index} blocks further on. */
   public void block(long index, int[] words) {
+    block(index, words, 0);
+  }
+
+  private void block(long index, int[] words, int at) {
     long low = counterLow + index;
     long high = counterHigh + carry(low, index);
     int c0 = (int) low;
@@ -47,10 +50,10 @@ public record Philox(long key, long counterLow, long counterHigh) {
       k0 += KEY_STEP_0;
       k1 += KEY_STEP_1;
     }
-    words[0] = c0;
-    words[1] = c1;
-    words[2] = c2;
-    words[3] = c3;
+    words[at] = c0;
+    words[at + 1] = c1;
+    words[at + 2] = c2;
+    words[at + 3] = c3;
   }
 
   /** Returns the float in [0, 1) that has the word's low 23 bits as its fraction. */
@@ -63,8 +66,7 @@ public record Philox(long key, long counterLow, long counterHigh) {
    * [from, to)}, where {@code from} is a multiple of four.
    */
   public void fillUniform(float[] out, int from, int to) {
-    boolean vectors = VectorSupport.enabled() && FillWarmUp.LOOP.isHot(6L * (to - from));
-    int i = vectors ? VectorPhilox.fillUniform(this, out, from, to) : from;
+    int i = fillOnVectors(out, from, to);
     int[] words = new int[4];
     while (i < to) {
       block(i / 4, words);
@@ -74,13 +76,26 @@ public record Philox(long key, long counterLow, long counterHigh) {
     }
   }
 
+  /** Fills an array of whole blocks with the stream's first words. */
+  public void fillWords(int[] out) {
+    for (int i = fillOnVectors(out, 0, out.length); i < out.length; i += 4) {
+      block(i / 4, out, i);
+    }
+  }
+
+  private int fillOnVectors(Object out, int from, int to) {
+    return FillWarmUp.LOOP.usesVectors(6L * (to - from))
+        ? VectorPhilox.fill(this, out, from, to)
+        : from;
+  }
+
   private static final class FillWarmUp extends TimedCalls {
     static final FillWarmUp LOOP = new FillWarmUp();
 
     @Override
     protected IntConsumer script() {
-      float[] out = new float[96];
-      return turn -> VectorPhilox.fillBlocks(turn, turn, turn, out, turn - 1);
+      Object[] outs = {new float[96], new int[96]};
+      return turn -> VectorPhilox.fillBlocks(turn, turn, turn, outs[turn % 2], turn - 1);
     }
   }
 }

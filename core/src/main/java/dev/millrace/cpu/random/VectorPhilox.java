@@ -30,8 +30,11 @@ final class VectorPhilox {
 
   private VectorPhilox() {}
 
-  /** Does a leading part of {@link Philox#fillUniform}, and returns where it stopped. */
-  static int fillUniform(Philox stream, float[] out, int from, int to) {
+  /**
+   * Fills a leading part of a range with words or with uniform floats, and returns where it
+   * stopped.
+   */
+  static int fill(Philox stream, Object out, int from, int to) {
     if (LANES < 4 || stream.skip(to / 4).counterHigh() != stream.counterHigh()) {
       return from; // Too narrow to gain, or the lanes would have to carry into the high half.
     }
@@ -45,7 +48,7 @@ final class VectorPhilox {
   }
 
   /** Fills a block for each lane, or none if {@code at} is negative. */
-  static void fillBlocks(long key, long low, long high, float[] out, int at) {
+  static void fillBlocks(long key, long low, long high, Object out, int at) {
     if (at < 0) {
       return;
     }
@@ -65,11 +68,21 @@ final class VectorPhilox {
       k0 = k0.add(Philox.KEY_STEP_0);
       k1 = k1.add(Philox.KEY_STEP_1);
     }
-    LongVector front = c0.and(WORD).or(c1.lanewise(LSHL, 32)).and(MANTISSAS).or(ONES);
-    LongVector back = c2.and(WORD).or(c3.lanewise(LSHL, 32)).and(MANTISSAS).or(ONES);
+    LongVector front = c0.and(WORD).or(c1.lanewise(LSHL, 32));
+    LongVector back = c2.and(WORD).or(c3.lanewise(LSHL, 32));
     LongVector first = front.rearrange(FIRST_HALF).blend(back.rearrange(FIRST_HALF), ODD);
     LongVector second = front.rearrange(SECOND_HALF).blend(back.rearrange(SECOND_HALF), ODD);
-    first.reinterpretAsFloats().sub(1f).intoArray(out, at);
-    second.reinterpretAsFloats().sub(1f).intoArray(out, at + 2 * LANES);
+    if (out instanceof float[] floats) {
+      first.and(MANTISSAS).or(ONES).reinterpretAsFloats().sub(1f).intoArray(floats, at);
+      second
+          .and(MANTISSAS)
+          .or(ONES)
+          .reinterpretAsFloats()
+          .sub(1f)
+          .intoArray(floats, at + 2 * LANES);
+    } else {
+      first.reinterpretAsInts().intoArray((int[]) out, at);
+      second.reinterpretAsInts().intoArray((int[]) out, at + 2 * LANES);
+    }
   }
 }

@@ -14,10 +14,9 @@ final class BidiagonalQr {
   /** The largest magnitude in the input. The bidiagonal is divided by it, so squares are safe. */
   private final double scale;
 
-  /** The adjoints of U and V, so that rotations combine rows. */
-  private final Matrix left;
-
-  private final Matrix right;
+  // The columns of U and V.
+  private final Basis left;
+  private final Basis right;
 
   BidiagonalQr(Matrix a, Svd.Vectors vectors) {
     int n = a.width();
@@ -37,36 +36,35 @@ final class BidiagonalQr {
       }
     }
     if (vectors == Svd.Vectors.NONE) {
-      left = a.identity(n, 0);
+      left = new Basis(a.zeros(0, n));
       right = left;
     } else {
       int width = vectors == Svd.Vectors.FULL ? a.height() : n;
-      left = Reflector.product(ofColumns, a.identity(a.height(), width)).adjoint();
-      right = Reflector.product(ofRows, a.identity(n, n)).adjoint();
+      left = new Basis(Reflector.product(ofColumns, a.identity(a.height(), width)));
+      right = new Basis(Reflector.product(ofRows, a.identity(n, n)));
     }
   }
 
   Svd result() {
-    if (!Double.isFinite(scale)) {
-      return new Svd(
-          left.vector(diagonal).filled(Double.NaN),
-          left.adjoint().filled(Double.NaN),
-          right.filled(Double.NaN));
+    boolean finite = Double.isFinite(scale);
+    if (finite) {
+      iterate();
     }
-    iterate();
     int n = diagonal.length;
     for (int k = 0; k < n; k++) {
       if (diagonal[k] < 0) {
-        right.row(k).divide(Matrix.real(-1));
+        right.negate(k);
       }
     }
-    int[] order = Ordering.rising(left.height(), k -> k < n ? -Math.abs(diagonal[k]) : 1);
+    int[] order = Ordering.rising(left.size(), k -> k < n && finite ? -Math.abs(diagonal[k]) : 1);
     int[] leading = Arrays.copyOf(order, n);
-    return new Svd(
-        left.vector(
-            Arrays.stream(leading).mapToDouble(k -> Math.abs(diagonal[k]) * scale).toArray()),
-        left.pickRows(order).adjoint(),
-        right.pickRows(leading).adjoint());
+    Matrix u = left.inOrder(order);
+    Matrix v = right.inOrder(leading);
+    Matrix values =
+        u.vector(Arrays.stream(leading).mapToDouble(k -> Math.abs(diagonal[k]) * scale).toArray());
+    return finite
+        ? new Svd(values, u, v)
+        : new Svd(values.filled(Double.NaN), u.filled(Double.NaN), v.filled(Double.NaN));
   }
 
   private void iterate() {

@@ -4,22 +4,50 @@ import org.jspecify.annotations.Nullable;
 
 /** Factors a positive definite matrix into a lower triangle times its adjoint. */
 final class Cholesky {
+  private static final int PANEL = 2 * Factor.BLOCK;
+
   private Cholesky() {}
 
-  /** Reads only the lower triangle, and returns null if the matrix is not positive definite. */
+  /**
+   * Overwrites {@code a}, of which it reads only the lower triangle, with its factor. Returns null
+   * if the matrix is not positive definite.
+   */
   static @Nullable Matrix factor(Matrix a) {
-    Matrix lower = a.filled(0);
-    for (int i = 0; i < a.height(); i++) {
-      Row row = lower.row(i);
-      for (int j = 0; j < i; j++) {
-        row.set(j, a.get(i, j).subtract(row.dot(lower.row(j), 0, j)).divide(lower.get(j, j)));
-      }
-      double square = a.get(i, i).re() - row.dot(row, 0, i).re();
-      if (square <= 0) {
+    int n = a.height();
+    Matrix buffer = a.zeros(Math.min(PANEL, n), n);
+    for (int k = 0; k < n; k += PANEL) {
+      int end = Math.min(k + PANEL, n);
+      Matrix columns = a.block(k, n, k, end);
+      Factor.of(a.block(k, n, 0, k)).addTimes(-1, Factor.adjointOf(a.block(k, end, 0, k)), columns);
+      Matrix panel = buffer.block(0, end - k, 0, n - k);
+      panel.copyAdjointOf(columns);
+      if (!factorRows(panel)) {
         return null;
       }
-      row.set(i, Matrix.real(Math.sqrt(square)));
+      columns.copyAdjointOf(panel);
+      for (int i = k; i < end; i++) {
+        a.clear(i, i + 1, n);
+      }
     }
-    return lower;
+    return a;
+  }
+
+  /** Turns the first rows of an upper triangle into those of the factor's adjoint. */
+  private static boolean factorRows(Matrix panel) {
+    var weights = new Row(panel.height(), panel.isComplex());
+    for (int i = 0; i < panel.height(); i++) {
+      for (int j = 0; j < i; j++) {
+        weights.set(j, panel.get(j, i).conjugate());
+      }
+      Row row = panel.row(i).from(i);
+      row.addRows(-1, weights, panel.block(0, i, i, panel.width()));
+      double square = row.get(0).re();
+      if (square <= 0) {
+        return false;
+      }
+      row.set(0, Matrix.real(Math.sqrt(square)));
+      row.from(1).divide(row.get(0));
+    }
+    return true;
   }
 }

@@ -7,7 +7,6 @@ import dev.millrace.kernel.Kernels;
 import dev.millrace.kernel.array.index.ShapeRules;
 import dev.millrace.types.DType;
 import dev.millrace.types.Shape;
-import java.util.Arrays;
 import java.util.List;
 import java.util.function.Function;
 import java.util.stream.Stream;
@@ -94,7 +93,7 @@ final class FactorizationKernels {
   private static List<Matrix> lu(Matrix a) {
     var lu = new Lu(a);
     lu.requireInvertible();
-    return List.of(lu.factors, a.vector(Arrays.stream(lu.order).asDoubleStream().toArray()));
+    return List.of(lu.factors, a.vector(lu.order()));
   }
 
   /** Returns the shorter side, which is unknown (-1) if either is. */

@@ -2,7 +2,6 @@ package dev.millrace.kernel.linalg;
 
 import static dev.millrace.host.Arguments.require;
 
-import dev.millrace.host.Complex;
 import java.util.Arrays;
 import java.util.List;
 import java.util.stream.IntStream;
@@ -12,27 +11,25 @@ final class HermitianEigen {
   private final double[] diagonal;
   private final double[] beside;
 
-  /** The adjoint of the eigenvectors, so that rotations combine rows. It may have no columns. */
-  private final Matrix basis;
+  /** The eigenvectors, which have no elements if they are not wanted. */
+  private final Basis basis;
 
   /** Reads only the lower triangle. */
   HermitianEigen(Matrix lower, boolean withVectors) {
     int n = lower.height();
-    Matrix a =
-        lower.like(
-            n, n, (i, j) -> i == j ? Matrix.real(lower.get(i, i).re()) : mirror(lower, i, j));
+    Matrix a = lower.adjoint();
+    for (int i = 0; i < n; i++) {
+      a.block(0, n, 0, i).row(i).copyFrom(lower.row(i));
+      a.set(i, i, Matrix.real(lower.get(i, i).re()));
+    }
     double scale = a.maxAbs();
     require(Double.isFinite(scale), "A matrix that holds %s has no eigenvalues.", scale);
     List<Reflector> reflectors = Hessenberg.reduce(a, true);
     basis =
-        withVectors ? Reflector.product(reflectors, a.identity(n, n)).adjoint() : a.identity(n, 0);
+        new Basis(withVectors ? Reflector.product(reflectors, a.identity(n, n)) : a.zeros(0, n));
     diagonal = IntStream.range(0, n).mapToDouble(i -> a.get(i, i).re()).toArray();
     beside = reflectors.stream().mapToDouble(Reflector::beta).toArray();
     iterate(scale);
-  }
-
-  private static Complex mirror(Matrix lower, int i, int j) {
-    return i > j ? lower.get(i, j) : lower.get(j, i).conjugate();
   }
 
   private void iterate(double scale) {
@@ -81,8 +78,8 @@ final class HermitianEigen {
   /** Returns the eigenvalues in rising order, and a matrix with their vectors as columns. */
   List<Matrix> valuesAndVectors() {
     int[] order = Ordering.rising(diagonal.length, i -> diagonal[i]);
+    Matrix vectors = basis.inOrder(order);
     return List.of(
-        basis.vector(Arrays.stream(order).mapToDouble(i -> diagonal[i]).toArray()),
-        basis.pickRows(order).adjoint());
+        vectors.vector(Arrays.stream(order).mapToDouble(i -> diagonal[i]).toArray()), vectors);
   }
 }

@@ -1,8 +1,15 @@
 package dev.millrace.kernel.linalg;
 
+import dev.millrace.cpu.linalg.DoubleRows;
 import dev.millrace.host.Complex;
+import dev.millrace.threads.Workers;
+import java.util.Arrays;
+import java.util.function.IntFunction;
 
-/** A mutable real or complex matrix, as a list of rows. Operands must be of the same kind. */
+/**
+ * A mutable real or complex matrix in row-major order, or a view of a block of one. Operands must
+ * be of the same kind.
+ */
 final class Matrix {
   /** Gives the element of a row and a column. */
   @FunctionalInterface
@@ -10,18 +17,74 @@ final class Matrix {
     Complex at(int row, int column);
   }
 
-  private final Row[] rows;
+  private static final int CACHE_LINE = 8;
+
+  final double[] re;
+  final double[] im;
+  final int start;
+  final int stride;
+
+  /** The threads for the products of this matrix, and of those that are made from it. */
+  final Workers workers;
+
+  private final int rows;
   private final int columns;
   private final boolean complex;
 
   Matrix(int rows, int columns, boolean complex, Entries entries) {
-    this.rows = new Row[rows];
+    this(zeros(rows, columns, complex, Workers.CALLER_ONLY), 0, rows, columns);
+    fill(entries);
+  }
+
+  private Matrix(Matrix whole, int start, int rows, int columns) {
+    this(whole.re, whole.im, start, whole.stride, rows, columns, whole.complex, whole.workers);
+  }
+
+  private Matrix(
+      double[] re,
+      double[] im,
+      int start,
+      int stride,
+      int rows,
+      int columns,
+      boolean complex,
+      Workers workers) {
+    this.re = re;
+    this.im = im;
+    this.start = start;
+    this.stride = stride;
+    this.rows = rows;
     this.columns = columns;
     this.complex = complex;
+    this.workers = workers;
+  }
+
+  /**
+   * Returns a matrix with the arbitrary contents of the arrays that {@code storage} gives for a
+   * length.
+   */
+  static Matrix in(
+      IntFunction<double[]> storage, int rows, int columns, boolean complex, Workers workers) {
+    // Rows a large power of two apart would compete for the same sets of the cache.
+    int stride = columns % 64 == 0 && columns > 0 ? columns + CACHE_LINE : columns;
+    int size = Math.multiplyExact(rows, stride);
+    double[] im = complex ? storage.apply(size) : Row.NONE;
+    return new Matrix(storage.apply(size), im, 0, stride, rows, columns, complex, workers);
+  }
+
+  private static Matrix zeros(int rows, int columns, boolean complex, Workers workers) {
+    return in(double[]::new, rows, columns, complex, workers);
+  }
+
+  /** Returns a new matrix that is real or complex as this one is. */
+  Matrix zeros(int height, int width) {
+    return zeros(height, width, complex, workers);
+  }
+
+  void fill(Entries entries) {
     for (int i = 0; i < rows; i++) {
-      this.rows[i] = new Row(columns, complex);
       for (int j = 0; j < columns; j++) {
-        this.rows[i].set(j, entries.at(i, j));
+        set(i, j, entries.at(i, j));
       }
     }
   }
@@ -32,11 +95,17 @@ final class Matrix {
 
   /** Returns a new matrix that is real or complex as this one is. */
   Matrix like(int height, int width, Entries entries) {
-    return new Matrix(height, width, complex, entries);
+    Matrix result = zeros(height, width);
+    result.fill(entries);
+    return result;
   }
 
   Matrix identity(int height, int width) {
-    return like(height, width, (i, j) -> i == j ? Complex.ONE : Complex.ZERO);
+    Matrix result = zeros(height, width);
+    for (int i = 0; i < Math.min(height, width); i++) {
+      result.re[i * result.stride + i] = 1;
+    }
+    return result;
   }
 
   Matrix filled(double value) {
@@ -53,7 +122,7 @@ final class Matrix {
   }
 
   int height() {
-    return rows.length;
+    return rows;
   }
 
   int width() {
@@ -64,57 +133,114 @@ final class Matrix {
     return complex;
   }
 
+  /** Returns a view of the rows {@code [top, bottom)} and the columns {@code [left, right)}. */
+  Matrix block(int top, int bottom, int left, int right) {
+    return new Matrix(this, start + top * stride + left, bottom - top, right - left);
+  }
+
+  /** Returns a view of the rows {@code [top, bottom)}. */
+  Matrix rows(int top, int bottom) {
+    return block(top, bottom, 0, columns);
+  }
+
+  /** Returns a view. */
   Row row(int i) {
-    return rows[i];
+    return new Row(re, im, start + i * stride, columns, complex);
   }
 
   /** Returns a copy of a column. */
   Row column(int j) {
-    var column = new Row(rows.length, complex);
-    for (int i = 0; i < rows.length; i++) {
+    var column = new Row(rows, complex);
+    for (int i = 0; i < rows; i++) {
       column.set(i, get(i, j));
     }
     return column;
   }
 
   Complex get(int i, int j) {
-    return rows[i].get(j);
+    int at = start + i * stride + j;
+    return new Complex(re[at], complex ? im[at] : 0);
   }
 
   void set(int i, int j, Complex value) {
-    rows[i].set(j, value);
+    row(i).set(j, value);
   }
 
   void swapRows(int a, int b) {
-    Row row = rows[a];
-    rows[a] = rows[b];
-    rows[b] = row;
+    if (a != b) {
+      swap(start + a * stride, start + b * stride, 1, columns);
+    }
+  }
+
+  void swapColumns(int a, int b) {
+    if (a != b) {
+      swap(start + a, start + b, stride, rows);
+    }
+  }
+
+  private void swap(int a, int b, int step, int count) {
+    swap(re, a, b, step, count);
+    swap(im, a, b, step, complex ? count : 0);
+  }
+
+  private static void swap(double[] values, int a, int b, int step, int count) {
+    for (int i = 0, at = 0; i < count; i++, at += step) {
+      double value = values[a + at];
+      values[a + at] = values[b + at];
+      values[b + at] = value;
+    }
+  }
+
+  /** Sets the columns {@code [from, to)} of a row to zero. */
+  void clear(int row, int from, int to) {
+    int at = start + row * stride;
+    Arrays.fill(re, at + from, at + to, 0);
+    if (complex) {
+      Arrays.fill(im, at + from, at + to, 0);
+    }
   }
 
   /** Returns a copy of the rows with these indices. */
   Matrix pickRows(int[] indices) {
-    return like(indices.length, columns, (i, j) -> get(indices[i], j));
+    Matrix result = zeros(indices.length, columns);
+    for (int i = 0; i < indices.length; i++) {
+      result.row(i).copyFrom(row(indices[i]));
+    }
+    return result;
   }
 
-  /** Returns the conjugate transpose. */
+  /** Returns a copy that is conjugated and transposed. */
   Matrix adjoint() {
-    return like(columns, height(), (i, j) -> get(j, i).conjugate());
+    Matrix result = zeros(columns, rows);
+    result.copyAdjointOf(this);
+    return result;
+  }
+
+  void copyAdjointOf(Matrix other) {
+    transpose(other.re, other, re);
+    if (complex) {
+      transpose(other.im, other, im);
+      for (int i = 0; i < rows; i++) {
+        DoubleRows.divide(im, start + i * stride, columns, -1);
+      }
+    }
+  }
+
+  private void transpose(double[] from, Matrix other, double[] to) {
+    DoubleRows.transpose(from, other.start, other.stride, to, start, stride, rows, columns);
   }
 
   Matrix times(Matrix other) {
-    Matrix product = like(height(), other.columns, (_, _) -> Complex.ZERO);
-    for (int i = 0; i < rows.length; i++) {
-      for (int k = 0; k < columns; k++) {
-        product.rows[i].add(get(i, k), other.rows[k], 0);
-      }
-    }
+    Matrix product = zeros(rows, other.columns);
+    Factor.of(this).addTimes(1, Factor.of(other), product);
     return product;
   }
 
   /** Returns the largest magnitude of an element, or NaN if there is one. */
   double maxAbs() {
     double max = 0;
-    for (Row row : rows) {
+    for (int i = 0; i < rows; i++) {
+      Row row = row(i);
       for (int j = 0; j < columns; j++) {
         max = Math.max(max, row.abs(j));
       }
@@ -124,14 +250,26 @@ final class Matrix {
 
   /** Overwrites {@code rhs} with the solution, reading only one triangle of this matrix. */
   void solveTriangular(boolean lower, boolean unitDiagonal, Matrix rhs) {
-    int n = rows.length;
+    int n = rows;
+    if (n > Factor.BLOCK) {
+      int middle = Factor.half(n);
+      int first = lower ? 0 : middle;
+      int firstEnd = lower ? middle : n;
+      int second = lower ? middle : 0;
+      int secondEnd = lower ? n : middle;
+      Matrix known = rhs.rows(first, firstEnd);
+      Matrix rest = rhs.rows(second, secondEnd);
+      block(first, firstEnd, first, firstEnd).solveTriangular(lower, unitDiagonal, known);
+      Factor.of(block(second, secondEnd, first, firstEnd)).addTimes(-1, Factor.of(known), rest);
+      block(second, secondEnd, second, secondEnd).solveTriangular(lower, unitDiagonal, rest);
+      return;
+    }
     for (int step = 0; step < n; step++) {
       int i = lower ? step : n - 1 - step;
-      for (int j = lower ? 0 : i + 1; j < (lower ? i : n); j++) {
-        rhs.rows[i].add(get(i, j).negate(), rhs.rows[j], 0);
-      }
+      int from = lower ? 0 : i + 1;
+      rhs.row(i).addRows(-1, row(i).from(from), rhs.rows(from, from + step));
       if (!unitDiagonal) {
-        rhs.rows[i].divide(get(i, i));
+        rhs.row(i).divide(get(i, i));
       }
     }
   }

@@ -1,20 +1,25 @@
 package dev.millrace.kernel.linalg;
 
+import dev.millrace.cpu.linalg.DoubleRows;
 import dev.millrace.graph.ShapeContext;
 import dev.millrace.host.Complex;
 import dev.millrace.host.HostTensor;
 import dev.millrace.host.Storage;
 import dev.millrace.kernel.KernelCall;
 import dev.millrace.ops.Dimensions;
+import dev.millrace.threads.Workers;
+import dev.millrace.types.DType;
 import dev.millrace.types.Shape;
+import java.util.Arrays;
 import java.util.List;
+import java.util.function.IntFunction;
 import java.util.stream.IntStream;
 
 /**
  * Runs a function of matrices over tensors whose last two axes are matrices, and whose leading axes
- * broadcast. An instance is one input or output, widened to double precision.
+ * broadcast. An instance is one input or output.
  *
- * @param values a {@code double[]} or a {@code Complex[]}
+ * @param values a {@code float[]}, a {@code double[]} or a {@code Complex[]}
  */
 record MatrixBatch(Shape shape, Object values) {
   /** Computes the outputs' matrices from the inputs', which it may overwrite. */
@@ -40,55 +45,84 @@ record MatrixBatch(Shape shape, Object values) {
    * entry of an output, in row-major order.
    */
   static void map(KernelCall call, int inputCount, int outputCount, MatrixFunction function) {
-    List<HostTensor> tensors = IntStream.range(0, outputCount).mapToObj(call::output).toList();
-    if (tensors.stream().allMatch(tensor -> tensor.size() == 0)) {
+    HostTensor[] tensors = new HostTensor[outputCount];
+    Arrays.setAll(tensors, call::output);
+    if (Arrays.stream(tensors).allMatch(tensor -> tensor.size() == 0)) {
       return;
     }
-    List<MatrixBatch> outputs = tensors.stream().map(MatrixBatch::blank).toList();
+    List<MatrixBatch> outputs = Arrays.stream(tensors).map(MatrixBatch::blank).toList();
     List<MatrixBatch> inputs =
         IntStream.range(0, inputCount).mapToObj(i -> read(call.input(i))).toList();
     Shape batch =
         inputs.stream().map(in -> batchOf(in.shape)).reduce(Shape.scalar(), Dimensions::broadcast);
     Shape first = call.input(0).shape();
+    int count = Storage.sizeOf(batch);
+    // Only the calling thread may ask for scratch space, and it runs a batch of one.
+    IntFunction<double[]> storage =
+        count == 1 ? size -> call.scratch(DType.FLOAT64, Shape.of(size)).doubles() : double[]::new;
     call.workers()
         .forRanges(
-            Storage.sizeOf(batch),
+            count,
             200 + first.size(-1) * first.size(-2) * (20 + Math.min(first.size(-1), first.size(-2))),
             (from, to) -> {
-              for (int i = from; i < to; i++) {
-                int entry = i;
+              List<Matrix> matrices =
+                  inputs.stream().map(in -> in.newMatrix(storage, call.workers())).toList();
+              for (int entry = from; entry < to; entry++) {
                 call.cancellation().throwIfCancelled();
-                List<Matrix> results =
-                    function.apply(inputs.stream().map(in -> in.get(entry, batch)).toList());
+                for (int k = 0; k < inputCount; k++) {
+                  inputs.get(k).get(entry, batch, matrices.get(k));
+                }
+                List<Matrix> results = function.apply(matrices);
                 for (int k = 0; k < outputCount; k++) {
                   outputs.get(k).set(entry, results.get(k));
                 }
               }
             });
     for (int k = 0; k < outputCount; k++) {
-      tensors.get(k).store(outputs.get(k).values);
+      if (!isDirect(tensors[k])) {
+        tensors[k].store(outputs.get(k).values);
+      }
     }
   }
 
+  /** Tells whether matrices are copied to and from the tensor's own array. */
+  private static boolean isDirect(HostTensor tensor) {
+    return tensor.dtype() == DType.FLOAT32 || tensor.dtype() == DType.FLOAT64;
+  }
+
   private static MatrixBatch read(HostTensor tensor) {
-    return new MatrixBatch(
-        tensor.shape(), tensor.dtype().isComplex() ? tensor.toComplexes() : tensor.toDoubles());
+    return isDirect(tensor)
+        ? new MatrixBatch(tensor.shape(), tensor.array())
+        : new MatrixBatch(
+            tensor.shape(), tensor.dtype().isComplex() ? tensor.toComplexes() : tensor.toDoubles());
   }
 
   private static MatrixBatch blank(HostTensor tensor) {
     int size = tensor.size();
-    return new MatrixBatch(
-        tensor.shape(), tensor.dtype().isComplex() ? new Complex[size] : new double[size]);
+    return isDirect(tensor)
+        ? read(tensor)
+        : new MatrixBatch(
+            tensor.shape(), tensor.dtype().isComplex() ? new Complex[size] : new double[size]);
   }
 
-  private Matrix get(int entry, Shape batch) {
-    int height = shape.dim(-2);
-    int width = shape.dim(-1);
-    int start = ownEntry(entry, batch) * height * width;
-    if (values instanceof double[] reals) {
-      return new Matrix(height, width, false, (i, j) -> Matrix.real(reals[start + i * width + j]));
+  private Matrix newMatrix(IntFunction<double[]> storage, Workers workers) {
+    return Matrix.in(storage, shape.dim(-2), shape.dim(-1), values instanceof Complex[], workers);
+  }
+
+  private void get(int entry, Shape batch, Matrix to) {
+    int width = to.width();
+    int at = ownEntry(entry, batch) * to.height() * width;
+    for (int i = 0, row = to.start; i < to.height(); i++, at += width, row += to.stride) {
+      if (values instanceof float[] floats) {
+        DoubleRows.widen(floats, at, to.re, row, width);
+      } else if (values instanceof double[] doubles) {
+        System.arraycopy(doubles, at, to.re, row, width);
+      } else {
+        for (int j = 0; j < width; j++) {
+          to.set(i, j, ((Complex[]) values)[at + j]);
+        }
+      }
     }
-    return new Matrix(height, width, true, (i, j) -> ((Complex[]) values)[start + i * width + j]);
   }
 
   /** Returns which of these matrices is broadcast to an entry of the whole batch. */
@@ -103,14 +137,17 @@ record MatrixBatch(Shape shape, Object values) {
     return own;
   }
 
-  private void set(int entry, Matrix matrix) {
-    int at = entry * matrix.height() * matrix.width();
-    for (int i = 0; i < matrix.height(); i++) {
-      for (int j = 0; j < matrix.width(); j++) {
-        if (values instanceof double[] reals) {
-          reals[at++] = matrix.get(i, j).re();
-        } else {
-          ((Complex[]) values)[at++] = matrix.get(i, j);
+  private void set(int entry, Matrix from) {
+    int width = from.width();
+    int at = entry * from.height() * width;
+    for (int i = 0, row = from.start; i < from.height(); i++, at += width, row += from.stride) {
+      if (values instanceof float[] floats) {
+        DoubleRows.narrow(from.re, row, floats, at, width);
+      } else if (values instanceof double[] doubles) {
+        System.arraycopy(from.re, row, doubles, at, width);
+      } else {
+        for (int j = 0; j < width; j++) {
+          ((Complex[]) values)[at + j] = from.get(i, j);
         }
       }
     }

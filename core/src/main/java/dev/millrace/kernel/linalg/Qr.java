@@ -1,6 +1,5 @@
 package dev.millrace.kernel.linalg;
 
-import dev.millrace.host.Complex;
 import java.util.ArrayList;
 import java.util.List;
 
@@ -9,15 +8,24 @@ record Qr(Matrix q, Matrix r) {
   /** Overwrites {@code a}. If {@code full}, Q is square. */
   static Qr of(Matrix a, boolean full) {
     List<Reflector> reflectors = new ArrayList<>();
-    for (int k = 0; k < Math.min(a.height(), a.width()); k++) {
-      Reflector h = Reflector.of(a.column(k), k);
-      h.applyLeft(a, k + 1);
-      a.set(k, k, Matrix.real(h.beta()));
-      reflectors.add(h);
+    int count = Math.min(a.height(), a.width());
+    for (int first = 0; first < count; first += Reflector.GROUP) {
+      int end = Math.min(first + Reflector.GROUP, count);
+      Matrix columns = a.block(0, a.height(), first, end);
+      Matrix panel = columns.adjoint(); // In which the columns are contiguous.
+      for (int k = first; k < end; k++) {
+        Reflector h = Reflector.of(panel.row(k - first).conjugate(), k);
+        h.applyRight(panel, k - first + 1);
+        panel.set(k - first, k, Matrix.real(h.beta()));
+        reflectors.add(h);
+      }
+      columns.rows(first, end).copyAdjointOf(panel.block(0, end - first, first, end));
+      Reflector.applyLeft(reflectors.subList(first, end), a, end);
     }
-    int inner = full ? a.height() : reflectors.size();
-    return new Qr(
-        Reflector.product(reflectors, a.identity(a.height(), inner)),
-        a.like(inner, a.width(), (i, j) -> i <= j ? a.get(i, j) : Complex.ZERO));
+    int inner = full ? a.height() : count;
+    for (int i = 0; i < inner; i++) {
+      a.clear(i, 0, Math.min(i, a.width()));
+    }
+    return new Qr(Reflector.product(reflectors, a.identity(a.height(), inner)), a.rows(0, inner));
   }
 }

@@ -8,8 +8,9 @@ record Rotation(double cos, double sin, double length) {
   private static final int MAX_SWEEPS_PER_VALUE = 60;
 
   static Rotation of(double x, double y) {
-    double length = Math.hypot(x, y);
-    return length == 0 ? new Rotation(1, 0, 0) : new Rotation(x / length, y / length, length);
+    double squares = x * x + y * y;
+    double length = Row.isSafe(squares) ? Math.sqrt(squares) : Math.hypot(x, y);
+    return new Rotation(length == 0 ? 1 : x / length, length == 0 ? 0 : y / length, length);
   }
 
   /** Returns the eigenvalue of the symmetric matrix [[a, b], [b, c]] that is nearer to c. */
@@ -24,7 +25,7 @@ record Rotation(double cos, double sin, double length) {
     }
   }
 
-  void apply(Matrix matrix, int first, int second) {
-    matrix.row(first).rotate(matrix.row(second), cos, sin);
+  void apply(Basis basis, int first, int second) {
+    basis.rotate(first, second, cos, sin);
   }
 }

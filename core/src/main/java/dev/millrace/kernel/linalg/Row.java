@@ -1,56 +1,93 @@
 package dev.millrace.kernel.linalg;
 
+import dev.millrace.cpu.linalg.DoubleRows;
 import dev.millrace.host.Complex;
 
 /**
- * A real or complex vector in double precision. The inner loops of this package are all here, so
- * each algorithm is written once for both kinds, and always runs along contiguous memory.
+ * A real or complex vector in double precision, which may be a view of a {@link Matrix}. These two
+ * classes hide which kind it is, so that each algorithm is written once for both.
  */
 final class Row {
-  private static final double[] NONE = {};
+  /** The imaginary parts of what is real. */
+  static final double[] NONE = {};
 
-  private final double[] re;
-  private final double[] im;
+  final double[] re;
+  final double[] im;
+  final int start;
+  private final int length;
   private final boolean complex;
 
   Row(int length, boolean complex) {
-    this.re = new double[length];
-    this.im = complex ? new double[length] : NONE;
+    this(new double[length], complex ? new double[length] : NONE, 0, length, complex);
+  }
+
+  Row(double[] re, double[] im, int start, int length, boolean complex) {
+    this.re = re;
+    this.im = im;
+    this.start = start;
+    this.length = length;
     this.complex = complex;
   }
 
+  /** Tells whether a sum of squares has lost nothing to overflow or underflow. */
+  static boolean isSafe(double squares) {
+    return squares > 0x1p-900 && squares < 0x1p900;
+  }
+
   int length() {
-    return re.length;
+    return length;
   }
 
   boolean isComplex() {
     return complex;
   }
 
+  /** Returns a view of the elements from {@code from} on. */
+  Row from(int from) {
+    return new Row(re, im, start + from, length - from, complex);
+  }
+
   Complex get(int i) {
-    return new Complex(re[i], complex ? im[i] : 0);
+    return new Complex(re[start + i], complex ? im[start + i] : 0);
   }
 
   /** A real row drops the imaginary part. */
   void set(int i, Complex value) {
-    re[i] = value.re();
+    re[start + i] = value.re();
     if (complex) {
-      im[i] = value.im();
+      im[start + i] = value.im();
     }
   }
 
   double abs(int i) {
-    return complex ? Math.hypot(re[i], im[i]) : Math.abs(re[i]);
+    return complex ? Math.hypot(re[start + i], im[start + i]) : Math.abs(re[start + i]);
+  }
+
+  /** Returns where the first of the largest magnitudes is, from {@code from} on. */
+  int largest(int from) {
+    int best = from;
+    double most = abs(from);
+    for (int i = from + 1; i < length; i++) {
+      if (abs(i) > most) {
+        most = abs(i);
+        best = i;
+      }
+    }
+    return best;
   }
 
   /** Returns the Euclidean norm of the elements from {@code from} on, without overflowing. */
   double norm(int from) {
+    double squares = dot(this, from, length).re();
+    if (isSafe(squares)) {
+      return Math.sqrt(squares);
+    }
     double largest = 0;
-    for (int i = from; i < re.length; i++) {
+    for (int i = from; i < length; i++) {
       largest = Math.max(largest, abs(i));
     }
     double sum = 0;
-    for (int i = from; i < re.length && largest > 0; i++) {
+    for (int i = from; i < length && largest > 0; i++) {
       double scaled = abs(i) / largest;
       sum += scaled * scaled;
     }
@@ -59,74 +96,75 @@ final class Row {
 
   /** Returns the sum of {@code this[i] * conjugate(other[i])} over {@code [from, to)}. */
   Complex dot(Row other, int from, int to) {
-    double real = dot(re, other.re, from, to);
-    return complex
-        ? new Complex(
-            real + dot(im, other.im, from, to),
-            dot(im, other.re, from, to) - dot(re, other.im, from, to))
-        : new Complex(real, 0);
-  }
-
-  /** Keeps four sums, since a single one would wait for each addition in turn. */
-  private static double dot(double[] a, double[] b, int from, int to) {
-    double s0 = 0;
-    double s1 = 0;
-    double s2 = 0;
-    double s3 = 0;
-    int i = from;
-    for (; i < to - 3; i += 4) {
-      s0 += a[i] * b[i];
-      s1 += a[i + 1] * b[i + 1];
-      s2 += a[i + 2] * b[i + 2];
-      s3 += a[i + 3] * b[i + 3];
+    int x = start + from;
+    int y = other.start + from;
+    int count = to - from;
+    double real = DoubleRows.dot(re, x, other.re, y, count);
+    double imaginary = 0;
+    if (complex) {
+      real += DoubleRows.dot(im, x, other.im, y, count);
+      imaginary =
+          DoubleRows.dot(im, x, other.re, y, count) - DoubleRows.dot(re, x, other.im, y, count);
     }
-    for (; i < to; i++) {
-      s0 += a[i] * b[i];
-    }
-    return s0 + s1 + s2 + s3;
+    return new Complex(real, imaginary);
   }
 
   /** Adds a multiple of another row to the elements from {@code from} on. */
   void add(Complex factor, Row other, int from) {
-    add(re, factor.re(), other.re, from);
+    int y = start + from;
+    int x = other.start + from;
+    int count = length - from;
+    DoubleRows.add(re, y, factor.re(), other.re, x, count);
     if (complex) {
-      add(re, -factor.im(), other.im, from);
-      add(im, factor.re(), other.im, from);
-      add(im, factor.im(), other.re, from);
+      DoubleRows.add(re, y, -factor.im(), other.im, x, count);
+      DoubleRows.add(im, y, factor.re(), other.im, x, count);
+      DoubleRows.add(im, y, factor.im(), other.re, x, count);
     }
   }
 
-  private static void add(double[] sum, double factor, double[] term, int from) {
-    for (int i = from; i < sum.length; i++) {
-      sum[i] += factor * term[i];
+  /** Adds {@code sign} times the rows of a matrix, each multiplied by its weight. */
+  void addRows(double sign, Row weights, Matrix rows) {
+    addRows(re, sign, weights.re, weights.start, rows.re, rows);
+    if (complex) {
+      addRows(re, -sign, weights.im, weights.start, rows.im, rows);
+      addRows(im, sign, weights.re, weights.start, rows.im, rows);
+      addRows(im, sign, weights.im, weights.start, rows.re, rows);
     }
+  }
+
+  private void addRows(double[] sum, double sign, double[] w, int at, double[] part, Matrix rows) {
+    DoubleRows.addRows(
+        sum, start, length, sign, w, at, part, rows.start, rows.stride, rows.height());
   }
 
   void divide(Complex divisor) {
-    for (int i = 0; i < re.length; i++) {
-      set(i, get(i).divide(divisor));
+    if (divisor.im() != 0) {
+      for (int i = 0; i < length; i++) {
+        set(i, get(i).divide(divisor));
+      }
+      return;
+    }
+    DoubleRows.divide(re, start, length, divisor.re());
+    if (complex) {
+      DoubleRows.divide(im, start, length, divisor.re());
     }
   }
 
-  /** Replaces this row by {@code cos * this + sin * other}, and the other by its complement. */
-  void rotate(Row other, double cos, double sin) {
-    rotate(re, other.re, cos, sin);
-    rotate(im, other.im, cos, sin);
-  }
-
-  private static void rotate(double[] a, double[] b, double cos, double sin) {
-    for (int i = 0; i < a.length; i++) {
-      double x = a[i];
-      double y = b[i];
-      a[i] = cos * x + sin * y;
-      b[i] = cos * y - sin * x;
+  void copyFrom(Row other) {
+    System.arraycopy(other.re, other.start, re, start, length);
+    if (complex) {
+      System.arraycopy(other.im, other.start, im, start, length);
     }
   }
 
+  /** Returns the conjugate, which for a real row is the row itself. */
   Row conjugate() {
-    var result = new Row(re.length, complex);
-    System.arraycopy(re, 0, result.re, 0, re.length);
-    add(result.im, -1, im, 0);
+    if (!complex) {
+      return this;
+    }
+    var result = new Row(length, true);
+    System.arraycopy(re, start, result.re, 0, length);
+    DoubleRows.add(result.im, 0, -1, im, start, length);
     return result;
   }
 }

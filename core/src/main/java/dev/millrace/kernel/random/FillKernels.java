@@ -124,6 +124,16 @@ final class FillKernels {
   }
 
   private static void normal(KernelCall call, Philox stream, HostTensor out) {
+    if (out.dtype() == DType.FLOAT32) {
+      call.workers()
+          .forRanges(
+              Math.ceilDiv(out.size(), 4),
+              40,
+              (from, to) ->
+                  FloatNormals.fill(
+                      stream, out.floats(), 4 * from, (int) Math.min(4L * to, out.size())));
+      return;
+    }
     double[] values = new double[out.size()];
     split(
         call,

@@ -4,7 +4,8 @@ import dev.millrace.graph.ShapeRule;
 import dev.millrace.host.HostTensor;
 import dev.millrace.kernel.KernelCall;
 import dev.millrace.kernel.Kernels;
-import java.util.stream.IntStream;
+import dev.millrace.types.DType;
+import dev.millrace.types.Shape;
 
 /** Permutes a tensor along its first axis, by the Fisher-Yates method. */
 final class Shuffle {
@@ -25,12 +26,33 @@ final class Shuffle {
     int rows = input.dim(0);
     int width = input.size() / rows;
     var words = new Words(streams.reserve(call, Math.ceilDiv(rows - 1, 4)));
-    int[] remaining = IntStream.range(0, rows).toArray();
-    HostTensor out = call.output(0);
+    int[] order = call.scratch(DType.INT32, Shape.of(rows)).ints();
+    for (int i = 0; i < rows; i++) {
+      order[i] = i;
+    }
     for (int i = 0; i < rows; i++) {
       int pick = i + Integer.remainderUnsigned(words.nextInt(), rows - i);
-      System.arraycopy(input.array(), remaining[pick] * width, out.array(), i * width, width);
-      remaining[pick] = remaining[i];
+      int row = order[pick];
+      order[pick] = order[i];
+      order[i] = row;
+    }
+    Object in = input.array();
+    Object out = call.output(0).array();
+    call.workers().forRanges(rows, 4L + width, (from, to) -> pick(in, order, width, out, from, to));
+  }
+
+  /** Single numbers are assigned, which is several times as fast as copying them. */
+  private static void pick(Object in, int[] order, int width, Object out, int from, int to) {
+    for (int i = from; i < to; i++) {
+      if (width == 1 && in instanceof int[] ints) {
+        ((int[]) out)[i] = ints[order[i]];
+      } else if (width == 1 && in instanceof long[] longs) {
+        ((long[]) out)[i] = longs[order[i]];
+      } else if (width == 1 && in instanceof float[] floats) {
+        ((float[]) out)[i] = floats[order[i]];
+      } else {
+        System.arraycopy(in, order[i] * width, out, i * width, width);
+      }
     }
   }
 }

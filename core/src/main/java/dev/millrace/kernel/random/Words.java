@@ -6,12 +6,20 @@ import dev.millrace.types.DType;
 /** Reads a Philox stream one word at a time, and turns words into numbers as TensorFlow does. */
 final class Words {
   /** Keeps the logarithm in the Box-Muller transform finite. */
-  private static final double SMALLEST_UNIFORM = 1e-7;
+  static final double SMALLEST_UNIFORM = 1e-7;
+
+  /** A reader that has used this many blocks since it last moved makes this many at a time. */
+  private static final int RUN = 64;
+
+  private static final int[] NONE = {};
 
   private final Philox stream;
   private final int[] block = new int[4];
+  private int[] run = NONE;
+  private int[] words = NONE;
+  private long firstBlock;
   private long nextBlock;
-  private int used = 4;
+  private int used;
 
   Words(Philox stream) {
     this.stream = stream;
@@ -19,16 +27,29 @@ final class Words {
 
   /** Moves to the start of a block, counted from where this reader began. */
   void seek(long blockIndex) {
+    firstBlock = blockIndex;
     nextBlock = blockIndex;
-    used = 4;
+    used = words.length;
   }
 
   int nextInt() {
-    if (used == 4) {
-      stream.block(nextBlock++, block);
-      used = 0;
+    if (used == words.length) {
+      refill();
     }
-    return block[used++];
+    return words[used++];
+  }
+
+  private void refill() {
+    if (nextBlock - firstBlock < RUN) {
+      words = block;
+      stream.block(nextBlock, block);
+    } else {
+      run = run.length == 0 ? new int[4 * RUN] : run;
+      words = run;
+      stream.skip(nextBlock).fillWords(run);
+    }
+    nextBlock += words.length / 4;
+    used = 0;
   }
 
   long nextUnsigned() {

@@ -66,30 +66,33 @@ final class AudioSpectrogram implements Kernel {
     int bins = out.dim(2);
     double[] weights = window.get(windowSize);
     RealFourier plan = fourier.get(Storage.sizeOf(Shape.of(2, bins - 1)));
-int rows = channels * slices;
-plan.forGroups(call.workers(), rows, (frame, first) -> {
-Sequences samples = frame.samples;
-int used = Math.min(samples.lanes, rows - first);
-Arrays.fill(samples.re, 0);
-Arrays.fill(samples.im, 0);
-for (int lane = 0, row = first; lane < used; lane++, row++) {
-int start = row % slices * stride * channels + row / slices;
-for (int i = 0; i < weights.length; i++) {
-double[] part = i % 2 == 0 ? samples.re : samples.im;
-part[i / 2 * samples.lanes + lane] = audio[start + i * channels] * weights[i];
-}
-}
-Sequences spectrum = frame.forward();
-for (int lane = 0; lane < used; lane++) {
-writeMagnitudes(spectrum, lane, out.floats(), (first + lane) * bins);
-}
-});
-}
+    int rows = channels * slices;
+    plan.forGroups(
+        call.workers(),
+        rows,
+        (frame, first) -> {
+          Sequences samples = frame.samples;
+          int used = Math.min(samples.lanes, rows - first);
+          Arrays.fill(samples.re, 0);
+          Arrays.fill(samples.im, 0);
+          for (int lane = 0, row = first; lane < used; lane++, row++) {
+            int start = row % slices * stride * channels + row / slices;
+            for (int i = 0; i < weights.length; i++) {
+              double[] part = i % 2 == 0 ? samples.re : samples.im;
+              part[i / 2 * samples.lanes + lane] = audio[start + i * channels] * weights[i];
+            }
+          }
+          Sequences spectrum = frame.forward();
+          for (int lane = 0; lane < used; lane++) {
+            writeMagnitudes(spectrum, lane, out.floats(), (first + lane) * bins);
+          }
+        });
+  }
 
-private void writeMagnitudes(Sequences x, int lane, float[] out, int start) {
-for (int at = lane, to = start; at < x.re.length; at += x.lanes, to++) {
-float power = (float) (x.re[at] * x.re[at] + x.im[at] * x.im[at]);
-out[to] = squared ? power : (float) Math.sqrt(power);
-}
-}
+  private void writeMagnitudes(Sequences x, int lane, float[] out, int start) {
+    for (int at = lane, to = start; at < x.re.length; at += x.lanes, to++) {
+      float power = (float) (x.re[at] * x.re[at] + x.im[at] * x.im[at]);
+      out[to] = squared ? power : (float) Math.sqrt(power);
+    }
+  }
 }

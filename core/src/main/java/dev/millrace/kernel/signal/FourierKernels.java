@@ -83,12 +83,15 @@ final class FourierKernels {
     int length = call.input(1).ints()[axes - 1];
     HostTensor in = crop(call, out.shape().with(-1, length));
     RealFourier plan = realPlan.get(length);
-var samples = new Lines(in, length, 1);
-var bins = new Lines(out, plan.bins(), 1);
-plan.forGroups(call.workers(), samples.count(), (frame, first) -> {
-samples.read(first, frame.samples);
-bins.write(first, frame.forward(), 1);
-});
+    var samples = new Lines(in, length, 1);
+    var bins = new Lines(out, plan.bins(), 1);
+    plan.forGroups(
+        call.workers(),
+        samples.count(),
+        (frame, first) -> {
+          samples.read(first, frame.samples);
+          bins.write(first, frame.forward(), 1);
+        });
     transformAxes(out, out, -2, false, call.workers());
   }
 
@@ -102,13 +105,16 @@ bins.write(first, frame.forward(), 1);
     HostTensor in = crop(call, out.shape().with(-1, plan.bins()));
     HostTensor spectrum = axes == 1 ? in : call.scratch(in.dtype(), in.shape());
     transformAxes(in, spectrum, -2, true, call.workers());
-var bins = new Lines(spectrum, plan.bins(), 1);
-var samples = new Lines(out, length, 1);
-plan.forGroups(call.workers(), samples.count(), (frame, first) -> {
-bins.read(first, frame.spectrum);
-samples.write(first, frame.inverse(), 1.0 / length);
-});
-}
+    var bins = new Lines(spectrum, plan.bins(), 1);
+    var samples = new Lines(out, length, 1);
+    plan.forGroups(
+        call.workers(),
+        samples.count(),
+        (frame, first) -> {
+          bins.read(first, frame.spectrum);
+          samples.write(first, frame.inverse(), 1.0 / length);
+        });
+  }
 
   private static boolean answeredEmpty(KernelCall call) {
     boolean empty = call.input(0).size() == 0 || call.outputShape(0).elementCount() == 0;
@@ -144,11 +150,14 @@ samples.write(first, frame.inverse(), 1.0 / length);
     int length = out.dim(axis);
     int stride = Dimensions.product(out.shape(), out.rank() + axis + 1, out.rank());
     Fourier plan = plans.get(axes + axis).get(length);
-var from = new Lines(in, length, stride);
-var to = new Lines(out, length, stride);
-plan.forGroups(workers, to.count(), (frame, first) -> {
-from.read(first, frame.input);
-to.write(first, inverse ? frame.inverse() : frame.forward(), inverse ? 1.0 / length : 1);
-});
-}
+    var from = new Lines(in, length, stride);
+    var to = new Lines(out, length, stride);
+    plan.forGroups(
+        workers,
+        to.count(),
+        (frame, first) -> {
+          from.read(first, frame.input);
+          to.write(first, inverse ? frame.inverse() : frame.forward(), inverse ? 1.0 / length : 1);
+        });
+  }
 }

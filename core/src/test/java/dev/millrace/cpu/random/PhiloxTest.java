@@ -22,7 +22,7 @@ class PhiloxTest {
     for (long low : new long[] {0, 0xfffffff0L, -20}) {
       var stream = new Philox(0x8123456789abcdefL, low, 0x90000000ffffffffL);
       float[] out = new float[1010];
-      int done = VectorSupport.enabled() ? VectorPhilox.fillUniform(stream, out, 8, 500) : 8;
+      int done = VectorSupport.enabled() ? VectorPhilox.fill(stream, out, 8, 500) : 8;
       stream.fillUniform(out, done, 1003);
       for (int i = 0; i < out.length; i++) {
         stream.skip(i / 4).block(0, words);

@@ -88,8 +88,8 @@ class DecompositionsTest {
   void solversAndRootsUndoProducts() {
     for (Matrix a : List.of(samples(20, 20).get(0), samples(20, 20).get(8))) {
       Matrix gram = a.times(a.adjoint());
-      assertSame(new Lu(a.like(20, 20, a::get)).solve(gram), a.adjoint());
-      Matrix lower = Objects.requireNonNull(Cholesky.factor(gram));
+      assertSame(new Lu(a.like(20, 20, a::get)).solve(gram.like(20, 20, gram::get)), a.adjoint());
+      Matrix lower = Objects.requireNonNull(Cholesky.factor(gram.like(20, 20, gram::get)));
       assertSame(lower.times(lower.adjoint()), gram);
       Matrix root = new Schur(gram).squareRoot();
       assertSame(root.times(root), new Matrix(20, 20, true, gram::get));
