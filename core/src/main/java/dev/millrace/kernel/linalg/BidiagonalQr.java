@@ -25,14 +25,20 @@ final class BidiagonalQr {
     above = new double[n];
     List<Reflector> ofColumns = new ArrayList<>();
     List<Reflector> ofRows = new ArrayList<>();
+    var pending = new PendingUpdates(a);
     for (int k = 0; k < n; k++) {
-      ofColumns.add(Reflector.of(a.column(k), k));
-      ofColumns.getLast().applyLeft(a, k + 1);
-      diagonal[k] = ofColumns.getLast().beta() / scale;
+      Reflector h = Reflector.of(pending.column(k, k), k);
+      ofColumns.add(h);
+      diagonal[k] = h.beta() / scale;
       if (k + 1 < n) {
-        ofRows.add(Reflector.of(a.row(k).conjugate(), k + 1));
-        ofRows.getLast().applyRight(a, k + 1);
-        above[k] = ofRows.getLast().beta() / scale;
+        Row u = h.v().conjugate();
+        pending.subtract(u, pending.timesFromLeft(u, k, k + 1).times(h.tau()));
+        Reflector g = Reflector.of(pending.updatedRow(k, k + 1).conjugate(), k + 1);
+        ofRows.add(g);
+        above[k] = g.beta() / scale;
+        Row v = g.v().conjugate();
+        pending.subtract(pending.timesAdjoint(v, k + 1, k + 1).times(g.tau()), v);
+        pending.applyIfFull(k + 1);
       }
     }
     if (vectors == Svd.Vectors.NONE) {

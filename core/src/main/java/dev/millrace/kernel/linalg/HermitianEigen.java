@@ -24,7 +24,7 @@ final class HermitianEigen {
     }
     double scale = a.maxAbs();
     require(Double.isFinite(scale), "A matrix that holds %s has no eigenvalues.", scale);
-    List<Reflector> reflectors = Hessenberg.reduce(a, true);
+    List<Reflector> reflectors = Hessenberg.reduceHermitian(a);
     basis =
         new Basis(withVectors ? Reflector.product(reflectors, a.identity(n, n)) : a.zeros(0, n));
     diagonal = IntStream.range(0, n).mapToDouble(i -> a.get(i, i).re()).toArray();

@@ -7,6 +7,8 @@ import java.util.stream.IntStream;
 
 /** Gaussian elimination with partial pivoting. */
 final class Lu {
+  private static final int BAND = 64;
+
   /** U, with L below its diagonal; L's own diagonal is all ones. */
   final Matrix factors;
 
@@ -92,6 +94,26 @@ final class Lu {
     factors.solveTriangular(true, true, rhs);
     factors.solveTriangular(false, false, rhs);
     return rhs;
+  }
+
+  /**
+   * The inverse of L is a triangle too, so each band of its columns is solved from its diagonal
+   * down.
+   */
+  Matrix inverse() {
+    requireInvertible();
+    int n = pivots.length;
+    Matrix inverse = factors.identity(n, n);
+    for (int k = 0; k < n; k += BAND) {
+      factors
+          .block(k, n, k, n)
+          .solveTriangular(true, true, inverse.block(k, n, k, Math.min(k + BAND, n)));
+    }
+    factors.solveTriangular(false, false, inverse);
+    for (int k = n - 1; k >= 0; k--) {
+      inverse.swapColumns(k, pivots[k]);
+    }
+    return inverse;
   }
 
   /** Returns the determinant divided by its magnitude, or zero. */

@@ -242,7 +242,10 @@ final class Matrix {
     for (int i = 0; i < rows; i++) {
       Row row = row(i);
       for (int j = 0; j < columns; j++) {
-        max = Math.max(max, row.abs(j));
+        double size = row.abs(j);
+        if (size > max || Double.isNaN(size)) {
+          max = size;
+        }
       }
     }
     return max;

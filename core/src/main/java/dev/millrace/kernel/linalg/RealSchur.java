@@ -25,7 +25,7 @@ final class RealSchur {
     size = a.height();
     scale = a.maxAbs() == 0 ? 1 : a.maxAbs();
     Matrix reduced = a.like(size, size, (i, j) -> Matrix.real(a.get(i, j).re() / scale));
-    q = elements(Reflector.product(Hessenberg.reduce(reduced, false), a.identity(size, size)));
+    q = elements(Reflector.product(Hessenberg.reduce(reduced), a.identity(size, size)));
     t = elements(reduced);
     for (int last = size - 1, tries = 0, sweeps = 0; last > 0 && Double.isFinite(scale); ) {
       int first = last;

@@ -150,6 +150,13 @@ final class Row {
     }
   }
 
+  /** Returns a multiple of this row. */
+  Row times(Complex factor) {
+    var product = new Row(length, complex);
+    product.add(factor, this, 0);
+    return product;
+  }
+
   void copyFrom(Row other) {
     System.arraycopy(other.re, other.start, re, start, length);
     if (complex) {

@@ -18,7 +18,7 @@ final class Schur {
     wasComplex = a.isComplex();
     scale = a.maxAbs();
     triangle = new Matrix(size, size, true, a::get);
-    List<Reflector> reflectors = Hessenberg.reduce(triangle, false);
+    List<Reflector> reflectors = Hessenberg.reduce(triangle);
     basis = Reflector.product(reflectors, triangle.identity(size, size)).adjoint();
     for (int last = size - 1, sweeps = 0; last > 0 && Double.isFinite(scale); ) {
       int first = last;

@@ -21,7 +21,7 @@ final class SolverKernels {
     kernels.add(
         "MatrixInverse",
         shapes -> shapes.setOutput(0, MatrixBatch.squares(shapes, 0)),
-        setup -> solver(setup, 1, (a, _) -> new Lu(a).solve(a.identity(a.height(), a.height()))));
+        setup -> solver(setup, 1, (a, _) -> new Lu(a).inverse()));
     kernels.add(
         "MatrixSolve",
         shapes -> solutionShape(shapes, MatrixBatch.squares(shapes, 0), Shape::merge),

@@ -48,7 +48,7 @@ class DecompositionsTest {
 
   @Test
   void qrAndSvdRebuildTheirInput() {
-    for (int[] size : new int[][] {{1, 1}, {2, 2}, {9, 4}, {4, 9}, {25, 25}}) {
+    for (int[] size : new int[][] {{1, 1}, {2, 2}, {9, 4}, {4, 9}, {25, 25}, {83, 64}, {50, 71}}) {
       for (Matrix a : samples(size[0], size[1])) {
         for (boolean full : new boolean[] {false, true}) {
           Qr qr = Qr.of(a.like(size[0], size[1], a::get), full);
@@ -67,7 +67,7 @@ class DecompositionsTest {
 
   @Test
   void eigenvectorsAreScaledByTheirValues() {
-    for (int n : new int[] {1, 2, 5, 24}) {
+    for (int n : new int[] {1, 2, 5, 24, 67}) {
       for (Matrix a : samples(n, n)) {
         Matrix hermitian = a.like(n, n, (i, j) -> a.get(i, j).add(a.get(j, i).conjugate()));
         List<Matrix> eigen = new HermitianEigen(hermitian, true).valuesAndVectors();
@@ -81,6 +81,54 @@ class DecompositionsTest {
         Matrix gap = scaled.like(n, n, (i, j) -> scaled.get(i, j).subtract(mapped.get(i, j)));
         assertThat(gap.maxAbs()).isBetween(0.0, 1e-11 * a.maxAbs());
       }
+    }
+  }
+
+  private static Matrix naiveProduct(Matrix a, Matrix b) {
+    return a.like(
+        a.height(),
+        b.width(),
+        (i, j) -> {
+          Complex sum = Complex.ZERO;
+          for (int k = 0; k < a.width(); k++) {
+            sum = sum.add(a.get(i, k).multiply(b.get(k, j)));
+          }
+          return sum;
+        });
+  }
+
+  private static Matrix copy(Matrix a) {
+    return a.like(a.height(), a.width(), a::get);
+  }
+
+  @Test
+  void blockedSolversUndoNaiveProductsOfRandomSizes() {
+    var random = new SplittableRandom(5);
+    Matrix.Entries noise = (_, _) -> new Complex(random.nextGaussian(), random.nextGaussian());
+    for (int trial = 0; trial < 24; trial++) {
+      int n = trial < 2 ? 128 : 1 + random.nextInt(130);
+      var a = new Matrix(n, n, trial % 2 == 0, noise);
+      Matrix x = a.like(n, 1 + random.nextInt(70), noise);
+      Matrix b = naiveProduct(a, x);
+      assertSame(a.times(x), b);
+      assertSame(naiveProduct(a, new Lu(copy(a)).solve(copy(b))), b);
+      assertSame(naiveProduct(a, new Lu(copy(a)).inverse()), a.identity(n, n));
+
+      Matrix heavy = a.like(n, n, (i, j) -> a.get(i, j).add(Matrix.real(i == j ? n + 9 : 0)));
+      for (boolean lower : new boolean[] {false, true}) {
+        Matrix triangle =
+            a.like(n, n, (i, j) -> (lower ? j <= i : j >= i) ? heavy.get(i, j) : Complex.ZERO);
+        Matrix solution = naiveProduct(triangle, x);
+        heavy.solveTriangular(lower, false, solution);
+        assertSame(solution, x);
+      }
+
+      Matrix gram = naiveProduct(heavy, heavy.adjoint());
+      Matrix half = a.like(n, n, (i, j) -> j <= i ? gram.get(i, j) : Matrix.real(Double.NaN));
+      Matrix factor = Objects.requireNonNull(Cholesky.factor(half));
+      assertSame(naiveProduct(factor, factor.adjoint()), gram);
+      gram.set(n - 1, n - 1, Complex.ZERO);
+      assertThat(Cholesky.factor(gram)).isNull();
     }
   }
 
