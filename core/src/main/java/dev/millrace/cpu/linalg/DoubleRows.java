@@ -10,12 +10,13 @@ import java.util.function.Supplier;
  */
 public final class DoubleRows {
   /** A multiple of every vector's length. Shorter rows take an element at a time. */
-  static final int GROUP = 8;
+  public static final int GROUP = 8;
 
   private static final Calls ADD = new Calls(() -> VectorRows::tryAdd);
   private static final Calls ADD_ROWS = new Calls(() -> VectorRows::tryAddRows);
   private static final Calls DOT = new Calls(() -> VectorRows::tryDot);
   private static final Calls DIVIDE = new Calls(() -> VectorRows::tryDivide);
+  private static final Calls ROTATE = new Calls(() -> VectorRows::tryRotate);
   private static final Calls WIDEN = new Calls(() -> VectorRows::tryWiden);
   private static final Calls NARROW = new Calls(() -> VectorRows::tryNarrow);
 
@@ -112,6 +113,31 @@ public final class DoubleRows {
     }
     for (int i = at; i < at + count; i++) {
       y[i] /= divisor;
+    }
+  }
+
+  /**
+   * Rotates rows {@code k} and {@code k + 1} by angle {@code k}, for each {@code k} in {@code
+   * [first, last)} in turn. The rows must be whole groups long.
+   */
+  public static void rotate(double[][] rows, int first, int last, double[] cos, double[] sin) {
+    int length = rows[first].length;
+    if (length > 0 && ROTATE.usesVectors((long) length * (last - first))) {
+      VectorRows.rotate(rows, first, last, cos, sin);
+      return;
+    }
+    for (int k = first; k < last; k++) {
+      rotate(rows[k], rows[k + 1], cos[k], sin[k]);
+    }
+  }
+
+  /** Replaces a by {@code cos * a + sin * b}, and b by its complement. */
+  public static void rotate(double[] a, double[] b, double cos, double sin) {
+    for (int i = 0; i < a.length; i++) {
+      double x = a[i];
+      double y = b[i];
+      a[i] = cos * x + sin * y;
+      b[i] = cos * y - sin * x;
     }
   }
 

@@ -24,6 +24,7 @@ final class VectorRows {
   // The operands of the warm-up calls, which stay zero.
   private static final double[] X = new double[32 * L];
   private static final double[] Y = new double[32 * L];
+  private static final double[][] ROWS = new double[5][9 * L];
   private static final float[] NARROW = new float[32 * L];
 
   private VectorRows() {}
@@ -124,6 +125,46 @@ final class VectorRows {
     end.intoArray(y, last);
   }
 
+  /** Carries four vectors down the rows, so that each row is read and written once. */
+  static void rotate(double[][] rows, int first, int last, double[] cos, double[] sin) {
+    if (first == last) {
+      return;
+    }
+    int end = rows[first].length - L;
+    for (int i0 = 0; i0 <= end; i0 += 4 * L) {
+      int i1 = Math.min(i0 + L, end);
+      int i2 = Math.min(i0 + 2 * L, end);
+      int i3 = Math.min(i0 + 3 * L, end);
+      double[] row = rows[first];
+      DoubleVector x0 = DoubleVector.fromArray(S, row, i0);
+      DoubleVector x1 = DoubleVector.fromArray(S, row, i1);
+      DoubleVector x2 = DoubleVector.fromArray(S, row, i2);
+      DoubleVector x3 = DoubleVector.fromArray(S, row, i3);
+      for (int k = first; k < last; k++) {
+        double[] next = rows[k + 1];
+        DoubleVector c = DoubleVector.broadcast(S, cos[k]);
+        DoubleVector s = DoubleVector.broadcast(S, sin[k]);
+        DoubleVector y0 = DoubleVector.fromArray(S, next, i0);
+        DoubleVector y1 = DoubleVector.fromArray(S, next, i1);
+        DoubleVector y2 = DoubleVector.fromArray(S, next, i2);
+        DoubleVector y3 = DoubleVector.fromArray(S, next, i3);
+        c.mul(x0).add(s.mul(y0)).intoArray(row, i0);
+        c.mul(x1).add(s.mul(y1)).intoArray(row, i1);
+        c.mul(x2).add(s.mul(y2)).intoArray(row, i2);
+        c.mul(x3).add(s.mul(y3)).intoArray(row, i3);
+        x0 = c.mul(y0).sub(s.mul(x0));
+        x1 = c.mul(y1).sub(s.mul(x1));
+        x2 = c.mul(y2).sub(s.mul(x2));
+        x3 = c.mul(y3).sub(s.mul(x3));
+        row = next;
+      }
+      x0.intoArray(row, i0);
+      x1.intoArray(row, i1);
+      x2.intoArray(row, i2);
+      x3.intoArray(row, i3);
+    }
+  }
+
   static void widen(float[] x, int xAt, double[] y, int yAt, int count) {
     if (count == 0) {
       return;
@@ -165,6 +206,10 @@ final class VectorRows {
 
   static void tryDivide(int turn) {
     divide(Y, 0, length(turn), 1);
+  }
+
+  static void tryRotate(int turn) {
+    rotate(ROWS, 0, turn, X, X);
   }
 
   static void tryWiden(int turn) {

@@ -1,5 +1,6 @@
 package dev.millrace.kernel.linalg;
 
+import dev.millrace.cpu.linalg.DoubleRows;
 import java.util.Arrays;
 
 /**
@@ -9,10 +10,17 @@ import java.util.Arrays;
 final class Basis {
   private final Matrix rows;
   private final double[][] vectors;
+  private final double[] cos;
+  private final double[] sin;
 
   Basis(Matrix columns) {
     rows = columns.adjoint();
-    vectors = new double[rows.height()][(rows.isComplex() ? 2 : 1) * rows.width()];
+    int length = (rows.isComplex() ? 2 : 1) * rows.width();
+    vectors = new double[rows.height()][];
+    Arrays.setAll(
+        vectors, _ -> new double[Math.ceilDiv(length, DoubleRows.GROUP) * DoubleRows.GROUP]);
+    cos = new double[vectors.length];
+    sin = new double[vectors.length];
     for (int k = 0; k < vectors.length; k++) {
       Row row = rows.row(k);
       System.arraycopy(row.re, row.start, vectors[k], 0, row.length());
@@ -26,19 +34,19 @@ final class Basis {
     return vectors.length;
   }
 
-  /**
-   * Replaces the first vector by {@code cos * first + sin * second}, and the second by its
-   * complement.
-   */
-  void rotate(int first, int second, double cos, double sin) {
-    double[] a = vectors[first];
-    double[] b = vectors[second];
-    for (int i = 0; i < a.length; i++) {
-      double x = a[i];
-      double y = b[i];
-      a[i] = cos * x + sin * y;
-      b[i] = cos * y - sin * x;
-    }
+  void rotate(int first, int second, Rotation g) {
+    DoubleRows.rotate(vectors[first], vectors[second], g.cos(), g.sin());
+  }
+
+  /** Sets the rotation of vectors {@code k} and {@code k + 1} in the next {@link #sweep}. */
+  void prepare(int k, Rotation g) {
+    cos[k] = g.cos();
+    sin[k] = g.sin();
+  }
+
+  /** Applies the prepared rotations of the vectors {@code first} to {@code last}, in that order. */
+  void sweep(int first, int last) {
+    DoubleRows.rotate(vectors, first, last, cos, sin);
   }
 
   void negate(int k) {

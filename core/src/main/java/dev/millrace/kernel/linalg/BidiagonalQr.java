@@ -104,7 +104,7 @@ final class BidiagonalQr {
       diagonal[k] = g.length();
       stray = -g.sin() * above[k];
       above[k] *= g.cos();
-      g.apply(left, k, row);
+      left.rotate(k, row, g);
     }
   }
 
@@ -119,7 +119,7 @@ final class BidiagonalQr {
     double bulge = diagonal[first] * above[first];
     for (int k = first; k < last; k++) {
       Rotation g = Rotation.of(x, bulge);
-      g.apply(right, k, k + 1);
+      right.prepare(k, g);
       if (k > first) {
         above[k - 1] = g.length();
       }
@@ -127,7 +127,7 @@ final class BidiagonalQr {
       double next = g.cos() * diagonal[k + 1];
       Rotation h =
           Rotation.of(g.cos() * diagonal[k] + g.sin() * above[k], g.sin() * diagonal[k + 1]);
-      h.apply(left, k, k + 1);
+      left.prepare(k, h);
       diagonal[k] = h.length();
       diagonal[k + 1] = h.cos() * next - h.sin() * corner;
       above[k] = h.cos() * corner + h.sin() * next;
@@ -135,5 +135,7 @@ final class BidiagonalQr {
       bulge = h.sin() * above[k + 1];
       above[k + 1] *= h.cos();
     }
+    left.sweep(first, last);
+    right.sweep(first, last);
   }
 }

@@ -71,8 +71,9 @@ final class HermitianEigen {
         bulge = g.sin() * beside[k + 1];
         beside[k + 1] *= g.cos();
       }
-      g.apply(basis, k, k + 1);
+      basis.prepare(k, g);
     }
+    basis.sweep(first, last);
   }
 
   /** Returns the eigenvalues in rising order, and a matrix with their vectors as columns. */

@@ -265,12 +265,17 @@ final class Matrix {
       block(first, firstEnd, first, firstEnd).solveTriangular(lower, unitDiagonal, known);
       Factor.of(block(second, secondEnd, first, firstEnd)).addTimes(-1, Factor.of(known), rest);
       block(second, secondEnd, second, secondEnd).solveTriangular(lower, unitDiagonal, rest);
-      return;
+    } else {
+      substitute(lower, unitDiagonal, rhs);
     }
+  }
+
+  private void substitute(boolean lower, boolean unitDiagonal, Matrix rhs) {
+    int n = rows;
     for (int step = 0; step < n; step++) {
       int i = lower ? step : n - 1 - step;
       int from = lower ? 0 : i + 1;
-      rhs.row(i).addRows(-1, row(i).from(from), rhs.rows(from, from + step));
+      rhs.row(i).addRows(-1, row(i).from(from), rhs, from, step);
       if (!unitDiagonal) {
         rhs.row(i).divide(get(i, i));
       }

@@ -55,7 +55,7 @@ record Reflector(int start, Row v, Complex tau, double beta) {
    */
   static void applyLeft(List<Reflector> group, Matrix a, int from) {
     int count = group.size();
-    if (count < GROUP / 2 || a.width() - from < GROUP) {
+    if (count < GROUP / 6 || a.width() - from < GROUP) {
       for (Reflector h : group) {
         h.applyLeft(a, from);
       }

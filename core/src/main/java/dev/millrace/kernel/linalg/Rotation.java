@@ -24,8 +24,4 @@ record Rotation(double cos, double sin, double length) {
       throw invalid("The decomposition of a matrix of size %d did not converge.", size);
     }
   }
-
-  void apply(Basis basis, int first, int second) {
-    basis.rotate(first, second, cos, sin);
-  }
 }

@@ -124,17 +124,20 @@ final class Row {
 
   /** Adds {@code sign} times the rows of a matrix, each multiplied by its weight. */
   void addRows(double sign, Row weights, Matrix rows) {
-    addRows(re, sign, weights.re, weights.start, rows.re, rows);
-    if (complex) {
-      addRows(re, -sign, weights.im, weights.start, rows.im, rows);
-      addRows(im, sign, weights.re, weights.start, rows.im, rows);
-      addRows(im, sign, weights.im, weights.start, rows.re, rows);
-    }
+    addRows(sign, weights, rows, 0, rows.height());
   }
 
-  private void addRows(double[] sum, double sign, double[] w, int at, double[] part, Matrix rows) {
-    DoubleRows.addRows(
-        sum, start, length, sign, w, at, part, rows.start, rows.stride, rows.height());
+  /** Adds only {@code count} rows, of which the {@code first} has the first weight. */
+  void addRows(double sign, Row weights, Matrix rows, int first, int count) {
+    int w = weights.start;
+    int step = rows.stride;
+    int x = rows.start + first * step;
+    DoubleRows.addRows(re, start, length, sign, weights.re, w, rows.re, x, step, count);
+    if (complex) {
+      DoubleRows.addRows(re, start, length, -sign, weights.im, w, rows.im, x, step, count);
+      DoubleRows.addRows(im, start, length, sign, weights.re, w, rows.im, x, step, count);
+      DoubleRows.addRows(im, start, length, sign, weights.im, w, rows.re, x, step, count);
+    }
   }
 
   void divide(Complex divisor) {

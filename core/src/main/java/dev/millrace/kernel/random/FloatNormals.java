@@ -69,16 +69,15 @@ final class FloatNormals {
     Expr rest = angle.sub(quarters.mul(QUARTER_TURN)).sub(quarters.mul(QUARTER_TURN_REST));
     Expr sine = rest.square().polynomial(taylor(15)).mul(rest).mul(radius);
     Expr cosine = rest.square().polynomial(taylor(16)).mul(radius);
+    // The cosine and the sine of 0 to 4 quarter turns, with no branch to mispredict.
+    Expr across = quarters.add(-2).abs().add(-1);
+    Expr up = quarters.add(-1).abs().add(-2).abs().add(-1);
     return Formula.of(
         "BoxMuller",
         types,
-        List.of(turned(quarters, sine, cosine), turned(quarters, cosine, sine.neg())));
-  }
-
-  /** Returns a wave's value from 0 to 4 quarter turns on, given the first two. */
-  private static Expr turned(Expr quarters, Expr now, Expr next) {
-    Expr value = quarters.is(1).or(quarters.is(3)).select(next, now);
-    return quarters.is(2).or(quarters.is(3)).select(value.neg(), value).cast(DType.FLOAT32);
+        List.of(
+            sine.mul(across).add(cosine.mul(up)).cast(DType.FLOAT32),
+            cosine.mul(across).sub(sine.mul(up)).cast(DType.FLOAT32)));
   }
 
   /** The coefficients of the sine or the cosine, from this power down in steps of two. */

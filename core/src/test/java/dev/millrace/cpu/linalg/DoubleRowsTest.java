@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.within;
 
 import dev.millrace.cpu.jit.WarmUp;
+import java.util.Arrays;
 import java.util.SplittableRandom;
 import org.junit.jupiter.api.Test;
 
@@ -59,7 +60,27 @@ class DoubleRowsTest {
         expected[to + i / columns * 32 + i % columns] = x[from + i % columns * 31 + i / columns];
       }
       assertThat(y).isEqualTo(expected);
+      checkRotations(random, count % 12 * DoubleRows.GROUP);
     }
     return dots;
+  }
+
+  private static void checkRotations(SplittableRandom random, int length) {
+    double[][] rows = new double[9][];
+    Arrays.setAll(rows, _ -> random.doubles(length).toArray());
+    double[][] expected = Arrays.stream(rows).map(double[]::clone).toArray(double[][]::new);
+    double[] cos = random.doubles(8).toArray();
+    double[] sin = random.doubles(8).toArray();
+    int first = random.nextInt(4);
+    int last = first + random.nextInt(6);
+    for (int k = first; k < last; k++) {
+      for (int i = 0; i < length; i++) {
+        double x = expected[k][i];
+        expected[k][i] = cos[k] * x + sin[k] * expected[k + 1][i];
+        expected[k + 1][i] = cos[k] * expected[k + 1][i] - sin[k] * x;
+      }
+    }
+    DoubleRows.rotate(rows, first, last, cos, sin);
+    assertThat(rows).isDeepEqualTo(expected);
   }
 }
