@@ -10,13 +10,13 @@ import java.util.function.ObjIntConsumer;
  */
 public final class RealFourier {
   private final int length;
-  private final Frames<Frame> frames;
+  private final Frames<RealFrame> frames;
   private final Fourier complex;
   private final Roots roots;
 
   public RealFourier(int length) {
     this.length = length;
-    this.frames = new Frames<>(length, Frame::new);
+    this.frames = new Frames<>(length, RealFrame::new);
     this.complex = Fourier.of(isPacked() ? length / 2 : length);
     this.roots = new Roots(length, bins());
   }
@@ -36,17 +36,17 @@ public final class RealFourier {
   /**
    * Gives a task a frame and the index of its first sequence, for each group that fills the lanes.
    */
-  public void forGroups(Workers workers, int count, ObjIntConsumer<Frame> task) {
+  public void forGroups(Workers workers, int count, ObjIntConsumer<RealFrame> task) {
     frames.forGroups(workers, count, task);
   }
 
   /** One thread's buffers: it fills one side, transforms, and reads the result. */
-  public final class Frame {
+  public final class RealFrame {
     public final Sequences samples;
     public final Sequences spectrum;
     private final Fourier.Frame inner;
 
-    Frame(int lanes) {
+    RealFrame(int lanes) {
       inner = complex.new Frame(lanes);
       samples = inner.input;
       spectrum = new Sequences(bins(), lanes);
