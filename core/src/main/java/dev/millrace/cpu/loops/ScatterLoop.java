@@ -21,6 +21,9 @@ public final class ScatterLoop extends Tiers<ScatterLoop.Code> {
   /** Every thread reads all indices, which costs as much as combining a narrower row does. */
   private static final int NARROWEST_SHARED_ROW = 32;
 
+  /** Skipping narrower rows at random defeats the prediction of branches and of reads. */
+  private static final int NARROWEST_UNSORTED_SHARED_ROW = 512;
+
   private static final int[] TRIAL_ROWS = {-1, 0, 1};
   private static final int[] TRIAL_SOURCES = new int[TRIAL_ROWS.length];
 
@@ -68,7 +71,8 @@ public final class ScatterLoop extends Tiers<ScatterLoop.Code> {
     boolean isHot = fills(width) && isHot((long) count * width);
     Code code = isHot ? vectors() : scalars();
     int step = isHot ? lanes() : 1;
-    int parts = width < NARROWEST_SHARED_ROW ? 1 : Math.clamp(height, 1, workers.threads());
+    boolean shares = workers.threads() > 1 && repaysSharing(targets, count, width);
+    int parts = shares ? Math.clamp(height, 1, workers.threads()) : 1;
     workers.forRanges(
         parts,
         (long) count * width / (4L * parts),
@@ -77,6 +81,14 @@ public final class ScatterLoop extends Tiers<ScatterLoop.Code> {
           int high = (int) ((long) height * to / parts);
           code.run(arrays, targets, sources, count, width, low, high, step);
         });
+  }
+
+  private static boolean repaysSharing(int[] targets, int count, int width) {
+    boolean repays = width >= NARROWEST_SHARED_ROW;
+    for (int i = 1; repays && width < NARROWEST_UNSORTED_SHARED_ROW && i < count; i++) {
+      repays = targets[i] < 0 || targets[i - 1] <= targets[i];
+    }
+    return repays;
   }
 
   @Override
