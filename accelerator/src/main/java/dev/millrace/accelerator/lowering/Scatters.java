@@ -111,7 +111,7 @@ final class Scatters {
   private static DeviceTensor rowsOfSlices(
       DeviceCall call, Attributes attrs, int input, Shape whole) {
     if (!NdIndices.ignoresBadIndices(attrs)) {
-      call.check(input, indices -> NdIndices.offsets(whole, Bridge.host(indices), false));
+      call.check(input, indices -> NdIndices.rows(whole, Bridge.host(indices), false));
     }
     Shape shape = call.inputShape(input);
     int count = Math.toIntExact(shape.slice(0, shape.rank() - 1).elementCount());

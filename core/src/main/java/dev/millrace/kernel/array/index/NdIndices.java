@@ -44,14 +44,6 @@ public final class NdIndices {
     return Axes.dropLast(indices, 1).concat(Axes.from(target, (int) depth));
   }
 
-  /** Returns where each slice starts in a tensor of shape {@code target}. */
-  public static int[] offsets(Shape target, HostTensor indices, boolean ignoresBad) {
-    int[] offsets = rows(target, indices, ignoresBad);
-    int length = Axes.sizeFrom(target, indices.dim(-1));
-    Arrays.setAll(offsets, i -> offsets[i] == OUTSIDE ? OUTSIDE : offsets[i] * length);
-    return offsets;
-  }
-
   /** Returns the number of each slice among those of a tensor of shape {@code target}. */
   public static int[] rows(Shape target, HostTensor indices, boolean ignoresBad) {
     int depth = indices.dim(-1);
