@@ -75,10 +75,11 @@ final class Magnitudes extends TimedCalls {
           FloatVector x1 = FloatVector.fromArray(S, x, xo + second * dx + i);
           FloatVector x2 = FloatVector.fromArray(S, x, xo + third * dx + i);
           FloatVector x3 = FloatVector.fromArray(S, x, xo + fourth * dx + i);
-          bits0 = bits0.max(x0.mul(scale).abs().reinterpretAsInts());
-          bits1 = bits1.max(x1.mul(scale).abs().reinterpretAsInts());
-          bits2 = bits2.max(x2.mul(scale).abs().reinterpretAsInts());
-          bits3 = bits3.max(x3.mul(scale).abs().reinterpretAsInts());
+          // C2 does not know the class of a value that a loop carries, so that is no receiver.
+          bits0 = x0.mul(scale).abs().reinterpretAsInts().max(bits0);
+          bits1 = x1.mul(scale).abs().reinterpretAsInts().max(bits1);
+          bits2 = x2.mul(scale).abs().reinterpretAsInts().max(bits2);
+          bits3 = x3.mul(scale).abs().reinterpretAsInts().max(bits3);
         }
         y[yo + row] = magnitude(bits0.reduceLanes(MAX));
         y[yo + second] = magnitude(bits1.reduceLanes(MAX));
