@@ -29,7 +29,7 @@ import org.junit.jupiter.api.io.TempDir;
 
 /** Which files a server touches for its clients. */
 @Timeout(120)
-@DisabledOnOs(OS.WINDOWS)
+@DisabledOnOs(value = OS.WINDOWS, disabledReason = "It checks the POSIX permissions of files.")
 class ServerFilesTest {
   private static final String ADVICE = "--allow-path DIR, or in Java with allowPath";
 

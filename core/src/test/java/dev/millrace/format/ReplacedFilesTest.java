@@ -34,7 +34,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** A file that is replaced stays as open as it was, and its draft is no more open than that. */
-@DisabledOnOs(OS.WINDOWS)
+@DisabledOnOs(value = OS.WINDOWS, disabledReason = "It checks the POSIX permissions of files.")
 class ReplacedFilesTest {
   private static final String PRIVATE = "rw-------";
 
