@@ -29,6 +29,7 @@
     <module>text</module>
     <module>forests</module>
     <module>xla</module>
+    <module>serving</module>
     <module>spark</module>
     <module>cli</module>
     <module>conformance</module>
@@ -43,6 +44,7 @@
     <protobuf.version>4.36.2</protobuf.version>
     <protobuf.package>dev.millrace.shaded.protobuf</protobuf.package>
     <icu.version>64.2</icu.version>
+    <micrometer.version>1.17.4</micrometer.version>
     <spark.version>4.3.0</spark.version>
     <errorprone.version>2.53.0</errorprone.version>
     <errorprone.options>-XepDisableWarningsInGeneratedCode -XepExcludedPaths:.*/target/generated-.*</errorprone.options>

@@ -21,18 +21,22 @@ module dev.millrace {
   exports dev.millrace.types;
   exports dev.millrace.bridge to
       dev.millrace.accelerator,
-      dev.millrace.cluster;
+      dev.millrace.cluster,
+      dev.millrace.serving;
   exports dev.millrace.compiler to
       dev.millrace.cluster;
   exports dev.millrace.compiler.analysis to
       dev.millrace.cluster;
   exports dev.millrace.compiler.passes to
       dev.millrace.cluster;
+  exports dev.millrace.cpu.jit to
+      dev.millrace.serving;
   exports dev.millrace.data.bridge to
       dev.millrace.cluster;
   exports dev.millrace.eager to
       dev.millrace.accelerator,
-      dev.millrace.cluster;
+      dev.millrace.cluster,
+      dev.millrace.serving;
   exports dev.millrace.expr to
       dev.millrace.accelerator;
   exports dev.millrace.format to
@@ -44,13 +48,15 @@ module dev.millrace {
   exports dev.millrace.fs.atomic to
       dev.millrace.cluster;
   exports dev.millrace.fs.errors to
-      dev.millrace.cluster;
+      dev.millrace.cluster,
+      dev.millrace.serving;
   exports dev.millrace.graph to
       dev.millrace.accelerator,
       dev.millrace.cluster;
   exports dev.millrace.host to
       dev.millrace.accelerator,
-      dev.millrace.cluster;
+      dev.millrace.cluster,
+      dev.millrace.serving;
   exports dev.millrace.kernel to
       dev.millrace.cluster;
   exports dev.millrace.kernel.array.index to
@@ -63,6 +69,8 @@ module dev.millrace {
       dev.millrace.cluster;
   exports dev.millrace.kernel.snapshot to
       dev.millrace.cluster;
+  exports dev.millrace.model.warmup to
+      dev.millrace.serving;
   exports dev.millrace.ops to
       dev.millrace.accelerator,
       dev.millrace.cluster;

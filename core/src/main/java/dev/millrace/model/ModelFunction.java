@@ -155,7 +155,8 @@ public final class ModelFunction {
     var _ = program().compile();
   }
 
-  boolean changesState() {
+  /** Tells whether a call may have a lasting effect, such as assigning to a variable. */
+  public boolean changesState() {
     return graph.changesState(wiring.computation());
   }
 

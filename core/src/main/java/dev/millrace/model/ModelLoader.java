@@ -151,7 +151,7 @@ public final class ModelLoader {
       var model =
           new SavedModel(stored, files(found), new ModelGraph(stored.graphDef(), engine(found)));
       if (settings.warmsUp) {
-        ModelWarmUp.run(model, stored.folder(), files(found));
+        model.warmUp();
       }
       return model;
     } catch (OutOfMemoryError e) {

@@ -36,6 +36,7 @@ public final class SavedModel implements Trackable {
   static final String DEFAULT_SIGNATURE = "serving_default";
 
   private final Path folder;
+  private final ModelFiles files;
   private final List<String> tags;
   private final ModelGraph graph;
   private final List<Node> trainable;
@@ -47,6 +48,7 @@ public final class SavedModel implements Trackable {
   SavedModel(MetaGraph stored, ModelFiles files, ModelGraph graph) {
     var origin = new ModelOrigin(stored, files);
     this.folder = stored.folder();
+    this.files = files;
     this.tags = stored.tags();
     this.graph = graph;
     try (var state =
@@ -172,6 +174,11 @@ public final class SavedModel implements Trackable {
     return signatures.isEmpty()
         ? defaultFunction().signature(trace -> trace.takes(inputs), inputs).call(inputs)
         : signature().call(inputs);
+  }
+
+  /** Does now what {@link ModelLoader#warmUp} does while a model is loaded. */
+  public void warmUp() {
+    ModelWarmUp.run(this, folder, files);
   }
 
   /** Returns the object that Python saved. That of a TensorFlow 1 model is empty. */
