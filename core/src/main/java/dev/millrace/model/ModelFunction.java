@@ -10,6 +10,7 @@ import dev.millrace.bridge.Bridge;
 import dev.millrace.eager.OpScope;
 import dev.millrace.graph.Output;
 import dev.millrace.host.HostTensor;
+import dev.millrace.model.graph.Batchability;
 import dev.millrace.model.graph.ModelGraph;
 import dev.millrace.model.graph.Wiring;
 import dev.millrace.model.objects.Names;
@@ -24,6 +25,7 @@ import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
 import org.jspecify.annotations.Nullable;
@@ -52,6 +54,7 @@ public final class ModelFunction {
   private final List<String> outputNames;
   private volatile @Nullable Program program;
   private @Nullable DispatchedCall dispatched;
+  private volatile @Nullable Batchability batchability;
 
   ModelFunction(String description, Wiring wiring, ModelGraph graph) {
     this.description = description;
@@ -119,6 +122,37 @@ public final class ModelFunction {
           description);
     }
     ModelWarmUp.repeat(List.of(() -> call(sample)));
+  }
+
+  /**
+   * Says why calls like this one cannot be merged along their first dimension, or is empty if they
+   * can. Calls are alike if they have one row or more, the same input names, and the same shapes
+   * after the first dimension.
+   *
+   * <p>Empty means that it was proven from the graph that each output has one row for each input
+   * row, which depends on that row alone, and that a call changes nothing and draws no random
+   * numbers. A merged call fails if one of its parts would. Answers are cached.
+   *
+   * @param sample inputs, of which only the names, dtypes and shapes are read. If they do not fit
+   *     {@link #inputs()}, that is the reason.
+   */
+  public Optional<String> whyNotBatchable(Map<String, Tensor> sample) {
+    if (!takes(sample)) {
+      return Optional.of("The inputs do not fit the " + description + ".");
+    }
+    Map<String, Shape> shapes = HashMap.newHashMap(sample.size());
+    sample.forEach((name, value) -> shapes.put(name, value.shape()));
+    Batchability known = batchability;
+    return (known != null ? known : createBatchability()).whyNot(shapes);
+  }
+
+  private synchronized Batchability createBatchability() {
+    Batchability known = batchability;
+    if (known == null) {
+      known = new Batchability(wiring, graph);
+      batchability = known;
+    }
+    return known;
   }
 
   /** Computes all outputs from all inputs, which the caller has matched with their descriptions. */

@@ -48,6 +48,11 @@ public final class Inference {
     return SmallValues.known(tensor);
   }
 
+  /** Returns what is known of a tensor's integers, as {@link ShapeContext#partialValue} does. */
+  public static long @Nullable [] partialValue(Output tensor) {
+    return SmallValues.partial(tensor);
+  }
+
   /** Records what is known on the node's outputs, or throws if its inputs cannot fit its op. */
   public void infer(Node node) {
     if (node.is("_Arg") || node.problem() != null) {

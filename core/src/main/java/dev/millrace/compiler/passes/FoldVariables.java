@@ -80,7 +80,7 @@ public final class FoldVariables {
   }
 
   /** Returns the variable that a tensor is the handle of, or null. */
-  static @Nullable HostVariable variableOf(@Nullable HostTensor tensor) {
+  public static @Nullable HostVariable variableOf(@Nullable HostTensor tensor) {
     return tensor != null
             && tensor.dtype() == DType.RESOURCE
             && tensor.size() == 1

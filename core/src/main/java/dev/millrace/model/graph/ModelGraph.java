@@ -3,6 +3,7 @@ package dev.millrace.model.graph;
 import dev.millrace.Tensor;
 import dev.millrace.bridge.Bridge;
 import dev.millrace.compiler.Unsupported;
+import dev.millrace.compiler.analysis.Target;
 import dev.millrace.eager.Closure;
 import dev.millrace.graph.Computation;
 import dev.millrace.graph.Dataflow;
@@ -50,6 +51,10 @@ public final class ModelGraph {
 
   public FunctionLibrary library() {
     return library;
+  }
+
+  Target target() {
+    return engine;
   }
 
   public List<Node> named(List<String> names) {

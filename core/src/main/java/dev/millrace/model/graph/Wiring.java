@@ -36,6 +36,11 @@ public record Wiring(List<Port> inputs, List<Port> outputs, List<Node> targets) 
     TensorSpec spec() {
       return new TensorSpec(name, dtype, shape);
     }
+
+    /** Tells whether it holds the structure of a sparse or ragged tensor. */
+    boolean describesComposite() {
+      return name.endsWith(DENSE_SHAPE) || name.endsWith(".row_splits_0");
+    }
   }
 
   /** Reads a signature. A sparse or ragged tensor becomes one port for each of its components. */

@@ -1,0 +1,118 @@
+package dev.millrace.compiler.batching;
+
+import dev.millrace.compiler.analysis.Inference;
+import dev.millrace.compiler.batching.Layout.Extreme;
+import dev.millrace.compiler.batching.Layout.Mark;
+import dev.millrace.compiler.batching.Layout.Mixed;
+import dev.millrace.compiler.batching.Layout.Sizes;
+import dev.millrace.graph.Node;
+import dev.millrace.host.HostTensor;
+import dev.millrace.types.DType;
+import java.util.Set;
+
+/**
+ * Checks of a whole batch. One is harmless if it passes exactly when each row passes alone, which
+ * holds for {@code all(x)} and for bounds on {@code max(x)} and {@code min(x)}.
+ */
+final class CheckRules {
+  private static final Set<String> NEVER_FAIL =
+      Set.of("Add", "AddV2", "Cast", "Maximum", "Minimum", "Mul", "Sub");
+
+  private CheckRules() {}
+
+  /** Returns the layout of a reduction over the rows. */
+  static Layout acrossRows(Step step) {
+    Node node = step.node();
+    DType dtype = node.output(0).dtype();
+    boolean isLeast = node.is("All") || node.is("Min");
+    // Floats are left out, since a NaN is neither above nor below a bound.
+    step.require(
+        (isLeast || node.is("Any") || node.is("Max")) && (dtype == DType.BOOL || dtype.isInteger()),
+        Step.CROSSES_ROWS);
+    return new Extreme(isLeast, Refusal.sentence(node, Step.CROSSES_ROWS));
+  }
+
+  /** Applies the rule of an assertion, or of an op on what was reduced over the rows, if any. */
+  static boolean apply(Step step) {
+    if (step.node().is("Assert")) {
+      step.require(
+          step.input(0).isSame() || holdsForAll(step.input(0)), "has a condition on the batch");
+      return true;
+    }
+    if (step.node().is("StringFormat")) {
+      // Its text may serve as the message of an assertion, and as nothing else.
+      return true;
+    }
+    for (int i = 0; i < step.inputCount(); i++) {
+      if (step.input(i) instanceof Extreme extreme) {
+        step.set(onExtreme(step, i, extreme));
+        return true;
+      } else if (step.input(i) instanceof Mixed) {
+        step.set(onMixed(step));
+        return true;
+      }
+    }
+    return false;
+  }
+
+  static boolean holdsForAll(Layout layout) {
+    return layout instanceof Extreme extreme && extreme.isLeast();
+  }
+
+  private static Layout onExtreme(Step step, int input, Extreme extreme) {
+    var opposite = new Extreme(!extreme.isLeast(), extreme.reason());
+    long varying = step.inputs().stream().filter(in -> !in.isSame()).count();
+    boolean allAlike =
+        step.inputs().stream()
+            .allMatch(in ->
+                in.isSame() || (in instanceof Extreme e && e.isLeast() == extreme.isLeast()));
+    boolean isOnly = varying == 1;
+    Layout result =
+        switch (step.node().op()) {
+          case "Reshape", "Squeeze" -> isOnly && input == 0 ? extreme : null;
+          case "Pack" -> allAlike ? extreme : null;
+          case "All", "Min" -> isOnly && input == 0 && extreme.isLeast() ? extreme : null;
+          case "Any", "Max" -> isOnly && input == 0 && !extreme.isLeast() ? extreme : null;
+          case "LogicalNot" -> opposite;
+          case "LogicalAnd" -> isOnly || (allAlike && extreme.isLeast()) ? extreme : null;
+          case "LogicalOr" -> isOnly || (allAlike && !extreme.isLeast()) ? extreme : null;
+          case "Greater", "GreaterEqual" -> !isOnly ? null : input == 0 ? extreme : opposite;
+          case "Less", "LessEqual" -> !isOnly ? null : input == 0 ? opposite : extreme;
+          case "Cast" -> widens(step.node()) ? extreme : null;
+          default -> null;
+        };
+    return result != null ? result : onMixed(step);
+  }
+
+  private static boolean widens(Node cast) {
+    return cast.input(0).dtype() == DType.INT32 && cast.output(0).dtype() == DType.INT64;
+  }
+
+  /** A bincount's length is {@code min(n, max(n, x))}, which is {@code n} whatever x is. */
+  private static Layout onMixed(Step step) {
+    Node node = step.node();
+    step.require(NEVER_FAIL.contains(node.op()), Step.CROSSES_ROWS);
+    Layout mixed = mixed(step, Step.CROSSES_ROWS);
+    if (node.is("Minimum") && step.input(0).isSame() && node.output(0).dtype().isInteger()) {
+      HostTensor cap = Inference.knownValue(node.input(0));
+      Node floored = node.input(1).node();
+      HostTensor floor = floored.is("Maximum") ? floored.input(0).constant() : null;
+      if (cap != null && floor != null && floor.asLong() >= cap.asLong()) {
+        node.output(0).setInferredValue(cap);
+        return Mark.SAME;
+      }
+    }
+    return mixed;
+  }
+
+  /** Puts off the refusal of an op on scalars until its result is used. */
+  static Layout mixed(Step step, String problem) {
+    for (int i = 0; i < step.inputCount(); i++) {
+      Layout in = step.input(i);
+      boolean isPlain =
+          in.isSame() || in instanceof Sizes || in instanceof Extreme || in instanceof Mixed;
+      step.require(isPlain && step.shape(i).rank() == 0, problem);
+    }
+    return new Mixed(step.refuse(problem).reason());
+  }
+}

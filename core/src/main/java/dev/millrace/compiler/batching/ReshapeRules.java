@@ -1,0 +1,142 @@
+package dev.millrace.compiler.batching;
+
+import dev.millrace.compiler.batching.Layout.Mark;
+import dev.millrace.compiler.batching.Layout.Rows;
+import dev.millrace.compiler.batching.Layout.Sizes;
+import dev.millrace.types.Shape;
+import java.util.Arrays;
+import java.util.HashSet;
+import java.util.Set;
+
+/** Ops that read a shape, or give data another one. */
+final class ReshapeRules {
+  private static final String MIXES = "moves elements from one row to another";
+
+  private ReshapeRules() {}
+
+  static void register(Rules rules) {
+    rules.add("Shape ShapeN", ReshapeRules::shape);
+    rules.add("Size", step -> step.set(Sizes.of(dimensions(step, 0) == 0 ? 0 : 1)));
+    rules.add("Rank", ReshapeRules::rank);
+    rules.add("Reshape", ReshapeRules::reshape);
+    rules.add(
+        "ExpandDims", step -> step.set(step.onlyRows().inserting(step.axis(1, step.rank(0) + 1))));
+    rules.add("Squeeze", ReshapeRules::squeeze);
+    rules.add("ConjugateTranspose Transpose", ReshapeRules::transpose);
+    rules.add("Fill", ReshapeRules::fill);
+    rules.add("Tile", ReshapeRules::tile);
+    rules.add("BroadcastTo", ReshapeRules::broadcastTo);
+  }
+
+  private static void shape(Step step) {
+    for (int i = 0; i < step.inputCount(); i++) {
+      step.set(i, Sizes.of(dimensions(step, i)));
+    }
+  }
+
+  private static void rank(Step step) {
+    long _ = dimensions(step, 0);
+    step.set(Mark.SAME);
+  }
+
+  /** Returns a bit for each dimension of an input that grows with the number of rows. */
+  private static long dimensions(Step step, int input) {
+    if (step.input(input).isSame() || step.input(input) instanceof Sizes) {
+      return 0;
+    }
+    step.require(step.rank(input) <= Long.SIZE, "has an input of too high a rank");
+    return 1L << step.rows(input).axis();
+  }
+
+  /** Returns the one element of an input that grows with the number of rows. */
+  private static int scaledAxis(Step step, int input) {
+    long scaled = step.scaled(input);
+    step.require(scaled != 0, "demands a fixed number of rows");
+    step.require(Long.bitCount(scaled) == 1, "uses the number of rows for several dimensions");
+    return Long.numberOfTrailingZeros(scaled);
+  }
+
+  /**
+   * In memory the data is {@code [before, rows, rest]}. The rows stay apart if the axis that grows
+   * with them starts within {@code before}, and ends within {@code rest}.
+   */
+  private static void reshape(Step step) {
+    Rows rows = step.rows(0);
+    Shape result = step.node().output(0).shape();
+    int axis = step.scaled(1) == 0 ? inferredAxis(step) : scaledAxis(step, 1);
+    long before = step.shape(0).slice(0, rows.axis()).elementCount() * rows.outer();
+    long kept = result.slice(0, axis).elementCount();
+    step.require(before > 0 && kept > 0 && before % kept == 0, MIXES);
+    long outer = before / kept;
+    long size = result.size(axis);
+    step.require(outer == 1 || (size > 0 && size % outer == 0), MIXES);
+    step.set(new Rows(axis, outer, size));
+  }
+
+  /** Returns the axis given as -1. One row must fill it evenly, as several together might. */
+  private static int inferredAxis(Step step) {
+    long[] dims = step.constant(1).toLongs();
+    int axis = Arrays.stream(dims).boxed().toList().indexOf(-1L);
+    step.require(axis >= 0, "demands a fixed number of rows");
+    long others = knownProduct(dims);
+    step.require(others > 0 && knownProduct(step.shape(0).toArray()) % others == 0, MIXES);
+    return axis;
+  }
+
+  private static long knownProduct(long[] dims) {
+    return Shape.of(Arrays.stream(dims).filter(size -> size >= 0).toArray()).elementCount();
+  }
+
+  private static void squeeze(Step step) {
+    Rows rows = step.rows(0);
+    long[] axes = step.attrs().getLongs("squeeze_dims");
+    step.require(axes.length > 0, "drops the first dimension only if there is one row");
+    Set<Integer> before = new HashSet<>();
+    for (long given : axes) {
+      int axis = step.normalized(given, step.rank(0));
+      step.require(axis != rows.axis(), "demands a fixed number of rows");
+      if (axis < rows.axis()) {
+        before.add(axis);
+      }
+    }
+    step.set(rows.at(rows.axis() - before.size()));
+  }
+
+  private static void transpose(Step step) {
+    Rows rows = step.onlyRows();
+    long[] order = step.constant(1).toLongs();
+    for (int i = 0; i < order.length; i++) {
+      if (step.normalized(order[i], step.rank(0)) == rows.axis()) {
+        step.set(rows.at(i));
+      }
+    }
+  }
+
+  private static void fill(Step step) {
+    step.same(1);
+    step.set(new Rows(scaledAxis(step, 0), 1, Shape.UNKNOWN));
+  }
+
+  private static void tile(Step step) {
+    if (step.input(0).isSame()) {
+      step.set(new Rows(scaledAxis(step, 1), 1, Shape.UNKNOWN));
+      return;
+    }
+    Rows rows = step.onlyRows();
+    step.require(IndexRules.element(step, 1, rows.axis()) == 1, "repeats the rows of the batch");
+    step.set(rows);
+  }
+
+  private static void broadcastTo(Step step) {
+    int axis = scaledAxis(step, 1);
+    int source = axis - (step.partial(1).length - step.rank(0));
+    if (step.input(0).isSame()) {
+      step.require(source < 0 || step.shape(0).size(source) == 1, "demands a fixed number of rows");
+      step.set(new Rows(axis, 1, Shape.UNKNOWN));
+      return;
+    }
+    Rows rows = step.rows(0);
+    step.require(rows.axis() == source && IndexRules.isRowCount(step, 1, axis, rows), MIXES);
+    step.set(rows.at(axis));
+  }
+}
