@@ -1,12 +1,12 @@
 package dev.millrace.cli;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import com.fasterxml.jackson.core.JsonFactory;
 import com.fasterxml.jackson.core.JsonGenerator;
 import com.fasterxml.jackson.core.json.JsonWriteFeature;
 import dev.millrace.Example;
 import dev.millrace.bridge.Bridge;
+import dev.millrace.cli.json.TensorWriter;
+import dev.millrace.cli.json.TensorWriter.Decimals;
 import dev.millrace.host.Complex;
 import dev.millrace.host.HostTensor;
 import dev.millrace.kernel.data.serial.ElementProtos;
@@ -15,7 +15,6 @@ import dev.millrace.types.DType;
 import java.io.IOException;
 import java.io.StringWriter;
 import java.io.UncheckedIOException;
-import java.util.Arrays;
 
 /** Writes a dataset's elements as lines of JSON. Numbers are exact, and NaN is as in Python. */
 final class ElementJson {
@@ -40,7 +39,7 @@ final class ElementJson {
       json.writeStartObject();
       for (String name : example.names()) {
         json.writeArrayFieldStart(name);
-        writeFeature(json, Bridge.host(example.get(name)));
+        new TensorWriter(json, Bridge.host(example.get(name)), Decimals.SHORTEST).writeElements();
         json.writeEndArray();
       }
       json.writeEndObject();
@@ -85,43 +84,13 @@ final class ElementJson {
             json,
             value.getTensorsList().stream().map(ElementProtos::decode).toArray(HostTensor[]::new));
       }
-    } else if (dtype == DType.BOOL) {
-      for (int i = 0; i < tensor.size(); i++) {
-        json.writeBoolean(tensor.booleans()[i]);
-      }
     } else if (dtype.isComplex()) {
       for (Complex value : tensor.toComplexes()) {
         json.writeArray(new double[] {value.re(), value.im()}, 0, 2);
       }
-    } else if (dtype.isInteger() || dtype.isQuantized()) {
-      for (long value : tensor.toLongs()) {
-        json.writeNumber(dtype.isUnsigned() ? Long.toUnsignedString(value) : Long.toString(value));
-      }
     } else {
-      for (double value : tensor.toDoubles()) {
-        json.writeNumber(value);
-      }
-    }
-  }
-
-  private static void writeFeature(JsonGenerator json, HostTensor values) throws IOException {
-    for (int i = 0; i < values.size(); i++) {
-      switch (values.array()) {
-        case float[] floats -> json.writeNumber(floats[i]);
-        case long[] longs -> json.writeNumber(longs[i]);
-        default -> writeTextOrBytes(json, values.strings()[i]);
-      }
-    }
-  }
-
-  private static void writeTextOrBytes(JsonGenerator json, byte[] bytes) throws IOException {
-    String text = new String(bytes, UTF_8);
-    if (Arrays.equals(text.getBytes(UTF_8), bytes)) {
-      json.writeString(text);
-    } else {
-      json.writeStartObject();
-      json.writeBinaryField("b64", bytes);
-      json.writeEndObject();
+      HostTensor exact = dtype.isFloating() ? tensor.cast(DType.FLOAT64) : tensor;
+      new TensorWriter(json, exact, Decimals.SHORTEST).writeElements();
     }
   }
 }

@@ -6,6 +6,7 @@ import static dev.millrace.host.Arguments.require;
 import dev.millrace.Tensor;
 import dev.millrace.TensorSpec;
 import dev.millrace.bridge.Bridge;
+import dev.millrace.cli.json.JsonLiteral;
 import dev.millrace.format.npy.Npy;
 import dev.millrace.fs.Schemes;
 import dev.millrace.fs.errors.FileErrors;

@@ -1,16 +1,15 @@
 package dev.millrace.cli.scoring;
 
-import static dev.millrace.host.Arguments.invalid;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.JsonNodeFactory;
+import dev.millrace.cli.json.JsonBytes;
 import dev.millrace.host.HostTensor;
 import dev.millrace.types.DType;
 import java.math.BigInteger;
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.Base64;
 import java.util.Iterator;
 import java.util.List;
@@ -21,7 +20,7 @@ import java.util.List;
  */
 final class JsonCells {
   private static final JsonNodeFactory NODES = JsonNodeFactory.instance;
-  private static final String BASE64 = "b64";
+  private static final String BASE64 = JsonBytes.KEY;
 
   private JsonCells() {}
 
@@ -30,11 +29,7 @@ final class JsonCells {
   }
 
   static byte[] bytes(JsonNode base64) {
-    try {
-      return Base64.getDecoder().decode(base64.get(BASE64).textValue());
-    } catch (IllegalArgumentException _) {
-      throw invalid("Its '%s' is not Base64.", BASE64);
-    }
+    return JsonBytes.decode(base64.get(BASE64).textValue().getBytes(UTF_8));
   }
 
   static JsonNode of(Cell cell) {
@@ -81,8 +76,8 @@ final class JsonCells {
   }
 
   private static JsonNode string(byte[] bytes) {
-    var text = new String(bytes, UTF_8);
-    return Arrays.equals(text.getBytes(UTF_8), bytes)
+    String text = JsonBytes.text(bytes);
+    return text != null
         ? NODES.textNode(text)
         : NODES.objectNode().put(BASE64, Base64.getEncoder().encodeToString(bytes));
   }

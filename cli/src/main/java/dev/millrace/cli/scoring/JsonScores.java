@@ -2,6 +2,8 @@ package dev.millrace.cli.scoring;
 
 import com.fasterxml.jackson.core.JsonGenerator;
 import com.fasterxml.jackson.databind.SerializerProvider;
+import dev.millrace.cli.json.TensorWriter;
+import dev.millrace.cli.json.TensorWriter.Decimals;
 import dev.millrace.host.HostTensor;
 import java.io.IOException;
 import java.io.Writer;
@@ -25,7 +27,11 @@ final class JsonScores implements RowWriter {
     for (int i = 0; i < names.size(); i++) {
       Cell cell = i < kept.size() ? kept.get(i) : new Cell.Values(outputs.get(i - kept.size()));
       json.writeFieldName(names.get(i));
-      JsonCells.of(cell).serialize(json, serializers);
+      if (cell instanceof Cell.Values(HostTensor tensor)) {
+        new TensorWriter(json, tensor, Decimals.SHORTEST).write();
+      } else {
+        JsonCells.of(cell).serialize(json, serializers);
+      }
     }
     json.writeEndObject();
     json.writeRaw('\n');
