@@ -4,6 +4,7 @@ import dev.millrace.ConcreteFunction;
 import dev.millrace.Tensor;
 import dev.millrace.Variable;
 import dev.millrace.bridge.Bridge;
+import dev.millrace.eager.Facades;
 import dev.millrace.eager.OpScope;
 import dev.millrace.graph.Node;
 import dev.millrace.model.files.ModelFiles;
@@ -11,6 +12,7 @@ import dev.millrace.model.graph.MetaGraph;
 import dev.millrace.model.graph.ModelGraph;
 import dev.millrace.model.objects.Names;
 import dev.millrace.model.objects.ObjectIndex;
+import dev.millrace.proto.SignatureDef;
 import dev.millrace.types.MillraceException;
 import dev.millrace.types.StatusCode;
 import java.nio.file.Path;
@@ -35,9 +37,22 @@ import org.jspecify.annotations.Nullable;
 public final class SavedModel implements Trackable {
   static final String DEFAULT_SIGNATURE = "serving_default";
 
+  static {
+    // A server describes a model to its clients with these messages.
+    Facades.register(
+        SavedModel.class,
+        new Facades.Opener<SavedModel, Map<String, SignatureDef>>() {
+          @Override
+          public Map<String, SignatureDef> unwrap(SavedModel model) {
+            return model.storedSignatures;
+          }
+        });
+  }
+
   private final Path folder;
   private final ModelFiles files;
   private final List<String> tags;
+  private final Map<String, SignatureDef> storedSignatures;
   private final ModelGraph graph;
   private final List<Node> trainable;
   private final LoadedObjects objects;
@@ -50,6 +65,7 @@ public final class SavedModel implements Trackable {
     this.folder = stored.folder();
     this.files = files;
     this.tags = stored.tags();
+    this.storedSignatures = stored.proto().getSignatureDefMap();
     this.graph = graph;
     try (var state =
         new ModelState(

@@ -150,6 +150,11 @@ public final class ServedModel {
     return watcher.source().name();
   }
 
+  /** Returns where the model's versions are, and how they are served now. */
+  public ModelSource source() {
+    return watcher.source();
+  }
+
   /** Tells whether some version of the model takes calls. */
   public boolean isAvailable() {
     return watcher.isAvailable();

@@ -23,30 +23,34 @@ public final class Listener implements AutoCloseable {
 
   /** Starts listening; port 0 picks a free one. */
   public Listener(Address wanted, Transport transport, List<Service> services) {
-    NettyServerBuilder builder =
-        builder(wanted, transport)
-            .directExecutor()
-            .withChildOption(ChannelOption.ALLOCATOR, RecyclingAllocator.SHARED)
-            .maxInboundMessageSize(transport.maxMessageBytes())
-            .flowControlWindow(Transport.FLOW_CONTROL_BYTES)
-            // Pings end the calls of a client whose machine has vanished.
-            .keepAliveTime(2, TimeUnit.MINUTES)
-            .keepAliveTimeout(2, TimeUnit.MINUTES)
-            .permitKeepAliveTime(1, TimeUnit.SECONDS)
-            .permitKeepAliveWithoutCalls(true);
+    NettyServerBuilder builder = tuned(builder(wanted, transport), transport.maxMessageBytes());
     var names = new ArrayList<String>();
     for (Service service : services) {
       ServerServiceDefinition definition = service.definition();
       builder.addService(definition);
       names.add(definition.getServiceDescriptor().getName());
     }
-    builder.addService(new Health(names).definition());
+    builder.addService(new Health(names, () -> true).definition());
     try {
       this.server = builder.build().start();
     } catch (IOException e) {
       throw cannotListen(wanted, e);
     }
     this.address = new Address(wanted.host(), server.getPort());
+  }
+
+  /** Applies the settings that all our servers have. Handlers then run on network threads. */
+  public static NettyServerBuilder tuned(NettyServerBuilder builder, int maxMessageBytes) {
+    return builder
+        .directExecutor()
+        .withChildOption(ChannelOption.ALLOCATOR, RecyclingAllocator.SHARED)
+        .maxInboundMessageSize(maxMessageBytes)
+        .flowControlWindow(Transport.FLOW_CONTROL_BYTES)
+        // Pings end the calls of a client whose machine has vanished.
+        .keepAliveTime(2, TimeUnit.MINUTES)
+        .keepAliveTimeout(2, TimeUnit.MINUTES)
+        .permitKeepAliveTime(1, TimeUnit.SECONDS)
+        .permitKeepAliveWithoutCalls(true);
   }
 
   private static NettyServerBuilder builder(Address address, Transport transport) {
@@ -61,7 +65,7 @@ public final class Listener implements AutoCloseable {
     }
   }
 
-  private static MillraceException cannotListen(Address address, IOException e) {
+  public static MillraceException cannotListen(Object address, IOException e) {
     return StatusCode.UNAVAILABLE.error(
         e,
         "Cannot listen on %s: %s",

@@ -28,7 +28,7 @@ import org.jspecify.annotations.Nullable;
 public final class Payload {
   private static final int CHUNK_BYTES = 1 << 16;
 
-  static final MethodDescriptor.Marshaller<Payload> MARSHALLER =
+  public static final MethodDescriptor.Marshaller<Payload> MARSHALLER =
       new MethodDescriptor.Marshaller<>() {
         @Override
         public InputStream stream(Payload payload) {

@@ -1,5 +1,6 @@
 package dev.millrace.cluster.rpc;
 
+import dev.millrace.shaded.protobuf.ByteString;
 import dev.millrace.shaded.protobuf.CodedInputStream;
 import dev.millrace.shaded.protobuf.InvalidProtocolBufferException;
 import dev.millrace.shaded.protobuf.Parser;
@@ -29,16 +30,21 @@ public record Rpc<Q, R>(
 
   /** Decodes a request, whose byte fields share the payload's array. */
   public Q request(Payload payload) {
-    return parse(requests, payload);
+    return request(payload.bytes());
+  }
+
+  /** Decodes a request, whose byte fields share the given array. */
+  public Q request(ByteString bytes) {
+    return parse(requests, bytes);
   }
 
   /** Decodes a response, whose byte fields share the payload's array. */
   public R response(Payload payload) {
-    return parse(responses, payload);
+    return parse(responses, payload.bytes());
   }
 
-  private <T> T parse(Parser<T> parser, Payload payload) {
-    CodedInputStream in = payload.bytes().newCodedInput();
+  private <T> T parse(Parser<T> parser, ByteString bytes) {
+    CodedInputStream in = bytes.newCodedInput();
     in.enableAliasing(true);
     try {
       return parser.parseFrom(in);

@@ -5,12 +5,11 @@ import dev.millrace.bridge.Bridge;
 import dev.millrace.format.TensorProtos;
 import dev.millrace.format.record.RecordReader;
 import dev.millrace.fs.errors.FileErrors;
-import dev.millrace.host.HostTensor;
+import dev.millrace.proto.ExampleInput;
+import dev.millrace.proto.ModelSpec;
+import dev.millrace.proto.PredictRequest;
 import dev.millrace.proto.PredictionLog;
-import dev.millrace.proto.PredictionLog.ModelSpec;
 import dev.millrace.shaded.protobuf.InvalidProtocolBufferException;
-import dev.millrace.types.DType;
-import dev.millrace.types.Shape;
 import dev.millrace.types.StatusCode;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -26,9 +25,6 @@ import java.util.Map;
 public record RecordedRequest(String signature, Map<String, Tensor> inputs) {
   /** TensorFlow Serving's limit. */
   private static final int MAX_RECORDS = 1000;
-
-  /** The input of every signature that classifies or regresses. */
-  private static final String EXAMPLES = "inputs";
 
   public static Path fileIn(Path model) {
     return model.resolve("assets.extra").resolve("tf_serving_warmup_requests");
@@ -71,7 +67,7 @@ public record RecordedRequest(String signature, Map<String, Tensor> inputs) {
     };
   }
 
-  private static RecordedRequest of(PredictionLog.PredictRequest request) {
+  private static RecordedRequest of(PredictRequest request) {
     Map<String, Tensor> inputs = new HashMap<>();
     request
         .getInputsMap()
@@ -79,14 +75,7 @@ public record RecordedRequest(String signature, Map<String, Tensor> inputs) {
     return new RecordedRequest(request.getModelSpec().getSignatureName(), inputs);
   }
 
-  private static RecordedRequest of(ModelSpec spec, PredictionLog.Input input) {
-    var list = input.hasExampleList() ? input.getExampleList() : input.getExampleListWithContext();
-    // Joining two serialized messages merges them.
-    byte[][] examples =
-        list.getExamplesList().stream()
-            .map(example -> list.getContext().concat(example).toByteArray())
-            .toArray(byte[][]::new);
-    HostTensor batch = HostTensor.wrap(DType.STRING, Shape.of(examples.length), examples);
-    return new RecordedRequest(spec.getSignatureName(), Map.of(EXAMPLES, Bridge.tensor(batch)));
+  private static RecordedRequest of(ModelSpec spec, ExampleInput input) {
+    return new RecordedRequest(spec.getSignatureName(), ExampleBatch.of(input).inputs());
   }
 }
