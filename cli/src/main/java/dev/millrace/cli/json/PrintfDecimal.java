@@ -7,10 +7,10 @@ import java.math.BigDecimal;
 import java.util.stream.IntStream;
 
 /**
- * Spells finite numbers as TensorFlow Serving does: in C's {@code %g} form with six digits if those
+ * Spells numbers as TensorFlow Serving does: in C's {@code %g} form with six digits if those
  * identify the number, and else with enough. A whole number ends in ".0".
  */
-final class PrintfDecimal {
+public final class PrintfDecimal {
   private static final int FEW_DIGITS = 6;
   private static final int FLOAT_DIGITS = 9;
   private static final int DOUBLE_DIGITS = 17;
@@ -23,7 +23,11 @@ final class PrintfDecimal {
   private final char[] text = new char[32];
   private int length;
 
-  void write(JsonGenerator json, float value) throws IOException {
+  public void write(JsonGenerator json, float value) throws IOException {
+    if (!Float.isFinite(value)) {
+      json.writeNumber(value);
+      return;
+    }
     double size = Math.abs(value);
     int exponent = size == 0 ? 0 : (int) Math.floor(Math.log10(size));
     int scale = FEW_DIGITS - 1 - exponent;
@@ -39,6 +43,10 @@ final class PrintfDecimal {
   }
 
   void write(JsonGenerator json, double value) throws IOException {
+    if (!Double.isFinite(value)) {
+      json.writeNumber(value);
+      return;
+    }
     BigDecimal shortest =
         new BigDecimal(NumberOutput.toString(Math.abs(value), true)).stripTrailingZeros();
     write(

@@ -79,8 +79,7 @@ public final class TensorWriter {
     json.writeEndArray();
   }
 
-  /** Writes one element, by its place in row-major order. */
-  public void writeElement(int at) throws IOException {
+  private void writeElement(int at) throws IOException {
     switch (values.dtype()) {
       case FLOAT32 -> writeFloat(values.floats()[at]);
       case FLOAT64 -> writeDouble(values.doubles()[at]);
@@ -93,7 +92,7 @@ public final class TensorWriter {
   }
 
   private void writeFloat(float value) throws IOException {
-    if (decimals == Decimals.PRINTF && Float.isFinite(value)) {
+    if (decimals == Decimals.PRINTF) {
       printf.write(json, value);
     } else {
       json.writeNumber(value);
@@ -101,7 +100,7 @@ public final class TensorWriter {
   }
 
   private void writeDouble(double value) throws IOException {
-    if (decimals == Decimals.PRINTF && Double.isFinite(value)) {
+    if (decimals == Decimals.PRINTF) {
       printf.write(json, value);
     } else {
       json.writeNumber(value);

@@ -12,6 +12,7 @@ import com.fasterxml.jackson.core.exc.StreamConstraintsException;
 import dev.millrace.cli.json.JsonInput;
 import dev.millrace.types.MillraceException;
 import java.io.IOException;
+import java.util.function.IntConsumer;
 import java.util.function.LongConsumer;
 
 /** The JSON object of a request, and the limits under which it is read. */
@@ -28,7 +29,7 @@ public final class Body {
   private final byte[] bytes;
   private final int length;
   private final int maxDepth;
-  private final int maxRows;
+  private final IntConsumer rowCheck;
   private final LongConsumer budget;
 
   /**
@@ -36,11 +37,11 @@ public final class Body {
    *
    * @param budget is told of memory before it is used, and may refuse by throwing
    */
-  public Body(byte[] bytes, int length, int maxDepth, int maxRows, LongConsumer budget) {
+  Body(byte[] bytes, int length, int maxDepth, IntConsumer rowCheck, LongConsumer budget) {
     this.bytes = bytes;
     this.length = length;
     this.maxDepth = maxDepth;
-    this.maxRows = maxRows;
+    this.rowCheck = rowCheck;
     this.budget = budget;
     boolean hasByteOrderMark =
         length >= 3 && bytes[0] == (byte) 0xef && bytes[1] == (byte) 0xbb && bytes[2] == (byte) 0xbf;
@@ -97,8 +98,6 @@ public final class Body {
 
   /** Refuses a request that has, so far, more rows than the limit. */
   void checkRows(int rows) {
-    if (rows > maxRows) {
-      throw invalid("The request has more than %d rows. Send them in several.", maxRows);
-    }
+    rowCheck.accept(rows);
   }
 }

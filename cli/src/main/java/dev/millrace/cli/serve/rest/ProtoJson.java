@@ -1,6 +1,7 @@
 package dev.millrace.cli.serve.rest;
 
 import com.fasterxml.jackson.core.JsonGenerator;
+import dev.millrace.proto.ModelSpec;
 import dev.millrace.shaded.protobuf.ByteString;
 import dev.millrace.shaded.protobuf.Descriptors.EnumValueDescriptor;
 import dev.millrace.shaded.protobuf.Descriptors.FieldDescriptor;
@@ -17,7 +18,8 @@ final class ProtoJson {
 
   static void write(JsonGenerator json, Message message) throws IOException {
     List<FieldDescriptor> fields = message.getDescriptorForType().getFields();
-    if (message.getDescriptorForType().getName().equals("Int64Value")) {
+    // Clients know this one as an Int64Value, which is written as its number.
+    if (message instanceof ModelSpec.Version) {
       writeValue(json, fields.getFirst(), message.getField(fields.getFirst()));
       return;
     }

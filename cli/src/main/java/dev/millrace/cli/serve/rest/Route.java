@@ -19,7 +19,14 @@ public record Route(Action action, String model, @Nullable Long version, @Nullab
     CLASSIFY,
     REGRESS,
     STATUS,
-    METADATA
+    METADATA;
+
+    private final String label = name().toLowerCase(Locale.ROOT);
+
+    /** Returns its name in the metrics. */
+    String label() {
+      return label;
+    }
   }
 
   private static final Pattern PATH =
