@@ -228,8 +228,8 @@ final class Exchange implements Connections.Watched {
   private void count(@Nullable StatusCode failure) {
     Route to = route;
     if (to != null) {
-      services
-          .metrics()
+      settings
+          .requests()
           .record(to.model(), to.action().label(), "REST", failure, System.nanoTime() - startedAt);
     }
   }

@@ -1,5 +1,6 @@
 package dev.millrace.cli.serve.rest;
 
+import dev.millrace.cli.serve.metrics.RequestMetrics;
 import java.time.Duration;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -13,6 +14,7 @@ import org.jspecify.annotations.Nullable;
  * @param allowsOrigins whether the scripts of any web page may call the API
  * @param metricsPath where Prometheus finds the metrics, or null for nowhere
  * @param metrics returns them as text
+ * @param requests where requests are counted
  */
 public record RestSettings(
     int threads,
@@ -20,4 +22,5 @@ public record RestSettings(
     int maxDepth,
     boolean allowsOrigins,
     @Nullable String metricsPath,
-    Supplier<String> metrics) {}
+    Supplier<String> metrics,
+    RequestMetrics requests) {}
