@@ -5,7 +5,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.millrace.cli.serve.rest.Answers.Answer;
 import dev.millrace.cli.serve.service.Catalog;
-import dev.millrace.cli.serve.service.Futures;
+import dev.millrace.host.Waiting;
 import dev.millrace.cli.serve.service.Method;
 import dev.millrace.cli.serve.service.RequestBudget.Lease;
 import dev.millrace.cli.serve.service.Services;
@@ -86,12 +86,12 @@ final class Calls {
             .build();
     if (route.action() == Route.Action.CLASSIFY) {
       Target target = target(route, request.signature(), Method.CLASSIFY);
-      return Futures.map(
+      return Waiting.map(
           services.inference().classify(target, input, lease),
           response -> Answers.classes(response.getResult()));
     }
     Target target = target(route, request.signature(), Method.REGRESS);
-    return Futures.map(
+    return Waiting.map(
         services.inference().regress(target, input, lease),
         response -> Answers.regressions(response.getResult()));
   }
@@ -105,7 +105,7 @@ final class Calls {
       return found.model().function();
     });
     boolean isRows = request.isRows();
-    return Futures.map(
+    return Waiting.map(
         services.inference().predict(requireNonNull(target.get()), request.tensors(), List.of()),
         outputs -> Answers.predictions(outputs, isRows));
   }

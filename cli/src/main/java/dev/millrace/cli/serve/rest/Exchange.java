@@ -7,13 +7,11 @@ import dev.millrace.cli.serve.rest.Answers.Answer;
 import dev.millrace.cli.serve.service.RequestBudget.Lease;
 import dev.millrace.cli.serve.service.RequestLimits;
 import dev.millrace.cli.serve.service.Services;
-import dev.millrace.host.Limits;
+import dev.millrace.host.Waiting;
 import dev.millrace.types.MillraceException;
 import dev.millrace.types.StatusCode;
 import java.util.Locale;
-import java.util.concurrent.CancellationException;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.CompletionException;
 import java.util.concurrent.atomic.AtomicReference;
 import org.eclipse.jetty.http.HttpField;
 import org.eclipse.jetty.http.HttpHeader;
@@ -210,19 +208,9 @@ final class Exchange implements Connections.Watched {
   }
 
   private void fail(Throwable failure) {
-    MillraceException error = asError(failure);
+    MillraceException error = Waiting.failure(failure);
     count(error.code());
     reply.send(Reply.httpCode(error), Answers.error(error.getMessage()));
-  }
-
-  private static MillraceException asError(Throwable failure) {
-    return switch (failure) {
-      case MillraceException e -> e;
-      case CompletionException e when e.getCause() instanceof Throwable cause -> asError(cause);
-      case CancellationException _ -> StatusCode.CANCELLED.error("The client has gone.");
-      case OutOfMemoryError e -> Limits.outOfHeap("The request", e);
-      default -> StatusCode.INTERNAL.error(failure, "The server failed: %s", failure);
-    };
   }
 
   private void count(@Nullable StatusCode failure) {
@@ -262,7 +250,7 @@ final class Exchange implements Connections.Watched {
   public void abandon() {
     CompletableFuture<Answer> running = call;
     if (running != null) {
-      running.cancel(false);
+      running.completeExceptionally(StatusCode.CANCELLED.error("The client has gone."));
     }
   }
 }
