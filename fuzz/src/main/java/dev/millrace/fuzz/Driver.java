@@ -38,6 +38,7 @@ public final class Driver {
       case "numpy" -> new NumpyTarget(samples, scratch);
       case "image" -> new ImageTarget(samples);
       case "tokenizer" -> new TokenizerTarget(samples);
+      case "rest" -> new RestTarget(scratch);
       case "records" -> new RecordTarget(scratch);
       case "snapshot" -> new SnapshotTarget(scratch);
       case "stablehlo" -> new StableHloTarget(samples);
