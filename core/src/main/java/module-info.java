@@ -7,6 +7,7 @@ module dev.millrace {
   requires re2j;
   requires static com.google.errorprone.annotations;
   requires static jdk.incubator.vector;
+  requires static jdk.jfr;
   requires static jdk.management;
   requires static transitive org.jspecify;
 

@@ -16,6 +16,7 @@ import dev.millrace.model.graph.ModelGraph;
 import dev.millrace.proto.GraphDef;
 import dev.millrace.runtime.Engine;
 import dev.millrace.runtime.EngineOptions;
+import dev.millrace.runtime.events.Span;
 import dev.millrace.spi.CustomOp;
 import dev.millrace.types.DType;
 import dev.millrace.types.MillraceException;
@@ -144,7 +145,7 @@ public final class ModelLoader {
    * @throws MillraceException if the files are missing, damaged or something else
    */
   public SavedModel load(Path path) {
-    try {
+    try (Span span = Span.modelLoad(path)) {
       ModelPath found = ModelPath.of(path);
       anticipateCalls();
       var stored = MetaGraph.read(found, settings.tags);
@@ -153,6 +154,7 @@ public final class ModelLoader {
       if (settings.warmsUp) {
         model.warmUp();
       }
+      span.succeed(stored.graphDef().getNodeCount());
       return model;
     } catch (OutOfMemoryError e) {
       throw Limits.outOfHeap("The model " + path, e);
@@ -166,11 +168,13 @@ public final class ModelLoader {
    * @throws MillraceException if the file is missing, damaged or something else
    */
   public FrozenGraph loadFrozen(Path file) {
-    try {
+    try (Span span = Span.modelLoad(file)) {
       ModelPath found = ModelPath.of(file);
       anticipateCalls();
       GraphDef graph = GraphFiles.readGraphDef(found.require(ModelPath.Kind.GRAPH));
-      return new FrozenGraph(new ModelGraph(graph, engine(found)));
+      var frozen = new FrozenGraph(new ModelGraph(graph, engine(found)));
+      span.succeed(graph.getNodeCount());
+      return frozen;
     } catch (OutOfMemoryError e) {
       throw Limits.outOfHeap("The model " + file, e);
     }

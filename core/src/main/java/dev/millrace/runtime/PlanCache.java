@@ -4,6 +4,7 @@ import dev.millrace.compiler.Pipeline;
 import dev.millrace.graph.Computation;
 import dev.millrace.host.HostTensor;
 import dev.millrace.host.HostVariable;
+import dev.millrace.runtime.events.Span;
 import dev.millrace.types.Shape;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -146,7 +147,11 @@ final class PlanCache {
   }
 
   private Entry compile(List<Shape> shapes) {
-    Pipeline.Result result = pipeline.specialized(general, shapes);
-    return new Entry(shapes, result.assumed(), PlanBuilder.build(scope, result.computation()));
+    try (Span span = Span.specializedCompilation(shapes)) {
+      Pipeline.Result result = pipeline.specialized(general, shapes);
+      Plan plan = PlanBuilder.build(scope, result.computation());
+      span.succeed(result.computation().graph().nodes().size());
+      return new Entry(shapes, result.assumed(), plan);
+    }
   }
 }

@@ -8,6 +8,7 @@ import dev.millrace.graph.Node;
 import dev.millrace.graph.Output;
 import dev.millrace.host.HostTensor;
 import dev.millrace.kernel.Rendezvous;
+import dev.millrace.runtime.events.Span;
 import dev.millrace.threads.Workers;
 import dev.millrace.types.Cancellation;
 import dev.millrace.types.DType;
@@ -164,7 +165,11 @@ public final class Program {
     if (cache == null || !cache.isCurrent()) {
       Engine engine = scope.engine();
       var pipeline = new Pipeline(engine, scope.library(), engine.options().optimizes());
-      Pipeline.Result general = pipeline.general(source, constants, this::checkDevice);
+      Pipeline.Result general;
+      try (Span span = Span.generalCompilation()) {
+        general = pipeline.general(source, constants, this::checkDevice);
+        span.succeed(general.computation().graph().nodes().size());
+      }
       cache = new PlanCache(scope, pipeline, general);
       plans = cache;
       // Stale plans hold the old weights, and their packed forms, even if no call ever follows.
