@@ -29,6 +29,7 @@ public final class OpKernel {
   private @Nullable Function<Attributes, List<String>> lacks;
   private @Nullable Function<Attributes, Map<Integer, Integer>> forwards;
   private boolean borrowsInputs;
+  private int batchedInputs;
 
   OpKernel(String name, @Nullable OpSignature signature, ShapeRule rule, KernelFactory factory) {
     this.name = name;
@@ -121,6 +122,18 @@ public final class OpKernel {
   public OpKernel forwarding(Function<Attributes, Map<Integer, Integer>> inputsByOutput) {
     forwards = inputsByOutput;
     return this;
+  }
+
+  /** Declares that the first output is computed row by row from this many leading inputs. */
+  @CanIgnoreReturnValue
+  public OpKernel rowWise(int inputs) {
+    batchedInputs = inputs;
+    return this;
+  }
+
+  /** Returns the number that {@link #rowWise} declared, or 0. */
+  public int batchedInputs() {
+    return batchedInputs;
   }
 
   /** Returns, for each output that is declared to be an input unchanged, that input's index. */

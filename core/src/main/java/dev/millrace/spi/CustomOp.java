@@ -57,6 +57,7 @@ public final class CustomOp {
   private final @Nullable Function<OpAttributes, Map<Integer, Integer>> forwards;
   private final Function<KernelContext, CustomKernel> factory;
   private final boolean isComposite;
+  private final int batchedInputs;
 
   private CustomOp(
       Builder builder, Function<KernelContext, CustomKernel> factory, boolean isComposite) {
@@ -66,6 +67,7 @@ public final class CustomOp {
     this.forwards = builder.forwards;
     this.factory = factory;
     this.isComposite = isComposite;
+    this.batchedInputs = builder.batchedInputs;
   }
 
   /**
@@ -109,6 +111,7 @@ public final class CustomOp {
                       ? new CompositeKernel(kernel, setup)
                       : UserCode.kernel(kernel, setup, contexts.apply(setup));
                 });
+    definition.rowWise(batchedInputs);
     if (forwards != null) {
       definition.forwarding(attrs -> forwards.apply(new OpAttributes(attrs)));
     }
@@ -125,6 +128,7 @@ public final class CustomOp {
     private final List<String> outputs = new ArrayList<>();
     private final List<String> attrs = new ArrayList<>();
     private boolean stateful;
+    private int batchedInputs;
     private final Set<Trait> traits = EnumSet.noneOf(Trait.class);
     private @Nullable ShapeFunction shapes;
     private @Nullable Function<OpAttributes, List<String>> lacks;
@@ -207,6 +211,19 @@ public final class CustomOp {
     @CanIgnoreReturnValue
     public Builder forwards(Function<OpAttributes, Map<Integer, Integer>> inputsByOutput) {
       forwards = inputsByOutput;
+      return this;
+    }
+
+    /**
+     * Declares that calls of a model with this op may be merged into batches. The first {@code
+     * count} input tensors each have one row for each example, unless they are empty. The first
+     * output has as many rows, and each depends only on that row of those inputs and on the later
+     * inputs. The op must also declare its {@link #shapes}.
+     */
+    @CanIgnoreReturnValue
+    public Builder rowWise(int count) {
+      require(count > 0, "An op that works row by row needs at least one input with rows.");
+      batchedInputs = count;
       return this;
     }
 

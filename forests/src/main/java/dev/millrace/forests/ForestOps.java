@@ -75,6 +75,7 @@ public final class ForestOps implements OpLibrary {
         .input("categorical_set_int_features_values: int32")
         .input("categorical_set_int_features_row_splits_dim_1: int64")
         .input("categorical_set_int_features_row_splits_dim_2: int64")
+        .rowWise(3)
         .stateful()
         .readOnly();
   }

@@ -27,7 +27,7 @@ final class Analysis {
   private static final int MAX_DEPTH = 32;
 
   /** Nested loops are walked again and again, so a small file could otherwise take for ever. */
-  private static final int MAX_VISITS = 2_000_000;
+  private static final int MAX_VISITS = 500_000;
 
   private final Target target;
   private final FunctionLibrary library;
@@ -35,6 +35,7 @@ final class Analysis {
   private final Map<FunctionRef, Computation> bodies = new HashMap<>();
   private final Set<FunctionRef> entered = new HashSet<>();
   private final Set<HostVariable> assumed = new LinkedHashSet<>();
+  private final ArrayRules arrays = new ArrayRules();
   private int visits;
 
   Analysis(Target target, FunctionLibrary library) {
@@ -55,6 +56,10 @@ final class Analysis {
     return inference;
   }
 
+  ArrayRules arrays() {
+    return arrays;
+  }
+
   /** Returns the variables whose shapes were relied on. */
   List<HostVariable> assumed() {
     return List.copyOf(assumed);
@@ -67,20 +72,23 @@ final class Analysis {
   }
 
   Computation body(FunctionRef function) {
-    return bodies.computeIfAbsent(function, _ -> InlineCalls.copyOf(library.body(function), library));
+    return bodies.computeIfAbsent(
+        function, _ -> InlineCalls.copyOf(library.body(function), library));
   }
 
   List<Fact> call(Node caller, FunctionRef function, List<Fact> arguments) {
     if (entered.size() == MAX_DEPTH || !entered.add(function)) {
       throw new Refusal(caller, "calls functions that are recursive or too deeply nested");
     }
-    Computation body = body(function);
-    if (body.arguments().size() != arguments.size()) {
-      throw new Refusal(caller, "has other inputs than its function");
+    try {
+      Computation body = body(function);
+      if (body.arguments().size() != arguments.size()) {
+        throw new Refusal(caller, "has other inputs than its function");
+      }
+      return new Walk(this, body).run(arguments);
+    } finally {
+      entered.remove(function);
     }
-    List<Fact> results = new Walk(this, body).run(arguments);
-    entered.remove(function);
-    return results;
   }
 
   /** Refuses a node unless running it twice, or once for two calls, makes no difference. */

@@ -121,7 +121,7 @@ final class AxisRules {
     Rows rows = step.rows(0);
     step.require(step.rank(0) == 2 && rows.axis() == 0, Step.CROSSES_ROWS);
     step.same(1);
-    if (!step.input(2).isSame() || step.shape(2).elementCount() != 0) {
+    if (!step.isEmpty(2)) {
       step.match(rows, step.rows(2));
     }
     step.set(rows);

@@ -11,10 +11,13 @@ import dev.millrace.host.HostTensor;
 import dev.millrace.ops.OpProperty;
 import dev.millrace.types.DType;
 import java.util.List;
+import java.util.Optional;
 import java.util.stream.IntStream;
 
 /** Follows the rows through a call, a conditional or a loop. */
 record Calls(Analysis analysis, Node node, List<Fact> inputs) {
+  private static final int MAX_UNROLLED = 128;
+
   /** Tells whether the node's functions are looked into. A loop on constants need not be. */
   static boolean follows(Node node, FunctionLibrary library, boolean hasSameInputs) {
     return library.callee(node) != null
@@ -44,9 +47,14 @@ record Calls(Analysis analysis, Node node, List<Fact> inputs) {
     } else if (OpProperty.BRANCH.holdsFor(node)) {
       return branch();
     }
-    return inputs.stream().anyMatch(input -> RowLoops.isPerRow(input.layout()))
-        ? RowLoops.results(this)
-        : loop();
+    if (inputs.stream().anyMatch(input -> RowLoops.isPerRow(input.layout()))) {
+      return RowLoops.results(this);
+    }
+    try {
+      return loop();
+    } catch (Refusal refusal) {
+      return unrolled().orElseThrow(() -> refusal);
+    }
   }
 
   private List<Fact> branch() {
@@ -109,6 +117,25 @@ record Calls(Analysis analysis, Node node, List<Fact> inputs) {
       }
       state = after;
     }
+  }
+
+  /** Follows a short loop of known length turn by turn, as its shapes may grow in each. */
+  private Optional<List<Fact>> unrolled() {
+    List<Fact> state = inputs;
+    for (int turn = 0; turn <= MAX_UNROLLED; turn++) {
+      List<Fact> condition = call("cond", state);
+      HostTensor goesOn =
+          condition.size() == 1 && condition.getFirst().layout().isSame()
+              ? condition.getFirst().value()
+              : null;
+      if (goesOn == null || goesOn.dtype() != DType.BOOL || goesOn.rank() != 0) {
+        break;
+      } else if (!goesOn.asBoolean()) {
+        return Optional.of(state);
+      }
+      state = call("body", state);
+    }
+    return Optional.empty();
   }
 
   List<Fact> call(String function, List<Fact> arguments) {

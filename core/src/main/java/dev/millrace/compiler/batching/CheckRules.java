@@ -1,14 +1,19 @@
 package dev.millrace.compiler.batching;
 
 import dev.millrace.compiler.analysis.Inference;
+import dev.millrace.compiler.batching.Layout.Count;
 import dev.millrace.compiler.batching.Layout.Extreme;
-import dev.millrace.compiler.batching.Layout.Mark;
+import dev.millrace.compiler.batching.Layout.Found;
 import dev.millrace.compiler.batching.Layout.Mixed;
+import dev.millrace.compiler.batching.Layout.Rows;
 import dev.millrace.compiler.batching.Layout.Sizes;
 import dev.millrace.graph.Node;
+import dev.millrace.graph.Output;
 import dev.millrace.host.HostTensor;
 import dev.millrace.types.DType;
+import java.util.Arrays;
 import java.util.Set;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Checks of a whole batch. One is harmless if it passes exactly when each row passes alone, which
@@ -16,7 +21,7 @@ import java.util.Set;
  */
 final class CheckRules {
   private static final Set<String> NEVER_FAIL =
-      Set.of("Add", "AddV2", "Cast", "Maximum", "Minimum", "Mul", "Sub");
+      Set.of("Add", "AddV2", "Cast", "Greater", "Maximum", "Minimum", "Mul", "Sub");
 
   private CheckRules() {}
 
@@ -39,20 +44,50 @@ final class CheckRules {
           step.input(0).isSame() || holdsForAll(step.input(0)), "has a condition on the batch");
       return true;
     }
-    if (step.node().is("StringFormat")) {
-      // Its text may serve as the message of an assertion, and as nothing else.
+    if (makesMessage(step)) {
+      return true;
+    }
+    Layout search = onSearch(step);
+    if (search != null) {
+      step.set(search);
       return true;
     }
     for (int i = 0; i < step.inputCount(); i++) {
       if (step.input(i) instanceof Extreme extreme) {
         step.set(onExtreme(step, i, extreme));
         return true;
-      } else if (step.input(i) instanceof Mixed) {
+      } else if (step.input(i) instanceof Mixed || step.input(i) instanceof Count) {
         step.set(onMixed(step));
         return true;
       }
     }
     return false;
+  }
+
+  /** The outputs of these stay unproven, so they can serve only as an assertion's message. */
+  private static boolean makesMessage(Step step) {
+    if (step.node().is("GatherNd") && step.input(1) instanceof Found found) {
+      step.match(step.rows(0), found.rows());
+      return true;
+    }
+    return step.node().is("StringFormat");
+  }
+
+  /** Follows {@code size(where(x)) == 0}, which is how Keras asks that no element is true. */
+  private static @Nullable Layout onSearch(Step step) {
+    Layout first = step.inputs().getFirst();
+    return switch (step.node().op()) {
+      case "Where" -> new Found(step.rows(0), Refusal.sentence(step.node(), Step.USES_POSITION));
+      case "Size" ->
+          first instanceof Found || (first instanceof Rows rows && rows.group() != null)
+              ? new Count(step.refuse(Step.CROSSES_ROWS).reason())
+              : null;
+      case "Equal" ->
+          first instanceof Count count && Arrays.equals(step.constant(1).toLongs(), new long[] {0})
+              ? new Extreme(true, count.reason())
+              : null;
+      default -> null;
+    };
   }
 
   static boolean holdsForAll(Layout layout) {
@@ -64,8 +99,8 @@ final class CheckRules {
     long varying = step.inputs().stream().filter(in -> !in.isSame()).count();
     boolean allAlike =
         step.inputs().stream()
-            .allMatch(in ->
-                in.isSame() || (in instanceof Extreme e && e.isLeast() == extreme.isLeast()));
+            .allMatch(
+                in -> in.isSame() || (in instanceof Extreme e && e.isLeast() == extreme.isLeast()));
     boolean isOnly = varying == 1;
     Layout result =
         switch (step.node().op()) {
@@ -93,16 +128,24 @@ final class CheckRules {
     Node node = step.node();
     step.require(NEVER_FAIL.contains(node.op()), Step.CROSSES_ROWS);
     Layout mixed = mixed(step, Step.CROSSES_ROWS);
-    if (node.is("Minimum") && step.input(0).isSame() && node.output(0).dtype().isInteger()) {
-      HostTensor cap = Inference.knownValue(node.input(0));
-      Node floored = node.input(1).node();
-      HostTensor floor = floored.is("Maximum") ? floored.input(0).constant() : null;
-      if (cap != null && floor != null && floor.asLong() >= cap.asLong()) {
-        node.output(0).setInferredValue(cap);
-        return Mark.SAME;
-      }
+    if (node.is("Minimum") && SizeRules.isIndex(node.output(0)) && isFloorOfOther(step)) {
+      node.output(0).setInferredValue(Inference.knownValue(node.input(0)));
+      return step.input(0);
     }
     return mixed;
+  }
+
+  private static boolean isFloorOfOther(Step step) {
+    Output cap = Calls.source(step.node().input(0));
+    Node other = Calls.source(step.node().input(1)).node();
+    if (!other.is("Maximum")) {
+      return false;
+    }
+    Output floor = Calls.source(other.input(0));
+    HostTensor value = cap.constant();
+    HostTensor otherValue = floor.constant();
+    return cap.equals(floor)
+        || (value != null && otherValue != null && value.contentEquals(otherValue));
   }
 
   /** Puts off the refusal of an op on scalars until its result is used. */
@@ -110,7 +153,11 @@ final class CheckRules {
     for (int i = 0; i < step.inputCount(); i++) {
       Layout in = step.input(i);
       boolean isPlain =
-          in.isSame() || in instanceof Sizes || in instanceof Extreme || in instanceof Mixed;
+          in.isSame()
+              || in instanceof Sizes
+              || in instanceof Extreme
+              || in instanceof Mixed
+              || in instanceof Count;
       step.require(isPlain && step.shape(i).rank() == 0, problem);
     }
     return new Mixed(step.refuse(problem).reason());

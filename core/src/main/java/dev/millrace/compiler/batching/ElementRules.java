@@ -21,8 +21,7 @@ final class ElementRules {
         """,
         step -> step.set(step.onlyRows()));
     rules.add("Angle Complex ComplexAbs Conj Imag Real SelectV2", ElementRules::broadcast);
-    rules.add(
-        "ApproximateEqual Betainc ClipByValue StringJoin Substr", ElementRules::equalShapes);
+    rules.add("ApproximateEqual Betainc ClipByValue StringJoin Substr", ElementRules::equalShapes);
     rules.add("AddN", step -> step.set(step.commonRows(0, step.inputCount())));
     rules.add("Select", ElementRules::select);
     rules.add("BiasAdd BiasAddV1", ElementRules::biasAdd);
@@ -64,7 +63,7 @@ final class ElementRules {
       int axis = result.axis() - (rank - step.rank(i));
       step.require(
           !step.input(i).isSame() || axis < 0 || step.shape(i).size(axis) == 1,
-          "gives each row a different operand, according to its position");
+          Step.DIFFERS_BY_ROW);
     }
     // A comparison may answer with one scalar if the shapes do not fit.
     step.require(step.node().output(0).shape().rank() == rank, "has an output of unknown rank");
@@ -101,8 +100,7 @@ final class ElementRules {
 
   private static void ensureShape(Step step) {
     Rows rows = step.rows(0);
-    step.require(
-        step.attrs().getShape("shape").size(rows.axis()) < 0, "demands a fixed number of rows");
+    step.require(step.attrs().getShape("shape").size(rows.axis()) < 0, Step.FIXES_COUNT);
     step.set(rows);
   }
 
@@ -118,18 +116,13 @@ final class ElementRules {
   /** A dense feature of variable length is padded to the longest in the batch. */
   private static void parseExample(Step step) {
     Rows rows = step.onlyRows();
-    step.require(step.shape(1).elementCount() == 0, "is given a fixed number of names");
-    int first = 0;
-    for (var output : step.node().signature().outputs()) {
-      if (output.name().equals("dense_values")) {
-        break;
-      }
-      first += output.types(step.attrs()).size();
-    }
+    step.require(step.isEmpty(1), "is given a fixed number of names");
+    // The indices, values and shapes of the sparse features come first.
+    int first = 3 * step.attrs().getTypes("sparse_types").size();
     List<Shape> shapes = step.attrs().getShapes("dense_shapes");
+    var padded = new Unproven(Refusal.sentence(step.node(), SparseRules.PADS));
     for (int i = 0; i < shapes.size(); i++) {
-      String padded = Refusal.sentence(step.node(), "pads a feature to the longest in the batch");
-      step.set(first + i, shapes.get(i).isKnown() ? rows : new Unproven(padded));
+      step.set(first + i, shapes.get(i).isKnown() ? rows : padded);
     }
   }
 

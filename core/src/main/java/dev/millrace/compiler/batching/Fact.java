@@ -57,7 +57,7 @@ record Fact(Layout layout, Shape shape, Shape content, @Nullable HostTensor valu
     } else if (a.isSame() && b.isSame()) {
       return Mark.SAME;
     } else if (a instanceof Rows x && b instanceof Rows y && x.axis() == y.axis()) {
-      if (x.outer() == y.outer()) {
+      if (x.outer() == y.outer() && x.group() == null && y.group() == null) {
         return new Rows(x.axis(), x.outer(), Shape.UNKNOWN);
       }
     } else if (a instanceof ListOf x && b instanceof ListOf y && x.rows().equals(y.rows())) {

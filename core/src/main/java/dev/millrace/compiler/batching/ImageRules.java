@@ -30,7 +30,7 @@ final class ImageRules {
 
   private static Rows images(Step step, Rows rows) {
     Attributes attrs = step.attrs();
-    step.require(rows.axis() == 0, Step.CROSSES_ROWS);
+    step.require(rows.axis() == 0 && rows.group() == null, Step.CROSSES_ROWS);
     step.require(!attrs.has("batch_dims") || attrs.getInt("batch_dims") > 0, Step.CROSSES_ROWS);
     for (String window : List.of("ksize", "ksizes", "strides")) {
       long[] sizes = attrs.has(window) ? attrs.getLongs(window) : new long[0];
@@ -39,18 +39,25 @@ final class ImageRules {
     return rows;
   }
 
+  /** Keras normalizes a layer with this op in training mode, with the rows as its channels. */
   private static void batchNorm(Step step) {
-    step.require(
-        !step.attrs().getBoolean("is_training"), "normalizes by the statistics of the batch");
-    step.set(0, images(step, step.onlyRows()));
+    if (!step.attrs().getBoolean("is_training")) {
+      step.set(0, images(step, step.onlyRows()));
+      return;
+    }
+    Rows rows = step.rows(0);
+    int channels = step.attrs().getString("data_format").startsWith("NC") ? 1 : step.rank(0) - 1;
+    step.require(rows.axis() == channels, "normalizes by the statistics of the batch");
+    step.match(rows.at(0), step.commonRows(1, 3));
+    step.require(step.isEmpty(3) && step.isEmpty(4), Step.FIXES_COUNT);
+    step.set(0, rows);
   }
 
   private static void transposedConvolution(Step step) {
     Rows rows = images(step, step.rows(2));
     step.same(1);
     boolean isSpatial = step.input(0).isSame() && step.shape(0).elementCount() == 2;
-    step.require(
-        isSpatial || IndexRules.isRowCount(step, 0, 0, rows), "demands a fixed number of rows");
+    step.require(isSpatial || IndexRules.isRowCount(step, 0, 0, rows), Step.FIXES_COUNT);
     step.set(rows);
   }
 

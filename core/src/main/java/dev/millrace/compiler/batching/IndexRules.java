@@ -67,6 +67,9 @@ final class IndexRules {
   }
 
   private static void stridedSlice(Step step) {
+    if (SparseRules.slice(step)) {
+      return;
+    }
     Rows rows = step.rows(0);
     step.same(1);
     step.same(3);

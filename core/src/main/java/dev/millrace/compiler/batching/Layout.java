@@ -1,6 +1,9 @@
 package dev.millrace.compiler.batching;
 
+import dev.millrace.graph.Node;
+import dev.millrace.graph.Output;
 import dev.millrace.types.Shape;
+import org.jspecify.annotations.Nullable;
 
 /**
  * How a tensor in a call with many rows follows from that tensor in the calls with one row each.
@@ -36,13 +39,22 @@ sealed interface Layout {
    * The rows lie along one axis, which is folded from {@code [outer, rows, size / outer]}.
    *
    * @param size the length of that axis for one row, or -1 if it is not known
+   * @param group not null if that length differs from row to row
    */
-  record Rows(int axis, long outer, long size) implements Layout {
+  record Rows(int axis, long outer, long size, @Nullable Group group) implements Layout {
     /** The layout of the arguments, which the results must have too. */
     static final Rows FIRST = new Rows(0, 1, 1);
 
+    Rows(int axis, long outer, long size) {
+      this(axis, outer, size, null);
+    }
+
+    static Rows of(Group group) {
+      return new Rows(0, 1, Shape.UNKNOWN, group);
+    }
+
     Rows at(int newAxis) {
-      return new Rows(newAxis, outer, size);
+      return new Rows(newAxis, outer, size, group);
     }
 
     /** Returns the layout after a new axis is put at this position. */
@@ -93,4 +105,54 @@ sealed interface Layout {
 
   /** A list with one element for each row. */
   record RowList(Shape element) implements Layout {}
+
+  /** In a loop over the rows: a list that has its elements up to the current row. */
+  record PartialList(Shape element) implements Layout {}
+
+  /**
+   * Names a count that each row has, such as that of its words, by the tensor that decided it.
+   *
+   * @param visit differs each time that the tensor's graph is walked, as its value then may
+   */
+  record Group(Object visit, Output source, int part) {}
+
+  /** Says which of a group's values belong to which row. */
+  record Partition(Group group, Form form) implements Layout {
+    Partition as(Form other) {
+      return new Partition(group, other);
+    }
+  }
+
+  /** The ways to write a {@link Partition}. */
+  enum Form {
+    /** The indices of a sparse matrix. */
+    COORDINATES,
+    /** For each value, the position of its row in the batch. */
+    ROW_NUMBERS,
+    /** For each row, how many values it has. */
+    LENGTHS,
+    /** For each row, where its values end. */
+    ENDS,
+    /** A zero, and then the ends. */
+    SPLITS
+  }
+
+  /** The indices of the true elements of a tensor with these rows. */
+  record Found(Rows rows, String reason) implements Layout {}
+
+  /** A sum over the rows of counts, which is zero exactly if each of those is. */
+  record Count(String reason) implements Layout {}
+
+  /** The handle of the tensor array that a node makes. */
+  record ArrayHandle(Node array) implements Layout {}
+
+  /** The number of rows, and the length of the longest. */
+  record SparseShape(String reason) implements Layout {}
+
+  /**
+   * The numbers from 0 up, {@code count} for each row.
+   *
+   * @param part not null if only those of one part of a partition are left
+   */
+  record Positions(long count, @Nullable Group part, String reason) implements Layout {}
 }

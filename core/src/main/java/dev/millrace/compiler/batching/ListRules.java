@@ -34,7 +34,9 @@ final class ListRules {
     }
   }
 
-  /** Reads an element shape. A size that is not known here may still be fixed, so it counts as 0. */
+  /**
+   * Reads an element shape. A size that is not known here may still be fixed, so it counts as 0.
+   */
   private static EmptyList declared(Step step, int input) {
     long scaled = step.scaled(input);
     if (step.shape(input).rank() == 0 && scaled == 0) {
@@ -60,11 +62,11 @@ final class ListRules {
   }
 
   private static void checkDeclared(Step step, int input, Rows rows) {
-    step.require(admits(declared(step, input), rows), "demands a fixed number of rows");
+    step.require(admits(declared(step, input), rows), Step.FIXES_COUNT);
   }
 
   private static void fromTensor(Step step) {
-    Rows rows = step.rows(0);
+    Rows rows = step.evenRows(0);
     Shape element = step.shape(0).slice(1, step.rank(0));
     if (rows.axis() == 0) {
       step.same(1);
@@ -80,7 +82,7 @@ final class ListRules {
     if (item == 2) {
       step.same(1);
     }
-    var written = new ListOf(step.rows(item), step.shape(item));
+    var written = new ListOf(step.evenRows(item), step.shape(item));
     step.set(Fact.join(step.node(), step.input(0), written));
   }
 
@@ -102,10 +104,9 @@ final class ListRules {
   private static void stack(Step step) {
     if (step.input(0) instanceof RowList list) {
       step.same(1);
-      step.require(step.attrs().getInt("num_elements") < 0, "demands a fixed number of rows");
+      step.require(step.attrs().getInt("num_elements") < 0, Step.FIXES_COUNT);
       step.refine(0, Shape.of(1).concat(list.element()));
-      step.require(
-          step.node().output(0).shape().isKnown(), "stacks rows whose shapes may differ");
+      step.require(step.node().output(0).shape().isKnown(), "stacks rows whose shapes may differ");
       step.set(Rows.FIRST);
       return;
     }

@@ -41,8 +41,7 @@ final class ProductRules {
       } else if (axis >= 0) {
         boolean isEllipsis = text.indexOf(label) < 0;
         step.require(
-            broadcasts && isEllipsis && step.shape(i).size(axis) == 1,
-            "gives each row a different operand, according to its position");
+            broadcasts && isEllipsis && step.shape(i).size(axis) == 1, Step.DIFFERS_BY_ROW);
       }
     }
     step.set(rows.at(result));

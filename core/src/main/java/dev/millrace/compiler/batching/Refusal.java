@@ -1,7 +1,11 @@
 package dev.millrace.compiler.batching;
 
+import dev.millrace.compiler.batching.Layout.Count;
 import dev.millrace.compiler.batching.Layout.Extreme;
+import dev.millrace.compiler.batching.Layout.Found;
 import dev.millrace.compiler.batching.Layout.Mixed;
+import dev.millrace.compiler.batching.Layout.Positions;
+import dev.millrace.compiler.batching.Layout.SparseShape;
 import dev.millrace.compiler.batching.Layout.Unproven;
 import dev.millrace.graph.Node;
 import org.jspecify.annotations.Nullable;
@@ -35,6 +39,10 @@ final class Refusal extends RuntimeException {
       case Extreme extreme -> extreme.reason();
       case Mixed mixed -> mixed.reason();
       case Unproven unproven -> unproven.reason();
+      case SparseShape shape -> shape.reason();
+      case Positions positions -> positions.reason();
+      case Found found -> found.reason();
+      case Count count -> count.reason();
       default -> null;
     };
   }

@@ -45,13 +45,13 @@ final class ReshapeRules {
       return 0;
     }
     step.require(step.rank(input) <= Long.SIZE, "has an input of too high a rank");
-    return 1L << step.rows(input).axis();
+    return 1L << step.evenRows(input).axis();
   }
 
   /** Returns the one element of an input that grows with the number of rows. */
   private static int scaledAxis(Step step, int input) {
     long scaled = step.scaled(input);
-    step.require(scaled != 0, "demands a fixed number of rows");
+    step.require(scaled != 0, Step.FIXES_COUNT);
     step.require(Long.bitCount(scaled) == 1, "uses the number of rows for several dimensions");
     return Long.numberOfTrailingZeros(scaled);
   }
@@ -61,7 +61,7 @@ final class ReshapeRules {
    * with them starts within {@code before}, and ends within {@code rest}.
    */
   private static void reshape(Step step) {
-    Rows rows = step.rows(0);
+    Rows rows = step.evenRows(0);
     Shape result = step.node().output(0).shape();
     int axis = step.scaled(1) == 0 ? inferredAxis(step) : scaledAxis(step, 1);
     long before = step.shape(0).slice(0, rows.axis()).elementCount() * rows.outer();
@@ -77,9 +77,11 @@ final class ReshapeRules {
   private static int inferredAxis(Step step) {
     long[] dims = step.constant(1).toLongs();
     int axis = Arrays.stream(dims).boxed().toList().indexOf(-1L);
-    step.require(axis >= 0, "demands a fixed number of rows");
+    step.require(axis >= 0, Step.FIXES_COUNT);
     long others = knownProduct(dims);
-    step.require(others > 0 && knownProduct(step.shape(0).toArray()) % others == 0, MIXES);
+    step.require(
+        others > 0 && step.rank(0) > 0 && knownProduct(step.shape(0).toArray()) % others == 0,
+        MIXES);
     return axis;
   }
 
@@ -94,7 +96,7 @@ final class ReshapeRules {
     Set<Integer> before = new HashSet<>();
     for (long given : axes) {
       int axis = step.normalized(given, step.rank(0));
-      step.require(axis != rows.axis(), "demands a fixed number of rows");
+      step.require(axis != rows.axis(), Step.FIXES_COUNT);
       if (axis < rows.axis()) {
         before.add(axis);
       }
@@ -131,7 +133,7 @@ final class ReshapeRules {
     int axis = scaledAxis(step, 1);
     int source = axis - (step.partial(1).length - step.rank(0));
     if (step.input(0).isSame()) {
-      step.require(source < 0 || step.shape(0).size(source) == 1, "demands a fixed number of rows");
+      step.require(source < 0 || step.shape(0).size(source) == 1, Step.FIXES_COUNT);
       step.set(new Rows(axis, 1, Shape.UNKNOWN));
       return;
     }

@@ -2,6 +2,7 @@ package dev.millrace.compiler.batching;
 
 import dev.millrace.compiler.analysis.Inference;
 import dev.millrace.compiler.batching.Layout.Mark;
+import dev.millrace.compiler.batching.Layout.PartialList;
 import dev.millrace.compiler.batching.Layout.RowList;
 import dev.millrace.compiler.batching.Layout.Sizes;
 import dev.millrace.graph.Computation;
@@ -35,7 +36,8 @@ final class RowLoops {
     List<Fact> arguments = new ArrayList<>();
     for (int i = 0; i < count; i++) {
       Fact input = loop.inputs().get(i);
-      if (input.layout() instanceof Mark mark && !mark.isSame() && !isPerRow(mark)) {
+      if (input.layout() instanceof PartialList
+          || (input.layout() instanceof Mark mark && !mark.isSame() && !isPerRow(mark))) {
         throw new Refusal(node, "is a loop over the rows inside another");
       } else if (body.passesThrough(i) || fills(body, i, input)) {
         arguments.add(input);
@@ -45,7 +47,8 @@ final class RowLoops {
         throw new Refusal(node, CARRIES);
       }
     }
-    if (!loop.call("cond", arguments).stream().allMatch(goesOn -> goesOn.layout() == Mark.IN_RANGE)) {
+    if (!loop.call("cond", arguments).stream()
+        .allMatch(goesOn -> goesOn.layout() == Mark.IN_RANGE)) {
       throw new Refusal(node, "does not run exactly once for each row");
     }
     List<Fact> results = new ArrayList<>(loop.call("body", arguments));
@@ -55,6 +58,8 @@ final class RowLoops {
           throw new Refusal(node, CARRIES);
         }
         results.set(i, results.get(i).with(new Sizes(1)));
+      } else if (results.get(i).layout() instanceof PartialList list) {
+        results.set(i, results.get(i).with(new RowList(list.element())));
       }
     }
     return results;
@@ -98,12 +103,12 @@ final class RowLoops {
               step.input(0) == Mark.ROW_SLOTS
                       && step.input(1) == Mark.POSITION
                       && (step.input(2) == Mark.OWN || step.input(2).isSame())
-                  ? new RowList(step.shape(2))
+                  ? new PartialList(step.shape(2))
                   : null;
           default -> null;
         };
     if (result == null) {
-      throw step.refuse("uses the position of a row in the batch");
+      throw step.refuse(Step.USES_POSITION);
     }
     step.set(result);
     return true;

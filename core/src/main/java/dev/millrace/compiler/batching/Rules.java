@@ -1,6 +1,8 @@
 package dev.millrace.compiler.batching;
 
+import dev.millrace.compiler.batching.Layout.Rows;
 import dev.millrace.compiler.batching.Layout.Sizes;
+import dev.millrace.kernel.OpKernel;
 import dev.millrace.ops.ElementFunction;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -26,6 +28,7 @@ final class Rules {
     ProductRules.register(GENERAL);
     ImageRules.register(GENERAL);
     ListRules.register(GENERAL);
+    SparseRules.register(GENERAL);
     SizeRules.register(SIZES);
   }
 
@@ -49,7 +52,7 @@ final class Rules {
   /** Applies the rule of a node that has an input which is not the same in every call. */
   static void apply(Step step) {
     String op = step.node().op();
-    if (RowLoops.apply(step) || CheckRules.apply(step)) {
+    if (RowLoops.apply(step) || CheckRules.apply(step) || RaggedRules.apply(step)) {
       return;
     }
     boolean isSizes = step.inputs().stream().allMatch(in -> in.isSame() || in instanceof Sizes);
@@ -59,7 +62,20 @@ final class Rules {
     } else if (ElementFunction.isDefined(op)) {
       ElementRules.formula(step);
     } else {
-      throw step.refuse(isSizes ? Step.USES_COUNT : "is not known to keep rows apart");
+      OpKernel kernel = step.target().kernels().find(op);
+      int batched = kernel == null ? 0 : Math.min(kernel.batchedInputs(), step.inputCount());
+      step.require(batched > 0, isSizes ? Step.USES_COUNT : Step.NO_RULE);
+      declaredRowWise(step, batched);
     }
+  }
+
+  private static void declaredRowWise(Step step, int batched) {
+    for (int i = 0; i < batched; i++) {
+      if (!step.isEmpty(i)) {
+        step.match(step.rows(i), Rows.FIRST);
+      }
+    }
+    step.sameFrom(batched);
+    step.set(0, Rows.FIRST);
   }
 }

@@ -67,9 +67,12 @@ final class SizeRules {
   }
 
   private static void cast(Step step) {
-    DType to = step.node().output(0).dtype();
-    step.require(to == DType.INT32 || to == DType.INT64, Step.USES_COUNT);
+    step.require(isIndex(step.node().output(0)), Step.USES_COUNT);
     step.set(step.input(0));
+  }
+
+  static boolean isIndex(Output tensor) {
+    return tensor.dtype() == DType.INT32 || tensor.dtype() == DType.INT64;
   }
 
   private static void product(Step step) {
@@ -176,7 +179,7 @@ final class SizeRules {
       return Arrays.stream(value.toLongs()).allMatch(size -> size >= 0);
     }
     Node source = tensor.node();
-    while (FIRST_INPUT_ONLY.contains(source.op())) {
+    while (FIRST_INPUT_ONLY.contains(source.op()) && isIndex(source.output(0))) {
       source = source.input(0).node();
     }
     return source.is("Shape") || source.is("ShapeN");

@@ -2,6 +2,7 @@ package dev.millrace.compiler.batching;
 
 import dev.millrace.compiler.analysis.Inference;
 import dev.millrace.compiler.analysis.Target;
+import dev.millrace.compiler.batching.Layout.Group;
 import dev.millrace.compiler.batching.Layout.Rows;
 import dev.millrace.compiler.batching.Layout.Sizes;
 import dev.millrace.compiler.batching.Layout.Unproven;
@@ -17,14 +18,20 @@ import org.jspecify.annotations.Nullable;
 /** One node as its rule sees it. Each question refuses the node unless its answer is certain. */
 final class Step {
   static final String USES_COUNT = "uses the number of rows as a value";
+  static final String USES_POSITION = "uses the position of a row in the batch";
+  static final String FIXES_COUNT = "demands a fixed number of rows";
+  static final String DIFFERS_BY_ROW = "may give each row a different operand, by its position";
+  static final String NO_RULE = "is not known to keep rows apart";
   static final String CROSSES_ROWS = "works across the rows of the batch";
 
   private final Node node;
   private final List<Layout> inputs;
   private final @Nullable Layout[] outputs;
   private final Target target;
+  private final Object visit;
 
-  Step(Node node, List<Layout> inputs, Target target) {
+  Step(Node node, List<Layout> inputs, Target target, Object visit) {
+    this.visit = visit;
     this.node = node;
     this.inputs = inputs;
     this.outputs = new Layout[node.outputs().size()];
@@ -89,7 +96,19 @@ final class Step {
 
   /** Requires that equal positions in two tensors belong to the same row. */
   void match(Rows a, Rows b) {
-    require(a.equals(b) && a.size() >= 0, "combines different rows with each other");
+    require(
+        a.equals(b) && (a.size() >= 0 || a.group() != null),
+        "combines different rows with each other");
+  }
+
+  /** Returns the layout of an input that must have the same length for each row. */
+  Rows evenRows(int index) {
+    require(rows(index).group() == null, "needs rows of equal length");
+    return rows(index);
+  }
+
+  Group group(Output source, int part) {
+    return new Group(visit, Calls.source(source), part);
   }
 
   /** Requires that the op leaves alone the axis of the rows. */
@@ -101,6 +120,11 @@ final class Step {
     if (!input(index).isSame()) {
       throw unexpected(index);
     }
+  }
+
+  /** Tells whether an input has no elements in any call. */
+  boolean isEmpty(int index) {
+    return input(index).isSame() && shape(index).elementCount() == 0;
   }
 
   void sameFrom(int first) {
@@ -176,7 +200,9 @@ final class Step {
     Shape shape = node.output(index).shape();
     require(shape.hasRank() && rows.axis() < shape.rank(), "has an output of unknown rank");
     refine(index, shape.with(rows.axis(), rows.size()));
-    return new Rows(rows.axis(), rows.outer(), node.output(index).shape().size(rows.axis()));
+    return rows.group() != null
+        ? rows
+        : new Rows(rows.axis(), rows.outer(), node.output(index).shape().size(rows.axis()));
   }
 
   void require(boolean condition, String problem) {

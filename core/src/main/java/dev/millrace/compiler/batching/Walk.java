@@ -43,6 +43,7 @@ final class Walk {
 
   private final Set<Node> dead = new HashSet<>();
   private final Map<Node, Fact> merged = new HashMap<>();
+  private Object visit = new Object();
 
   Walk(Analysis analysis, Computation body) {
     this.analysis = analysis;
@@ -52,9 +53,12 @@ final class Walk {
   /** Returns what is known of the results. */
   List<Fact> run(List<Fact> arguments) {
     List<Node> nodes = body.sorted();
+    int arrayChanges;
     do {
+      arrayChanges = analysis.arrays().changes();
       layouts.clear();
       dead.clear();
+      visit = new Object();
       for (int i = 0; i < arguments.size(); i++) {
         set(body.arguments().get(i), arguments.get(i));
       }
@@ -63,7 +67,7 @@ final class Walk {
           visit(node);
         }
       }
-    } while (widenLoops());
+    } while (widenLoops() || analysis.arrays().changes() != arrayChanges);
     return facts(body.sink());
   }
 
@@ -72,12 +76,12 @@ final class Walk {
     try {
       if (FlowOp.of(node) == FlowOp.MERGE) {
         merge(node);
-      } else if (!layouts.keySet().containsAll(node.inputs())
-          || node.controls().stream().anyMatch(dead::contains)) {
+      } else if (isDead(node)) {
         dead.add(node);
       } else if (node.problem() != null) {
         throw new Refusal(node, "cannot run");
-      } else if (COPIES.contains(node.op())) {
+      } else if (COPIES.contains(node.op())
+          || (node.is("PlaceholderWithDefault") && layout(node.input(0)).isSame())) {
         setAll(node, facts(node));
       } else if (FlowOp.of(node) == FlowOp.SWITCH) {
         choose(node);
@@ -89,6 +93,13 @@ final class Walk {
     }
   }
 
+  /** A trigger runs even after nodes that do not. */
+  private boolean isDead(Node node) {
+    return FlowOp.of(node) != FlowOp.TRIGGER
+        && (!layouts.keySet().containsAll(node.inputs())
+            || node.controls().stream().anyMatch(dead::contains));
+  }
+
   private void compute(Node node) {
     List<Layout> inputs = node.inputs().stream().map(this::layout).toList();
     boolean isSame = inputs.stream().allMatch(Layout::isSame);
@@ -98,17 +109,20 @@ final class Walk {
       return;
     }
     analysis.requireNoEffect(node);
-    var step = new Step(node, inputs, analysis.target());
-    if (isSame || isOwn) {
+    var step = new Step(node, inputs, analysis.target(), visit);
+    if ((isSame || isOwn) && !node.is("TensorArrayV3")) {
       analysis.inference().inferQuietly(node);
       analysis.describeVariable(node);
-      step.set(isOwn ? Mark.OWN : SCALAR_TABLES.contains(node.op()) ? Mark.SCALAR_TABLE : Mark.SAME);
+      step.set(
+          isOwn ? Mark.OWN : SCALAR_TABLES.contains(node.op()) ? Mark.SCALAR_TABLE : Mark.SAME);
       if (isSame && (node.is("TensorListReserve") || node.is("EmptyTensorList"))) {
         ListRules.reserve(step);
       }
     } else {
       analysis.inference().infer(node);
-      Rules.apply(step);
+      if (!analysis.arrays().apply(step)) {
+        Rules.apply(step);
+      }
     }
     node.outputs().forEach(output -> layouts.put(output, step.output(output.index())));
   }
@@ -142,12 +156,7 @@ final class Walk {
         joined = joined == null ? fact(input) : joined.join(merge, fact(input));
       }
     }
-    // A loop's first values would make its exit look dead.
-    boolean isLoop =
-        merge.inputs().stream().anyMatch(in -> FlowOp.of(in.node()) == FlowOp.NEXT_ITERATION);
-    return joined != null && isLoop && joined.layout().isSame()
-        ? joined.with(joined.layout())
-        : joined;
+    return joined;
   }
 
   /** Takes in what each loop's next iteration brings, and tells whether that was news. */

@@ -60,7 +60,8 @@ public final class Batchability {
           return Optional.of("Input '" + input.name() + "' " + problem + ".");
         }
         rows = shape.size(0);
-        declared.add((input.shape().hasRank() ? input.shape() : Shape.ofRank(shape.rank())).with(0, 1));
+        declared.add(
+            (input.shape().hasRank() ? input.shape() : Shape.ofRank(shape.rank())).with(0, 1));
       } else {
         declared.add(shape);
       }
@@ -76,7 +77,7 @@ public final class Batchability {
     } else if (declared.size(0) >= 0) {
       return "has a first dimension that is fixed at " + declared.size(0);
     } else if (rows >= 0 && given.size(0) != rows) {
-      return "has " + given.size(0) + " rows, but another input has " + rows;
+      return "has a first dimension of " + given.size(0) + ", but another input has " + rows;
     }
     return null;
   }
@@ -103,7 +104,8 @@ public final class Batchability {
     for (int i = 0; i < shapes.size(); i++) {
       Wiring.Port input = wiring.inputs().get(i);
       HostTensor constant = shapes.get(i).hasRank() ? null : input.fallback();
-      var argument = new RowProof.Argument(constant == null ? shapes.get(i) : constant.shape(), constant);
+      var argument =
+          new RowProof.Argument(constant == null ? shapes.get(i) : constant.shape(), constant);
       RowProof.Argument alias = arguments.putIfAbsent(input.tensor(), argument);
       if (alias != null && (alias.constant() == null) != (constant == null)) {
         return new RowProof(
