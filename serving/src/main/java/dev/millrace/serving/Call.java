@@ -1,6 +1,5 @@
 package dev.millrace.serving;
 
-import com.google.errorprone.annotations.CanIgnoreReturnValue;
 import dev.millrace.Tensor;
 import dev.millrace.bridge.Bridge;
 import dev.millrace.host.HostTensor;
@@ -33,8 +32,8 @@ final class Call {
 
   final CompletableFuture<Map<String, Tensor>> answer = new CompletableFuture<>();
 
-  /** The batch that has taken this call off its queue. The scheduler's lock guards it. */
-  @Nullable Batch batch;
+  /** The batch that has taken this call off its queue. */
+  volatile @Nullable Batch batch;
 
   private final long arrival = System.nanoTime();
   private final SlowCallEvent event = new SlowCallEvent();
@@ -93,10 +92,15 @@ final class Call {
     }
   }
 
-  /** Returns false if the call had its answer already. */
-  @CanIgnoreReturnValue
-  boolean fail(Throwable failure) {
-    return end(failure) && answer.completeExceptionally(failure);
+  /** Unless the call has its answer already, ends it, and stops work that no other call needs. */
+  void fail(Throwable failure) {
+    if (end(failure)) {
+      Batch taken = batch;
+      if (taken != null) {
+        taken.stopIfAbandoned();
+      }
+      answer.completeExceptionally(failure);
+    }
   }
 
   /** Counts the call before it is answered, so that its caller finds it in the metrics. */

@@ -5,13 +5,11 @@ import static java.lang.System.Logger.Level.INFO;
 import dev.millrace.Tensor;
 import dev.millrace.TensorSpec;
 import dev.millrace.model.ModelFunction;
-import dev.millrace.types.MillraceException;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -37,7 +35,6 @@ final class CallQueue {
   private final Deque<Call> waiting = new ArrayDeque<>();
   private long waitingRows;
   private volatile boolean merges = true;
-  private volatile boolean hasMerged;
   private volatile @Nullable Map<String, Tensor> sample;
 
   CallQueue(String signature, ModelFunction function, Batching batching, VersionMeters meters) {
@@ -126,21 +123,15 @@ final class CallQueue {
   }
 
   boolean mayMerge(Map<String, Tensor> inputs) {
-    if (!merges || isForced) {
+    if (!merges || isForced || function.whyNotBatchable(inputs).isEmpty()) {
       return merges;
     }
-    Optional<String> obstacle;
-    try {
-      obstacle = Optional.of("Its rows are not known to be independent.");
-    } catch (MillraceException _) {
-      return false; // The inputs are wrong, as each call will hear.
+    // Only inputs that have worked can show that the signature is at fault, and not its caller.
+    Map<String, Tensor> good = sample;
+    if (good != null && Rows.areAlike(good, inputs)) {
+      function.whyNotBatchable(good).ifPresent(this::stopMerging);
     }
-    if (obstacle.isEmpty()) {
-      hasMerged = true;
-    } else if (!hasMerged) {
-      stopMerging(obstacle.get());
-    }
-    return obstacle.isEmpty();
+    return false;
   }
 
   synchronized void stopMerging(String reason) {
@@ -166,7 +157,7 @@ final class CallQueue {
 
   /** Remembers the inputs of a call that worked, to warm up the next version with. */
   void keepSample(Call call) {
-    if (call.bytes <= MAX_SAMPLE_BYTES) {
+    if (call.bytes <= MAX_SAMPLE_BYTES && (call.hasRows || sample == null)) {
       sample = call.inputs;
     }
   }

@@ -55,7 +55,8 @@ final class RunTimes {
 
   /** Tells whether a run of these rows is known to take less time than waking a thread for it. */
   synchronized boolean isInstant(int rows) {
-    return runs == UNRELIABLE_RUNS && Math.max(quickestNanos, rows * nanosPerRow) < HAND_OVER_NANOS;
+    return runs == UNRELIABLE_RUNS
+        && Math.max((double) quickestNanos, rows * nanosPerRow) < HAND_OVER_NANOS;
   }
 
   /** Returns how long one thread would need for these rows, or 0 if that is not known yet. */

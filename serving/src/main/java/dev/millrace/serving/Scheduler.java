@@ -270,21 +270,16 @@ final class Scheduler {
     return next;
   }
 
-  /** Ends a call early, and stops its work unless that is also another call's. */
   private void abandon(Call call, MillraceException why) {
-    Batch batch;
     synchronized (this) {
-      batch = call.batch;
-      if (batch == null && call.queue.remove(call)) {
+      if (call.batch == null && call.queue.remove(call)) {
         waitingBytes -= call.bytes;
         if (call.queue.length() == 0) {
           turns.remove(call.queue);
         }
       }
     }
-    if (call.fail(why) && batch != null) {
-      batch.stopIfAbandoned();
-    }
+    call.fail(why);
   }
 
   void close() {

@@ -13,6 +13,7 @@ import java.util.Comparator;
 import java.util.HashSet;
 import java.util.List;
 import java.util.NavigableMap;
+import java.util.Objects;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.regex.Pattern;
@@ -64,7 +65,7 @@ record VersionFiles(Path folder, Set<Entry> entries) {
     } catch (IOException e) {
       throw FileErrors.reading(root, e);
     } catch (UncheckedIOException e) {
-      throw FileErrors.reading(root, e.getCause());
+      throw FileErrors.reading(root, Objects.requireNonNull(e.getCause()));
     }
   }
 }
