@@ -31,7 +31,7 @@ public final class Main {
   private static final int FAILURE = 1;
   private static final int WRONG_USAGE = 2;
   private static final List<String> COMMANDS =
-      List.of("inspect", "run", "bench", "profile", "ops", "worker", "data", "devices");
+      List.of("inspect", "run", "bench", "profile", "ops", "serve", "worker", "data", "devices");
 
   /** The options of commands that may also come before the command's name. Each has a value. */
   private static final List<String> LEADING_OPTIONS = List.of("--device", PluginOptions.NAME);
@@ -88,6 +88,7 @@ public final class Main {
       case "run" -> new RunCommand(out);
       case "bench" -> new BenchCommand(out);
       case "profile" -> new ProfileCommand(out);
+      case "serve" -> ServeCommand.withAllFlags(out);
       case "worker" -> new WorkerCommand(out);
       case "data" -> DataCommand.withSubcommands(out);
       case "devices" -> new DevicesCommand(out);

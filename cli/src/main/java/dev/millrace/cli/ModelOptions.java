@@ -28,6 +28,11 @@ final class ModelOptions {
   @Nullable String device;
 
   ModelLoader loader() {
+    return loader(tags, device);
+  }
+
+  /** Returns a loader that has the plugins' ops. */
+  static ModelLoader loader(@Nullable String tags, @Nullable String device) {
     ModelLoader loader =
         device == null ? SavedModel.loader() : SavedModel.loader().device(Device.of(device));
     for (Plugin plugin : Plugin.loaded()) {

@@ -50,6 +50,7 @@ public final class ModelFunction {
   private final ModelGraph graph;
   private final Wiring.Port[] inputs;
   private final Wiring.@Nullable Port soleInput;
+  private final boolean checksShapes;
   private final boolean hasAliases;
   private final List<String> outputNames;
   private volatile @Nullable Program program;
@@ -57,6 +58,11 @@ public final class ModelFunction {
   private volatile @Nullable Batchability batchability;
 
   ModelFunction(String description, Wiring wiring, ModelGraph graph) {
+    this(description, wiring, graph, true);
+  }
+
+  ModelFunction(String description, Wiring wiring, ModelGraph graph, boolean checksShapes) {
+    this.checksShapes = checksShapes;
     this.description = description;
     this.wiring = wiring;
     this.graph = graph;
@@ -93,7 +99,15 @@ public final class ModelFunction {
    * @throws MillraceException with INVALID_ARGUMENT if the inputs do not fit {@link #inputs()}
    */
   public Map<String, Tensor> call(Map<String, Tensor> values) {
-    return named(run(arguments(values)));
+    Tensor[] arguments = arguments(values, checksShapes);
+    try {
+      return named(run(arguments));
+    } catch (MillraceException e) {
+      if (!checksShapes && e.code() == StatusCode.INVALID_ARGUMENT) {
+        var _ = arguments(values); // A wrong shape says more than an op's complaint about it.
+      }
+      throw e;
+    }
   }
 
   /** Computes the only output from the only input, not counting those that have a default. */
@@ -232,13 +246,18 @@ public final class ModelFunction {
   }
 
   private Tensor[] arguments(Map<String, Tensor> values) {
+    return arguments(values, true);
+  }
+
+  private Tensor[] arguments(Map<String, Tensor> values, boolean needsShapes) {
     var arguments = new Tensor[inputs.length];
     int taken = 0;
     for (int i = 0; i < inputs.length; i++) {
       Tensor value = values.get(inputs[i].name());
       HostTensor fallback = inputs[i].fallback();
       if (value != null) {
-        arguments[i] = checked(inputs[i], value);
+        arguments[i] =
+            !needsShapes && value.dtype() == inputs[i].dtype() ? value : checked(inputs[i], value);
         taken++;
       } else if (fallback != null) {
         arguments[i] = Bridge.tensor(fallback);

@@ -46,6 +46,7 @@ public final class ModelLoader {
     List<Path> writable = List.of();
     List<CustomOp> ops = List.of();
     boolean warmsUp;
+    boolean checksShapes = true;
     @Nullable Device device;
     DType weights = DType.FLOAT32;
   }
@@ -64,6 +65,7 @@ public final class ModelLoader {
     copy.writable = settings.writable;
     copy.ops = settings.ops;
     copy.warmsUp = settings.warmsUp;
+    copy.checksShapes = settings.checksShapes;
     copy.device = settings.device;
     copy.weights = settings.weights;
     change.accept(copy);
@@ -113,6 +115,15 @@ public final class ModelLoader {
   }
 
   /**
+   * With false, a signature that is called with a map runs on inputs of any shape, as it does in
+   * TensorFlow Serving. Some models declare narrower shapes than they are used with. If an op then
+   * refuses its input, the error still names the input whose shape is not the declared one.
+   */
+  public ModelLoader checkShapes(boolean on) {
+    return with(next -> next.checksShapes = on);
+  }
+
+  /**
    * Runs the ops that an accelerator, such as {@code OPENCL:0}, has kernels for on that device.
    * {@code CPU:0} asks for no accelerator at all. Loading gives NOT_FOUND, with a list of the
    * devices, if there is no such device.
@@ -150,7 +161,11 @@ public final class ModelLoader {
       anticipateCalls();
       var stored = MetaGraph.read(found, settings.tags);
       var model =
-          new SavedModel(stored, files(found), new ModelGraph(stored.graphDef(), engine(found)));
+          new SavedModel(
+              stored,
+              files(found),
+              new ModelGraph(stored.graphDef(), engine(found)),
+              settings.checksShapes);
       if (settings.warmsUp) {
         model.warmUp();
       }

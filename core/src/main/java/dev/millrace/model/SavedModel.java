@@ -60,7 +60,7 @@ public final class SavedModel implements Trackable {
   private final @Nullable ModelFunction defaultSignature;
   private volatile @Nullable SavedFunction defaultFunction;
 
-  SavedModel(MetaGraph stored, ModelFiles files, ModelGraph graph) {
+  SavedModel(MetaGraph stored, ModelFiles files, ModelGraph graph, boolean checksShapes) {
     var origin = new ModelOrigin(stored, files);
     this.folder = stored.folder();
     this.files = files;
@@ -81,7 +81,7 @@ public final class SavedModel implements Trackable {
       state
           .signatures()
           .forEach((name, wiring) ->
-              signatures.put(name, new ModelFunction("signature '" + name + "'", wiring, graph)));
+              signatures.put(name, new ModelFunction("signature '" + name + "'", wiring, graph, checksShapes)));
     }
     this.defaultSignature =
         signatures.size() == 1
