@@ -97,6 +97,11 @@ final class AnswerStream extends OutputStream {
     response.write(true, piece.bytes(), sent);
   }
 
+  /** Returns the memory that the last piece takes until it has been sent. */
+  long heldBytes() {
+    return 2L * piece.size();
+  }
+
   /** Frees the compressor. It sends nothing. */
   @Override
   public void close() throws IOException {

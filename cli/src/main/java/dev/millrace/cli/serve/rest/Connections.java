@@ -20,6 +20,10 @@ import org.jspecify.annotations.Nullable;
  */
 final class Connections implements Connection.Listener, AutoCloseable {
   private static final Duration PERIOD = Duration.ofMillis(100);
+
+  /** A busy client's next request comes before this, and its answer tells it to close. */
+  private static final int LOOKS_BEFORE_CLOSING = 2;
+
   private static final String SLOW_HEADERS = "{\"error\": \"The headers arrived too slowly.\"}\n";
   private static final byte[] TIMED_OUT =
       ("HTTP/1.1 408 Request Timeout\r\nConnection: close\r\nContent-Type: application/json\r\n"
@@ -45,6 +49,7 @@ final class Connections implements Connection.Listener, AutoCloseable {
 
     // Only the watching thread uses these.
     private long bytesWhenIdle;
+    private int looksWhileDraining;
     private long idleAt = System.nanoTime();
 
     void begin(Watched request) {
@@ -61,6 +66,7 @@ final class Connections implements Connection.Listener, AutoCloseable {
   private final long headerNanos;
   private final Selector probe = Selector.open();
   private final Thread thread;
+  private volatile boolean isDraining;
 
   Connections(Duration headerTime) throws IOException {
     headerNanos = headerTime.toNanos();
@@ -69,6 +75,11 @@ final class Connections implements Connection.Listener, AutoCloseable {
 
   void start() {
     thread.start();
+  }
+
+  /** From now on, closes each connection that has no request for a moment. */
+  void closeIdleOnes() {
+    isDraining = true;
   }
 
   @Override
@@ -117,10 +128,15 @@ final class Connections implements Connection.Listener, AutoCloseable {
   private void checkHeaders(Connection connection, Watch watch, long now) throws IOException {
     // Beneath TLS, so that a slow handshake counts too.
     long bytes = socket(connection.getEndPoint()).getConnection().getBytesIn();
-    if (watch.wasUsed || bytes == watch.bytesWhenIdle) {
+    if (watch.wasUsed) {
       watch.wasUsed = false;
       watch.bytesWhenIdle = bytes;
       watch.idleAt = now;
+    } else if (bytes == watch.bytesWhenIdle) {
+      watch.idleAt = now;
+      if (isDraining && ++watch.looksWhileDraining > LOOKS_BEFORE_CLOSING) {
+        connection.getEndPoint().close();
+      }
     } else if (now - watch.idleAt > headerNanos) {
       try (EndPoint client = connection.getEndPoint()) {
         client.flush(ByteBuffer.wrap(TIMED_OUT));

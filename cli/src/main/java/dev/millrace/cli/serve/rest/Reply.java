@@ -88,9 +88,13 @@ final class Reply {
    */
   void send(int code, HttpField type, long heldBytes, Writer writer) {
     start(code, type);
-    try (var out = new AnswerStream(response, acceptsGzip(), () -> waitForClient(heldBytes))) {
+    long whileWriting = heldBytes + AnswerStream.MOST_HELD_BYTES;
+    try (var out = new AnswerStream(response, acceptsGzip(), () -> waitForClient(whileWriting))) {
       writer.writeTo(out);
       out.finish(Callback.from(InvocationType.NON_BLOCKING, this::discardBody, this::abort));
+      if (!hasEnded.get()) {
+        waitForClient(out.heldBytes());
+      }
     } catch (IOException e) {
       abort(e);
     } catch (RuntimeException e) {
@@ -127,7 +131,7 @@ final class Reply {
   }
 
   private void waitForClient(long heldBytes) {
-    lease.add(heldBytes + AnswerStream.MOST_HELD_BYTES);
+    lease.add(heldBytes);
     lease.startTransfer(this::disconnect);
   }
 

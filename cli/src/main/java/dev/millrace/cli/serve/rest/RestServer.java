@@ -35,7 +35,6 @@ public final class RestServer implements AutoCloseable {
   private static final Duration IDLE_TIME = Duration.ofSeconds(620);
 
   private static final Duration IDLE_TIME_WHEN_FULL = Duration.ofSeconds(5);
-  private static final Duration IDLE_TIME_WHEN_DRAINING = Duration.ofMillis(500);
   private static final int HEAP_PER_CONNECTION = 1 << 17;
   private static final int READ_BYTES = 1 << 15;
   private static final int BACKLOG = 4096;
@@ -60,7 +59,8 @@ public final class RestServer implements AutoCloseable {
     connector.setPort(address.getPort());
     connector.setAcceptQueueSize(BACKLOG);
     connector.setIdleTimeout(IDLE_TIME.toMillis());
-    connector.setShutdownIdleTimeout(IDLE_TIME_WHEN_DRAINING.toMillis());
+    // A short time here would also end the requests whose clients pause during a drain.
+    connector.setShutdownIdleTimeout(IDLE_TIME.toMillis());
     server.addConnector(connector);
     var limit =
         new NetworkConnectionLimit(
@@ -134,6 +134,7 @@ public final class RestServer implements AutoCloseable {
 
   /** Takes no more connections. The future ends once the open requests have been answered. */
   public CompletableFuture<Void> drain() {
+    connections.closeIdleOnes();
     return connector.shutdown();
   }
 

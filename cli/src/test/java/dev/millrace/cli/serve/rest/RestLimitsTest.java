@@ -178,11 +178,13 @@ class RestLimitsTest extends RestFixture {
 
   @Test
   void drainingAnswersWhatHasArrived() throws Exception {
-    start(Duration.ofSeconds(1), LONG, MAX_BYTES, false);
-    try (Socket busy = connect(head(ENDLESS.length()) + ENDLESS.substring(0, 1))) {
+    start(SHORT, LONG, MAX_BYTES, false);
+    try (Socket idle = connect("");
+        Socket busy = connect(head(ENDLESS.length()) + ENDLESS.substring(0, 1))) {
       await(() -> services.budget().used() > 0);
-      busy.getOutputStream().write(ENDLESS.substring(1).getBytes(UTF_8));
       var drained = server.drain();
+      assertThat(idle.getInputStream().read()).isEqualTo(-1);
+      busy.getOutputStream().write(ENDLESS.substring(1).getBytes(UTF_8));
       assertThat(status(busy)).isEqualTo(504);
       drained.get();
     }
