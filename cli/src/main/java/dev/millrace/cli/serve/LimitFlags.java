@@ -32,7 +32,7 @@ final class LimitFlags {
   @Option(names = "--max-json-depth", paramLabel = "N", description = "The most nested lists in a REST request. Default: ${DEFAULT-VALUE}.")
   int maxJsonDepth = 32;
 
-  @Option(names = "--max-connections", paramLabel = "N", description = "The most gRPC connections. Default: 8 for each MiB of heap.")
+  @Option(names = "--max-connections", paramLabel = "N", description = "The most connections on each port. Default: 8 for each MiB of heap.")
   int maxConnections = Math.clamp(HEAP_MB * 8L, 256, 100_000);
 
   @Option(names = "--transfer-timeout", paramLabel = "SECONDS", description = "How long a client may take to send a request, or to read an answer. Default: ${DEFAULT-VALUE}.")

@@ -171,6 +171,7 @@ public final class ModelServer implements AutoCloseable {
             given.restThreads > 0 ? given.restThreads : Runtime.getRuntime().availableProcessors(),
             given.restTimeoutMillis > 0 ? Duration.ofMillis(given.restTimeoutMillis) : null,
             flags.limits.maxJsonDepth,
+            flags.limits.maxConnections,
             given.allowsCors,
             metricsPath,
             metrics,

@@ -138,7 +138,7 @@ public final class ServerFlags {
   /** Returns where the REST port has Prometheus's metrics, or null if it has none. */
   @Nullable String metricsPath() {
     if (serving.monitoringFile.isEmpty()) {
-      return null;
+      return restPort() == 0 ? null : METRICS_PATH;
     }
     MonitoringConfig.Prometheus config =
         ConfigFiles.read(serving.monitoringFile, MonitoringConfig.newBuilder())

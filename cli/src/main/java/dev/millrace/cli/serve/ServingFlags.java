@@ -50,7 +50,7 @@ final class ServingFlags {
   @Option(names = "--ssl_config_file", paramLabel = "FILE", description = "The key and certificates for TLS on both ports.")
   String sslFile = "";
 
-  @Option(names = "--monitoring_config_file", paramLabel = "FILE", description = "Turns on Prometheus metrics on the REST port.")
+  @Option(names = "--monitoring_config_file", paramLabel = "FILE", description = "Moves the Prometheus metrics of the REST port, or turns them off.")
   String monitoringFile = "";
 
   @Option(names = "--enable_batching", arity = "0..1", fallbackValue = "true", converter = Switch.class, paramLabel = "BOOL", description = "Merge waiting calls where rows are provably independent. Default: ${DEFAULT-VALUE}.")

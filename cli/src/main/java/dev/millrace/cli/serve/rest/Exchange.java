@@ -71,7 +71,7 @@ final class Exchange implements Connections.Watched {
   /** Answers with the metrics. */
   void scrape() {
     onVirtualThread(() -> {
-      byte[] page = settings.metrics().get().getBytes(UTF_8);
+      byte[] page = (settings.metrics().get() + settings.requests().page()).getBytes(UTF_8);
       reply.send(HttpStatus.OK_200, PROMETHEUS_TEXT, page.length, out -> {
         for (int at = 0; at < page.length; at += SMALL_BYTES) {
           out.write(page, at, Math.min(SMALL_BYTES, page.length - at));

@@ -2,7 +2,6 @@ package dev.millrace.cli.serve.rest;
 
 import dev.millrace.cli.serve.service.ServerTls;
 import dev.millrace.cli.serve.service.Services;
-import dev.millrace.host.Limits;
 import dev.millrace.types.StatusCode;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
@@ -35,7 +34,6 @@ public final class RestServer implements AutoCloseable {
   private static final Duration IDLE_TIME = Duration.ofSeconds(620);
 
   private static final Duration IDLE_TIME_WHEN_FULL = Duration.ofSeconds(5);
-  private static final int HEAP_PER_CONNECTION = 1 << 17;
   private static final int READ_BYTES = 1 << 15;
   private static final int BACKLOG = 4096;
 
@@ -62,9 +60,7 @@ public final class RestServer implements AutoCloseable {
     // A short time here would also end the requests whose clients pause during a drain.
     connector.setShutdownIdleTimeout(IDLE_TIME.toMillis());
     server.addConnector(connector);
-    var limit =
-        new NetworkConnectionLimit(
-            Math.clamp(Limits.HEAP_BYTES / HEAP_PER_CONNECTION, 1024, 1 << 20), connector);
+    var limit = new NetworkConnectionLimit(settings.maxConnections(), connector);
     limit.setEndPointIdleTimeout(IDLE_TIME_WHEN_FULL.toMillis());
     server.addBean(limit);
     server.setHandler(new Router(services, settings, connections));

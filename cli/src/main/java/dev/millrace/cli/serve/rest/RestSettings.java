@@ -13,13 +13,14 @@ import org.jspecify.annotations.Nullable;
  * @param maxDepth the most lists that a tensor's elements may lie in
  * @param allowsOrigins whether the scripts of any web page may call the API
  * @param metricsPath where Prometheus finds the metrics, or null for nowhere
- * @param metrics returns them as text
+ * @param metrics returns them as text, except for those of the requests
  * @param requests where requests are counted
  */
 public record RestSettings(
     int threads,
     @Nullable Duration timeout,
     int maxDepth,
+    int maxConnections,
     boolean allowsOrigins,
     @Nullable String metricsPath,
     Supplier<String> metrics,

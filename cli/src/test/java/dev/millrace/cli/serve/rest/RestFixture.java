@@ -120,9 +120,10 @@ abstract class RestFixture {
             2,
             timeout,
             8,
+            100,
             allowsOrigins,
             "/metrics",
-            () -> metrics.page() + requests.page(),
+            metrics::page,
             requests);
     server =
         RestServer.start(
