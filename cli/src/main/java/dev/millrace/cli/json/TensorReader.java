@@ -4,6 +4,7 @@ import static dev.millrace.host.Arguments.invalid;
 
 import com.fasterxml.jackson.core.JsonParser;
 import com.fasterxml.jackson.core.JsonToken;
+import com.google.errorprone.annotations.FormatMethod;
 import dev.millrace.host.HostTensor;
 import dev.millrace.host.Storage;
 import dev.millrace.types.DType;
@@ -133,6 +134,7 @@ public final class TensorReader {
     }
   }
 
+  @FormatMethod
   private MillraceException ragged(String format, Object... arguments) {
     return invalid(
         "The rows of input '%s' differ in shape. %s.", name, format.formatted(arguments));

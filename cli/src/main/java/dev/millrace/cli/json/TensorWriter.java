@@ -7,7 +7,9 @@ import dev.millrace.host.HostTensor;
 import dev.millrace.types.DType;
 import java.io.IOException;
 
-/** Writes a tensor of real numbers, booleans or strings as JSON. Every element reads back exactly. */
+/**
+ * Writes a tensor of real numbers, booleans or strings as JSON. Every element reads back exactly.
+ */
 public final class TensorWriter {
   /** How floating-point numbers are spelled. */
   public enum Decimals {

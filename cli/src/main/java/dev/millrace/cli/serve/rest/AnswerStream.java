@@ -60,6 +60,7 @@ final class AnswerStream extends OutputStream {
   }
 
   @Override
+  @SuppressWarnings("ThreadPriorityCheck") // It yields for fairness only.
   public void write(byte[] bytes, int from, int length) throws IOException {
     if (mayCompress && gzip == null && piece.size() + length >= MIN_GZIP_BYTES) {
       byte[] start = piece.toByteArray();

@@ -124,12 +124,14 @@ final class Answers {
   }
 
   private static Answer member(long heldBytes, String key, Content value) {
-    return new Answer(heldBytes, json -> {
-      json.writeStartObject();
-      json.writeFieldName(key);
-      value.writeTo(json);
-      json.writeEndObject();
-    });
+    return new Answer(
+        heldBytes,
+        json -> {
+          json.writeStartObject();
+          json.writeFieldName(key);
+          value.writeTo(json);
+          json.writeEndObject();
+        });
   }
 
   /** Returns the outputs of a predict call, as rows or as whole tensors. */
@@ -146,14 +148,17 @@ final class Answers {
       return member(bytes, "outputs", json -> writeOutputs(json, writers(json, tensors), -1));
     }
     int rows = rows(tensors);
-    return member(bytes, "predictions", json -> {
-      List<Output> writers = writers(json, tensors);
-      json.writeStartArray();
-      for (int row = 0; row < rows; row++) {
-        writeOutputs(json, writers, row);
-      }
-      json.writeEndArray();
-    });
+    return member(
+        bytes,
+        "predictions",
+        json -> {
+          List<Output> writers = writers(json, tensors);
+          json.writeStartArray();
+          for (int row = 0; row < rows; row++) {
+            writeOutputs(json, writers, row);
+          }
+          json.writeEndArray();
+        });
   }
 
   private static long heapBytes(HostTensor tensor) {
@@ -220,32 +225,38 @@ final class Answers {
   }
 
   static Answer classes(ClassificationResult result) {
-    return member(0, "results", json -> {
-      var decimals = new PrintfDecimal();
-      json.writeStartArray();
-      for (ClassificationResult.Row row : result.getClassificationsList()) {
-        json.writeStartArray();
-        for (ClassificationResult.Scored scored : row.getClassesList()) {
+    return member(
+        0,
+        "results",
+        json -> {
+          var decimals = new PrintfDecimal();
           json.writeStartArray();
-          JsonBytes.write(json, scored.getLabel().toByteArray());
-          decimals.write(json, scored.getScore());
+          for (ClassificationResult.Row row : result.getClassificationsList()) {
+            json.writeStartArray();
+            for (ClassificationResult.Scored scored : row.getClassesList()) {
+              json.writeStartArray();
+              JsonBytes.write(json, scored.getLabel().toByteArray());
+              decimals.write(json, scored.getScore());
+              json.writeEndArray();
+            }
+            json.writeEndArray();
+          }
           json.writeEndArray();
-        }
-        json.writeEndArray();
-      }
-      json.writeEndArray();
-    });
+        });
   }
 
   static Answer regressions(RegressionResult result) {
-    return member(0, "results", json -> {
-      var decimals = new PrintfDecimal();
-      json.writeStartArray();
-      for (RegressionResult.Row row : result.getRegressionsList()) {
-        decimals.write(json, row.getValue());
-      }
-      json.writeEndArray();
-    });
+    return member(
+        0,
+        "results",
+        json -> {
+          var decimals = new PrintfDecimal();
+          json.writeStartArray();
+          for (RegressionResult.Row row : result.getRegressionsList()) {
+            decimals.write(json, row.getValue());
+          }
+          json.writeEndArray();
+        });
   }
 
   static Answer versions(GetModelStatusResponse status) {
@@ -254,15 +265,17 @@ final class Answers {
   }
 
   static Answer metadata(GetModelMetadataResponse metadata) {
-    return new Answer(0, json -> {
-      json.setPrettyPrinter(INDENTED.createInstance()).writeStartObject();
-      json.writeFieldName("model_spec");
-      ProtoJson.write(json, metadata.getModelSpec());
-      json.writeObjectFieldStart("metadata");
-      json.writeFieldName(Catalog.SIGNATURES);
-      ProtoJson.write(json, metadata.getMetadataOrThrow(Catalog.SIGNATURES).getValue());
-      json.writeEndObject();
-      json.writeEndObject();
-    });
+    return new Answer(
+        0,
+        json -> {
+          json.setPrettyPrinter(INDENTED.createInstance()).writeStartObject();
+          json.writeFieldName("model_spec");
+          ProtoJson.write(json, metadata.getModelSpec());
+          json.writeObjectFieldStart("metadata");
+          json.writeFieldName(Catalog.SIGNATURES);
+          ProtoJson.write(json, metadata.getMetadataOrThrow(Catalog.SIGNATURES).getValue());
+          json.writeEndObject();
+          json.writeEndObject();
+        });
   }
 }

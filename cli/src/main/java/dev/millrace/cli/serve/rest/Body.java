@@ -44,7 +44,10 @@ public final class Body {
     this.rowCheck = rowCheck;
     this.budget = budget;
     boolean hasByteOrderMark =
-        length >= 3 && bytes[0] == (byte) 0xef && bytes[1] == (byte) 0xbb && bytes[2] == (byte) 0xbf;
+        length >= 3
+            && bytes[0] == (byte) 0xef
+            && bytes[1] == (byte) 0xbb
+            && bytes[2] == (byte) 0xbf;
     for (int i = 0; hasByteOrderMark && i < 3; i++) {
       bytes[i] = ' ';
     }
@@ -77,7 +80,8 @@ public final class Body {
     JsonLocation at = cause.getLocation();
     // What follows these words names the parser's own classes and options.
     String reason =
-        cause.getOriginalMessage().split(": was expecting| \\(start marker| \\(for |: enable ", 2)[0];
+        cause.getOriginalMessage()
+            .split(": was expecting| \\(start marker| \\(for |: enable ", 2)[0];
     return invalid(
         "JSON Parse error: Invalid value at offset %d. %s.",
         at == null ? 0 : at.getByteOffset(), reason);

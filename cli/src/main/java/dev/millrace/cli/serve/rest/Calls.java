@@ -5,11 +5,11 @@ import static java.util.Objects.requireNonNull;
 
 import dev.millrace.cli.serve.rest.Answers.Answer;
 import dev.millrace.cli.serve.service.Catalog;
-import dev.millrace.host.Waiting;
 import dev.millrace.cli.serve.service.Method;
 import dev.millrace.cli.serve.service.RequestBudget.Lease;
 import dev.millrace.cli.serve.service.Services;
 import dev.millrace.cli.serve.service.Target;
+import dev.millrace.host.Waiting;
 import dev.millrace.proto.ExampleInput;
 import dev.millrace.proto.ModelSpec;
 import dev.millrace.proto.serve.GetModelMetadataRequest;
@@ -99,11 +99,14 @@ final class Calls {
   private CompletableFuture<Answer> predict(Route route, Body body) {
     // The version whose dtypes the inputs were last read by is the one that is called.
     var target = new AtomicReference<Target>();
-    PredictJson request = PredictJson.read(body, signature -> {
-      Target found = predictTarget(route, signature);
-      target.set(found);
-      return found.model().function();
-    });
+    PredictJson request =
+        PredictJson.read(
+            body,
+            signature -> {
+              Target found = predictTarget(route, signature);
+              target.set(found);
+              return found.model().function();
+            });
     boolean isRows = request.isRows();
     return Waiting.map(
         services.inference().predict(requireNonNull(target.get()), request.tensors(), List.of()),

@@ -72,11 +72,15 @@ final class Exchange implements Connections.Watched {
   void scrape() {
     onVirtualThread(() -> {
       byte[] page = (settings.metrics().get() + settings.requests().page()).getBytes(UTF_8);
-      reply.send(HttpStatus.OK_200, PROMETHEUS_TEXT, page.length, out -> {
-        for (int at = 0; at < page.length; at += SMALL_BYTES) {
-          out.write(page, at, Math.min(SMALL_BYTES, page.length - at));
-        }
-      });
+      reply.send(
+          HttpStatus.OK_200,
+          PROMETHEUS_TEXT,
+          page.length,
+          out -> {
+            for (int at = 0; at < page.length; at += SMALL_BYTES) {
+              out.write(page, at, Math.min(SMALL_BYTES, page.length - at));
+            }
+          });
     });
   }
 
@@ -176,16 +180,17 @@ final class Exchange implements Connections.Watched {
     // The text is garbage now, and the model's queue has its own limit on the inputs.
     lease.release(taken);
     call = started;
-    var _ = started.whenComplete((answer, failure) -> {
-      call = null;
-      if (failure != null) {
-        fail(failure);
-      } else if (Thread.currentThread().isVirtual()) {
-        guarded(() -> succeed(answer));
-      } else {
-        onVirtualThread(() -> succeed(answer));
-      }
-    });
+    var _ =
+        started.whenComplete((answer, failure) -> {
+          call = null;
+          if (failure != null) {
+            fail(failure);
+          } else if (Thread.currentThread().isVirtual()) {
+            guarded(() -> succeed(answer));
+          } else {
+            onVirtualThread(() -> succeed(answer));
+          }
+        });
   }
 
   private void onVirtualThread(Runnable step) {
@@ -201,10 +206,14 @@ final class Exchange implements Connections.Watched {
   }
 
   private void succeed(Answer answer) {
-    reply.send(HttpStatus.OK_200, Reply.JSON, answer.heldBytes(), out -> {
-      answer.writeTo(out);
-      count(null);
-    });
+    reply.send(
+        HttpStatus.OK_200,
+        Reply.JSON,
+        answer.heldBytes(),
+        out -> {
+          answer.writeTo(out);
+          count(null);
+        });
   }
 
   private void fail(Throwable failure) {

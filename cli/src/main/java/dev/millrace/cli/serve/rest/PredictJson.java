@@ -34,7 +34,9 @@ public final class PredictJson {
   private @Nullable String signature;
   private @Nullable String form;
 
-  /** The signature by whose dtypes the tensors were read, which may turn out to be the wrong one. */
+  /**
+   * The signature by whose dtypes the tensors were read, which may turn out to be the wrong one.
+   */
   private String assumed = "";
 
   private PredictJson(Body body, Function<String, ModelFunction> signatures) {

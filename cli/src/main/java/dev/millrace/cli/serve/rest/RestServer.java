@@ -92,7 +92,10 @@ public final class RestServer implements AutoCloseable {
 
   /** Listens on an address, where port 0 stands for a free one. */
   public static RestServer start(
-      Services services, RestSettings settings, InetSocketAddress address, @Nullable ServerTls tls) {
+      Services services,
+      RestSettings settings,
+      InetSocketAddress address,
+      @Nullable ServerTls tls) {
     RestServer rest = null;
     try {
       rest = new RestServer(services, settings, address, tls);

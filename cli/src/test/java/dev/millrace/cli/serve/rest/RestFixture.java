@@ -116,15 +116,7 @@ abstract class RestFixture {
         new Services(
             catalog, new Inference(catalog, limits, false), limits, new RequestBudget(budget));
     var settings =
-        new RestSettings(
-            2,
-            timeout,
-            8,
-            100,
-            allowsOrigins,
-            "/metrics",
-            metrics::page,
-            requests);
+        new RestSettings(2, timeout, 8, 100, allowsOrigins, "/metrics", metrics::page, requests);
     server =
         RestServer.start(
             services, settings, new InetSocketAddress(InetAddress.getLoopbackAddress(), 0), null);
