@@ -40,6 +40,7 @@ public final class Driver {
       case "tokenizer" -> new TokenizerTarget(samples);
       case "rest" -> new RestTarget(scratch);
       case "records" -> new RecordTarget(scratch);
+      case "serve" -> new ServeTarget(scratch);
       case "snapshot" -> new SnapshotTarget(scratch);
       case "stablehlo" -> new StableHloTarget(samples);
       case "worker" -> new WorkerTarget(samples, scratch);

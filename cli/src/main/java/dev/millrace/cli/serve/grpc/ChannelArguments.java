@@ -1,7 +1,9 @@
 package dev.millrace.cli.serve.grpc;
 
+import static dev.millrace.host.Arguments.invalid;
 import static dev.millrace.host.Arguments.require;
 import static java.util.Map.entry;
+import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import io.grpc.netty.shaded.io.grpc.netty.NettyServerBuilder;
@@ -12,11 +14,9 @@ import java.util.function.ObjIntConsumer;
 
 /** The settings of gRPC's C library that {@code --grpc_channel_arguments} lists. */
 public final class ChannelArguments {
-  private static final String MAX_REQUEST = "grpc.max_receive_message_length";
-
   private static final Map<String, ObjIntConsumer<NettyServerBuilder>> SETTERS =
       Map.ofEntries(
-          entry(MAX_REQUEST, NettyServerBuilder::maxInboundMessageSize),
+          entry("grpc.max_receive_message_length", NettyServerBuilder::maxInboundMessageSize),
           entry("grpc.max_metadata_size", NettyServerBuilder::maxInboundMetadataSize),
           entry("grpc.max_concurrent_streams", NettyServerBuilder::maxConcurrentCallsPerConnection),
           entry("grpc.max_connection_age_ms", (b, n) -> b.maxConnectionAge(n, MILLISECONDS)),
@@ -54,14 +54,11 @@ public final class ChannelArguments {
   }
 
   void applyTo(NettyServerBuilder builder) {
-    SETTERS.forEach((name, setter) -> {
-      Integer value = values.get(name);
+    values.forEach((name, value) -> {
       try {
-        if (value != null) {
-          setter.accept(builder, value);
-        }
+        requireNonNull(SETTERS.get(name)).accept(builder, value);
       } catch (IllegalArgumentException e) {
-        require(false, "%s cannot be %d: %s", name, value, e.getMessage());
+        throw invalid("%s cannot be %d: %s", name, value, e.getMessage());
       }
     });
   }

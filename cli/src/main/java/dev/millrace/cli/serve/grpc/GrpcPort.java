@@ -58,6 +58,10 @@ public final class GrpcPort implements AutoCloseable {
   private static final int MAX_CALLS_PER_CONNECTION = 4096;
   private static final int PERIOD_MILLIS = 200;
 
+  /** TensorFlow Serving reports the health of its services under their short names. */
+  private static final List<String> HEALTH_NAMES =
+      List.of(Methods.PREDICTION, Methods.MODELS, "PredictionService", "ModelService");
+
   /** Hands over the message unread, so that its handler can make room for it first. */
   private static final MethodDescriptor.Marshaller<InputStream> UNREAD =
       new MethodDescriptor.Marshaller<>() {
@@ -85,7 +89,7 @@ public final class GrpcPort implements AutoCloseable {
             new DefaultThreadFactory("millrace-grpc", true),
             NioIoHandler.newFactory());
     clients = new Clients(settings.maxConnections, services.limits().transferTime());
-    health = new Health(List.of(Methods.PREDICTION, Methods.MODELS), services.catalog()::isReady);
+    health = new Health(HEALTH_NAMES, services.catalog()::isReady);
     try {
       for (SocketAddress address : settings.addresses) {
         NettyServerBuilder builder = builder(address, settings, services);

@@ -65,6 +65,10 @@ public final class Methods {
       this.handler = handler;
     }
 
+    public String name() {
+      return name;
+    }
+
     /**
      * Decodes a request within its lease, and starts the call. A bad request is thrown at once.
      *
