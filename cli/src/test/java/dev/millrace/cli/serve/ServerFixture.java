@@ -27,6 +27,8 @@ import io.grpc.Status;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.io.InputStream;
+import java.io.PrintWriter;
+import java.io.Writer;
 import java.io.UncheckedIOException;
 import java.net.InetAddress;
 import java.net.ServerSocket;
@@ -69,10 +71,10 @@ abstract class ServerFixture {
   int port;
   ModelServer server;
   ManagedChannel channel;
-  final List<String> notes = new ArrayList<>();
 
   @BeforeEach
   void saveModel() {
+    LogLines.install(new PrintWriter(Writer.nullWriter()));
     base = folder.resolve("m");
     SavedModel.save(base.resolve("1"), times(2));
     TensorSpec floats = TensorSpec.of("x", FLOAT32, -1);
@@ -112,7 +114,7 @@ abstract class ServerFixture {
             "--model_base_path=" + base,
             "--enable_model_warmup=false"));
     var flags = CommandLine.populateCommand(new ServerFlags(), words.toArray(String[]::new));
-    server = new ModelServer(flags, SavedModel.loader(), notes::add);
+    server = new ModelServer(flags, SavedModel.loader(), _ -> {});
     channel = Grpc.newChannelBuilder("127.0.0.1:" + port, InsecureChannelCredentials.create()).build();
   }
 
