@@ -1,6 +1,7 @@
-"""Drives every REST call of `millrace serve` with curl, and compares the answers with TensorFlow's.
+"""Drives every REST call of `millrace serve` with curl, and checks the answers.
 
-The models are TensorFlow Serving's samples in ../shared/models/public, and a Keras export.
+The models are TensorFlow Serving's samples in ../shared/models/public, and a Keras
+export. TensorFlow computes the expected values.
 Run it with an interpreter that has TensorFlow 2.19: python interop/check_serving_rest.py
 Other arguments go to unittest.
 """
@@ -16,16 +17,21 @@ from pathlib import Path
 from typing import Any
 
 os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "2")
-os.environ.setdefault("NO_GCE_CHECK", "true")  # Or TensorFlow looks for a cloud metadata server.
+# Or TensorFlow looks for a cloud metadata server.
+os.environ.setdefault("NO_GCE_CHECK", "true")
 
-import numpy as np  # noqa: E402
-import tensorflow as tf  # noqa: E402
-from google.protobuf import json_format  # noqa: E402
-from numpy.testing import assert_allclose, assert_array_equal  # noqa: E402
-from serving_process import SAMPLES, Server, install  # noqa: E402
-from tensorflow.core.protobuf import meta_graph_pb2, saved_model_pb2  # noqa: E402
+import numpy as np
+import tensorflow as tf
+from google.protobuf import json_format
+from numpy.testing import assert_allclose, assert_array_equal
+from serving_process import SAMPLES, Server, install
+from tensorflow.core.protobuf import meta_graph_pb2, saved_model_pb2
 
-MODELS = {"tf1": "serving_tf1_regress", "tf2": "serving_tf2_classify", "counter": "serving_counter"}
+MODELS = {
+    "tf1": "serving_tf1_regress",
+    "tf2": "serving_tf2_classify",
+    "counter": "serving_counter",
+}
 SCRATCH = tempfile.TemporaryDirectory()
 FOLDER = Path(SCRATCH.name)
 RANDOM = np.random.default_rng(1)
@@ -39,10 +45,14 @@ def export_models() -> None:
         tf.keras.utils.set_random_seed(version)
         image = tf.keras.Input((32, 32, 3), name="image")
         count = tf.keras.Input((1,), dtype="int64", name="count")
-        seen = tf.keras.layers.GlobalAveragePooling2D()(tf.keras.layers.Conv2D(4, 3)(image))
+        seen = tf.keras.layers.GlobalAveragePooling2D()(
+            tf.keras.layers.Conv2D(4, 3)(image)
+        )
         known = tf.keras.layers.Flatten()(tf.keras.layers.Embedding(10, 4)(count))
         scores = tf.keras.layers.Dense(3, activation="softmax")(seen + known)
-        model = tf.keras.Model({"image": image, "count": count}, {"scores": scores, "seen": seen})
+        model = tf.keras.Model(
+            {"image": image, "count": count}, {"scores": scores, "seen": seen}
+        )
         model.export(str(FOLDER / "keras" / str(version)), verbose=False)
 
     def text(s: tf.Tensor) -> dict[str, tf.Tensor]:
@@ -63,13 +73,17 @@ def setUpModule() -> None:
     unittest.addModuleCleanup(SCRATCH.cleanup)
     tf.get_logger().setLevel("ERROR")
     export_models()
-    versions = 'model_version_policy { all {} } version_labels { key: "stable" value: 1 }'
+    versions = (
+        'model_version_policy { all {} } version_labels { key: "stable" value: 1 }'
+    )
     configs = [
         f'config {{ name: "{name}" base_path: "{FOLDER / name}" model_platform: "tensorflow" '
         f"{versions if name == 'keras' else ''} }}"
         for name in (*MODELS, "keras", "echo")
     ]
-    (FOLDER / "models.config").write_text(f"model_config_list {{ {' '.join(configs)} }}")
+    (FOLDER / "models.config").write_text(
+        f"model_config_list {{ {' '.join(configs)} }}"
+    )
     server = Server(
         f"--model_config_file={FOLDER / 'models.config'}",
         "--allow_version_labels_for_unavailable_models",
@@ -81,22 +95,38 @@ def setUpModule() -> None:
 
 
 def curl(path: str, *options: str, body: bytes | None = None) -> tuple[int, bytes]:
-    command = ["curl", "-sS", "--noproxy", "*", "-m", "60", "-w", "%{http_code}", *options]
+    command = [
+        "curl",
+        "-sS",
+        "--noproxy",
+        "*",
+        "-m",
+        "60",
+        "-w",
+        "%{http_code}",
+        *options,
+    ]
     if body is not None:
         command += ["--data-binary", "@-"]
-    output = subprocess.run([*command, URL + path], input=body, capture_output=True, check=True)
+    output = subprocess.run(
+        [*command, URL + path], input=body, capture_output=True, check=True
+    )
     return int(output.stdout[-3:]), output.stdout[:-3]
 
 
 def call(path: str, **request: Any) -> Any:
-    code, text = curl(f"/v1/models/{path}", body=json.dumps(request).encode() if request else None)
+    code, text = curl(
+        f"/v1/models/{path}", body=json.dumps(request).encode() if request else None
+    )
     assert code == 200, (code, text)
     return json.loads(text)
 
 
 def reference(folder: str, signature: str, **inputs: Any) -> dict[str, Any]:
     model = tf.saved_model.load(str(FOLDER / folder))
-    outputs = model.signatures[signature](**{k: tf.constant(v) for k, v in inputs.items()})
+    outputs = model.signatures[signature](
+        **{k: tf.constant(v) for k, v in inputs.items()}
+    )
     return {name: value.numpy() for name, value in outputs.items()}
 
 
@@ -116,24 +146,39 @@ class Samples(unittest.TestCase):
         for name in ("tf1", "tf2"):
             # TensorFlow Serving's own tests send a vector, whatever shape the signature states.
             self.assertEqual(
-                call(f"{name}:predict", instances=[2.0, 3, 4]), {"predictions": [3.0, 3.5, 4.0]}
+                call(f"{name}:predict", instances=[2.0, 3, 4]),
+                {"predictions": [3.0, 3.5, 4.0]},
             )
-            self.assertEqual(call(f"{name}/versions/123:predict", inputs=[2.0]), {"outputs": [3.0]})
+            self.assertEqual(
+                call(f"{name}/versions/123:predict", inputs=[2.0]), {"outputs": [3.0]}
+            )
 
     def test_classify_and_regress(self) -> None:
         for name in ("tf1", "tf2"):
             serialized = [example(x=1.25), example(x=-7.1)]
             request = {"examples": [{"x": 1.25}, {}], "context": {"x": [-7.1]}}
-            scores = reference(f"{name}/123", "classify_x_to_y", inputs=serialized)["scores"]
-            rows = call(f"{name}:classify", signature_name="classify_x_to_y", **request)["results"]
-            self.assertEqual([[label for label, _ in row] for row in rows], [[""], [""]])
-            assert_allclose([[score for _, score in row] for row in rows], scores, rtol=1e-6)
+            scores = reference(f"{name}/123", "classify_x_to_y", inputs=serialized)[
+                "scores"
+            ]
+            rows = call(
+                f"{name}:classify", signature_name="classify_x_to_y", **request
+            )["results"]
+            self.assertEqual(
+                [[label for label, _ in row] for row in rows], [[""], [""]]
+            )
+            assert_allclose(
+                [[score for _, score in row] for row in rows], scores, rtol=1e-6
+            )
 
-            values = reference(f"{name}/123", "regress_x_to_y", inputs=serialized)["outputs"]
+            values = reference(f"{name}/123", "regress_x_to_y", inputs=serialized)[
+                "outputs"
+            ]
             answer = call(f"{name}:regress", signature_name="regress_x_to_y", **request)
             assert_allclose(answer["results"], values.ravel(), rtol=1e-6)
             encoded = [b64(one) for one in serialized]
-            answer = call(f"{name}:predict", instances=encoded, signature_name="regress_x_to_y")
+            answer = call(
+                f"{name}:predict", instances=encoded, signature_name="regress_x_to_y"
+            )
             assert_allclose(answer["predictions"], values, rtol=1e-6)
 
     def test_counter_keeps_its_state(self) -> None:
@@ -144,21 +189,38 @@ class Samples(unittest.TestCase):
         self.assertEqual(read, {"outputs": 6.0})
 
     def test_status(self) -> None:
-        good = {"state": "AVAILABLE", "status": {"error_code": "OK", "error_message": ""}}
-        self.assertEqual(call("tf1"), {"model_version_status": [{"version": "123", **good}]})
+        good = {
+            "state": "AVAILABLE",
+            "status": {"error_code": "OK", "error_message": ""},
+        }
+        self.assertEqual(
+            call("tf1"), {"model_version_status": [{"version": "123", **good}]}
+        )
         self.assertEqual(len(call("keras")["model_version_status"]), 2)
-        self.assertEqual(call("keras/versions/1")["model_version_status"][0]["version"], "1")
+        self.assertEqual(
+            call("keras/versions/1")["model_version_status"][0]["version"], "1"
+        )
 
     def test_metadata(self) -> None:
-        for name, version in (("tf1", 123), ("tf2", 123), ("counter", 123), ("keras", 2)):
+        for name, version in (
+            ("tf1", 123),
+            ("tf2", 123),
+            ("counter", 123),
+            ("keras", 2),
+        ):
             stored = saved_model_pb2.SavedModel.FromString(
                 (FOLDER / name / str(version) / "saved_model.pb").read_bytes()
             )
             signatures = {
-                key: as_json(value) for key, value in stored.meta_graphs[0].signature_def.items()
+                key: as_json(value)
+                for key, value in stored.meta_graphs[0].signature_def.items()
             }
             expected = {
-                "model_spec": {"name": name, "signature_name": "", "version": str(version)},
+                "model_spec": {
+                    "name": name,
+                    "signature_name": "",
+                    "version": str(version),
+                },
                 "metadata": {"signature_def": {"signature_def": signatures}},
             }
             self.assertEqual(call(f"{name}/metadata"), expected)
@@ -166,16 +228,19 @@ class Samples(unittest.TestCase):
 
 def as_json(signature: meta_graph_pb2.SignatureDef) -> Any:
     return json_format.MessageToDict(
-        signature, always_print_fields_with_no_presence=True, preserving_proto_field_name=True
+        signature,
+        always_print_fields_with_no_presence=True,
+        preserving_proto_field_name=True,
     )
 
 
 class Keras(unittest.TestCase):
-    inputs = {
-        "image": RANDOM.random((3, 32, 32, 3), dtype=np.float32),
-        "count": np.array([[0], [9], [4]], dtype=np.int64),
-    }
-    columns = {name: value.tolist() for name, value in inputs.items()}
+    def setUp(self) -> None:
+        self.inputs: dict[str, Any] = {
+            "image": RANDOM.random((3, 32, 32, 3), dtype=np.float32),
+            "count": np.array([[0], [9], [4]], dtype=np.int64),
+        }
+        self.columns = {name: value.tolist() for name, value in self.inputs.items()}
 
     def check(self, outputs: dict[str, Any], version: int) -> None:
         expected = reference(f"keras/{version}", "serving_default", **self.inputs)
@@ -184,25 +249,37 @@ class Keras(unittest.TestCase):
             assert_allclose(outputs[name], value, rtol=1e-4, atol=1e-6)
 
     def test_rows(self) -> None:
-        rows = [{name: value[i] for name, value in self.columns.items()} for i in range(3)]
+        rows = [
+            {name: value[i] for name, value in self.columns.items()} for i in range(3)
+        ]
         answer = call("keras:predict", instances=rows)["predictions"]
         self.check({name: [row[name] for row in answer] for name in answer[0]}, 2)
 
     def test_columns_by_version_and_label(self) -> None:
         by_version = call("keras/versions/1:predict", inputs=self.columns)
         self.check(by_version["outputs"], 1)
-        self.assertEqual(call("keras/labels/stable:predict", inputs=self.columns), by_version)
-        self.assertEqual(call("keras/labels/stable/metadata")["model_spec"]["version"], "1")
+        self.assertEqual(
+            call("keras/labels/stable:predict", inputs=self.columns), by_version
+        )
+        self.assertEqual(
+            call("keras/labels/stable/metadata")["model_spec"]["version"], "1"
+        )
 
 
 class Encodings(unittest.TestCase):
     def test_text_and_bytes(self) -> None:
         text = 'a "b" \\ \n \0 </script> é 日本 😀'
-        answer = call("echo:predict", signature_name="text", instances=[text, b64(b"\xff\0")])
+        answer = call(
+            "echo:predict", signature_name="text", instances=[text, b64(b"\xff\0")]
+        )
         self.assertEqual(
             answer["predictions"],
             [
-                {"text": text, "raw_bytes": b64(text.encode()), "length": len(text.encode())},
+                {
+                    "text": text,
+                    "raw_bytes": b64(text.encode()),
+                    "length": len(text.encode()),
+                },
                 {"text": b64(b"\xff\0"), "raw_bytes": b64(b"\xff\0"), "length": 2},
             ],
         )
@@ -210,15 +287,26 @@ class Encodings(unittest.TestCase):
     def test_floats_survive_gzip_both_ways(self) -> None:
         x = RANDOM.integers(0, 2**32, 50_000, dtype=np.uint32).view(np.float32)
         x[:3] = np.nan, np.inf, -np.inf
-        request = json.dumps({"signature_name": "floats", "inputs": x.tolist()}).encode()
+        request = json.dumps(
+            {"signature_name": "floats", "inputs": x.tolist()}
+        ).encode()
         headers = ["-H", "Content-Encoding: gzip", "-H", "Accept-Encoding: gzip"]
-        _, packed = curl("/v1/models/echo:predict", *headers, body=gzip.compress(request, 1))
-        assert_array_equal(np.float32(json.loads(gzip.decompress(packed))["outputs"]), x)
+        _, packed = curl(
+            "/v1/models/echo:predict", *headers, body=gzip.compress(request, 1)
+        )
+        assert_array_equal(
+            np.float32(json.loads(gzip.decompress(packed))["outputs"]), x
+        )
 
     def test_errors(self) -> None:
         for path, body, code, phrase in (
             ("tf1:predict", b"", 400, "The document is empty"),
-            ("tf1:predict", b'{"instances": ["a"]}', 400, "not of expected type: float"),
+            (
+                "tf1:predict",
+                b'{"instances": ["a"]}',
+                400,
+                "not of expected type: float",
+            ),
             ("tf1:predict", b" " * (5 << 20), 413, "larger than the limit"),
             ("tf1:regress", b'{"examples": [{"x": 1.0}]}', 400, "ignature"),
             ("tf1/versions/7:predict", b'{"instances": [1]}', 404, "Specific(tf1, 7)"),
@@ -230,7 +318,9 @@ class Encodings(unittest.TestCase):
             self.assertIn(phrase, json.loads(text)["error"])
 
     def test_preflight(self) -> None:
-        code, text = curl("/v1/models/tf1:predict", "-i", "-X", "OPTIONS", "-H", "Origin: null")
+        code, text = curl(
+            "/v1/models/tf1:predict", "-i", "-X", "OPTIONS", "-H", "Origin: null"
+        )
         self.assertEqual(code, 200)
         self.assertIn(b"Access-Control-Allow-Origin: *", text)
 
@@ -238,7 +328,9 @@ class Encodings(unittest.TestCase):
         self.assertEqual([curl(path)[0] for path in ("/readyz", "/livez")], [200, 200])
         call("tf2:predict", instances=[1.0])
         page = curl("/monitoring/prometheus/metrics")[1].decode()
-        self.assertIn(':tensorflow:serving:request_count{model_name="tf2",status="OK"}', page)
+        self.assertIn(
+            ':tensorflow:serving:request_count{model_name="tf2",status="OK"}', page
+        )
         self.assertIn('millrace_serving_calls_seconds_bucket{model="tf2"', page)
 
 

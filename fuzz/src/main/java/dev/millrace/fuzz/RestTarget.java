@@ -86,18 +86,24 @@ final class RestTarget implements Target {
     byte[] json = script.sometimesDamaged(3, text.getBytes(UTF_8));
     boolean isGzip = script.oneIn(8);
     byte[] sent = isGzip ? script.sometimesDamaged(2, gzip(json)) : json;
-    Attempt.of(() -> PredictJson.read(
-        body(sent, isGzip), name -> model.signature(name.isEmpty() ? "serving_default" : name)));
+    Attempt.of(() ->
+        PredictJson.read(
+            body(sent, isGzip),
+            name -> model.signature(name.isEmpty() ? "serving_default" : name)));
     Attempt.of(() -> ExamplesJson.read(body(sent, isGzip)));
   }
 
   private static Body body(byte[] sent, boolean isGzip) {
     var taken = new AtomicLong();
-    var upload = new Upload(-1, MAX_BYTES, bytes -> {
-      if (taken.addAndGet(bytes) > BUDGET) {
-        throw StatusCode.RESOURCE_EXHAUSTED.error("The request is too large once decoded.");
-      }
-    });
+    var upload =
+        new Upload(
+            -1,
+            MAX_BYTES,
+            bytes -> {
+              if (taken.addAndGet(bytes) > BUDGET) {
+                throw StatusCode.RESOURCE_EXHAUSTED.error("The request is too large once decoded.");
+              }
+            });
     upload.append(ByteBuffer.wrap(sent));
     return (isGzip ? upload.gunzipped() : upload).body(Shape.MAX_RANK, _ -> {});
   }
@@ -110,8 +116,7 @@ final class RestTarget implements Target {
       members.add(member(script.pick(List.of("context", "other", key)), value(script, 0)));
     }
     if (!script.oneIn(4)) {
-      members.add(
-          script.below(2), member("signature_name", '"' + script.pick(signatures) + '"'));
+      members.add(script.below(2), member("signature_name", '"' + script.pick(signatures) + '"'));
     }
     return "{" + String.join(",", members) + "}";
   }

@@ -90,7 +90,7 @@ class TensorJsonTest {
   @Test
   void aFloatInputRoundsAnyNumber() {
     assertThat(read(FLOAT32, "[1435774380, 1e308, -1e-308, 100000000000000000000]").floats())
-        .containsExactly((float) 1435774380, Float.POSITIVE_INFINITY, -0f, 1e20f);
+        .containsExactly(1.4357743e9f, Float.POSITIVE_INFINITY, -0f, 1e20f);
   }
 
   @Test
