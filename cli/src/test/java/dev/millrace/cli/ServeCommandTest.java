@@ -39,7 +39,8 @@ class ServeCommandTest {
   void namesAConfigFileThatCannotBeParsed() throws IOException {
     Path file = Files.writeString(empty.resolve("models.txt"), "model_config_lost {}");
     Outcome outcome = Outcome.of("serve", "--model_config_file=" + file);
-    assertThat(outcome.err()).contains("Invalid protobuf file: '" + file + "'", "model_config_lost");
+    assertThat(outcome.err())
+        .contains("Invalid protobuf file: '" + file + "'", "model_config_lost");
     assertThat(outcome.code()).isEqualTo(1);
   }
 }

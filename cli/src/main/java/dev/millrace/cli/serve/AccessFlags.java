@@ -16,22 +16,38 @@ import picocli.CommandLine.Option;
 
 /** The flags that say who gets into a model server, and what they may load. */
 final class AccessFlags {
-  @Option(names = "--host", paramLabel = "HOST", description = "The address to listen on. Beyond loopback it needs TLS or --insecure. Default: ${DEFAULT-VALUE}.")
+  @Option(
+      names = "--host",
+      paramLabel = "HOST",
+      description =
+          "The address to listen on. Beyond loopback it needs TLS or --insecure. Default: ${DEFAULT-VALUE}.")
   String host = "127.0.0.1";
 
-  @Option(names = "--tls-cert", paramLabel = "PEM", description = "This server's certificate chain, for TLS on both ports.")
+  @Option(
+      names = "--tls-cert",
+      paramLabel = "PEM",
+      description = "This server's certificate chain, for TLS on both ports.")
   @Nullable Path certificate;
 
   @Option(names = "--tls-key", paramLabel = "PEM", description = "Its private key, unencrypted.")
   @Nullable Path key;
 
-  @Option(names = "--tls-ca", paramLabel = "PEM", description = "Let in only clients with a certificate from this authority.")
+  @Option(
+      names = "--tls-ca",
+      paramLabel = "PEM",
+      description = "Let in only clients with a certificate from this authority.")
   @Nullable Path authority;
 
-  @Option(names = "--insecure", description = "Listen in cleartext beyond loopback: anyone who reaches a port can call and unload models.")
+  @Option(
+      names = "--insecure",
+      description =
+          "Listen in cleartext beyond loopback: anyone who reaches a port can call and unload models.")
   boolean isInsecure;
 
-  @Option(names = "--allow-path", paramLabel = "DIR", description = "Let a reload over gRPC load from this folder too. May be repeated.")
+  @Option(
+      names = "--allow-path",
+      paramLabel = "DIR",
+      description = "Let a reload over gRPC load from this folder too. May be repeated.")
   List<Path> allowed = new ArrayList<>();
 
   /** Returns what these flags or TensorFlow Serving's file set up, or null for cleartext. */

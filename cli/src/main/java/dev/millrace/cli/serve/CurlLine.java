@@ -41,7 +41,9 @@ final class CurlLine {
     String signature =
         signatures.contains(DEFAULT_SIGNATURE) ? DEFAULT_SIGNATURE : signatures.getFirst();
     String start =
-        signature.equals(DEFAULT_SIGNATURE) ? "{" : "{\"signature_name\": " + json(signature) + ", ";
+        signature.equals(DEFAULT_SIGNATURE)
+            ? "{"
+            : "{\"signature_name\": " + json(signature) + ", ";
     ModelFunction function = model.signature(signature);
     var inputs = new StringJoiner(", ", start + "\"inputs\": {", "}}");
     for (TensorSpec input : function.inputs()) {
@@ -62,7 +64,8 @@ final class CurlLine {
 
   private static String value(TensorSpec input) {
     Shape shape = input.shape().hasRank() ? input.shape() : Shape.of(1);
-    String text = input.dtype() == DType.STRING ? "\"\"" : input.dtype() == DType.BOOL ? "false" : "0";
+    String text =
+        input.dtype() == DType.STRING ? "\"\"" : input.dtype() == DType.BOOL ? "false" : "0";
     boolean isLiteral = true;
     for (int axis = shape.rank() - 1; axis >= 0; axis--) {
       long size = shape.size(axis) >= 0 ? shape.size(axis) : openSize(shape, axis);

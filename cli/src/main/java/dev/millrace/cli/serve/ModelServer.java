@@ -79,7 +79,8 @@ public final class ModelServer implements AutoCloseable {
             flags.serving.channelArguments,
             argument -> notes.accept("The channel argument " + argument + " has no effect."));
     ModelServerConfig models = flags.models();
-    if (models.getModelConfigList().getConfigList().stream().anyMatch(ModelConfig::hasLoggingConfig)) {
+    if (models.getModelConfigList().getConfigList().stream()
+        .anyMatch(ModelConfig::hasLoggingConfig)) {
       notes.accept("logging_config has no effect: requests are not logged.");
     }
     String metricsPath = flags.metricsPath();
@@ -128,7 +129,8 @@ public final class ModelServer implements AutoCloseable {
     ModelLoader loader = (threads > 0 ? given.threads(threads) : given).checkShapes(false);
     return new ModelConfigs(
         repository,
-        source -> source.withLoader(loader).withBatching(batching).withWarmUp(flags.serving.warmsUp),
+        source ->
+            source.withLoader(loader).withBatching(batching).withWarmUp(flags.serving.warmsUp),
         flags.access.allowed,
         flags.serving.allowsEarlyLabels);
   }
@@ -152,12 +154,14 @@ public final class ModelServer implements AutoCloseable {
             new GrpcPort.Settings(sockets, tls, threads, flags.limits.maxConnections, arguments),
             services,
             new Methods(services, configs, flags.serving.answersAsContent),
-            (model, method, failure, nanos) -> requests.record(model, method, "GRPC", failure, nanos));
+            (model, method, failure, nanos) ->
+                requests.record(model, method, "GRPC", failure, nanos));
     drains.add(port::drain);
     closers.add(port::close);
   }
 
-  private void openRest(@Nullable String metricsPath, Supplier<String> metrics, Consumer<String> notes) {
+  private void openRest(
+      @Nullable String metricsPath, Supplier<String> metrics, Consumer<String> notes) {
     int port = flags.restPort();
     if (port == 0) {
       return;
@@ -177,8 +181,8 @@ public final class ModelServer implements AutoCloseable {
             metrics,
             requests);
     var rest = RestServer.start(services, settings, new InetSocketAddress(host, port), tls);
-    drains.add(
-        limit -> rest.drain().completeOnTimeout(null, limit.toNanos(), TimeUnit.NANOSECONDS).join());
+    drains.add(limit ->
+        rest.drain().completeOnTimeout(null, limit.toNanos(), TimeUnit.NANOSECONDS).join());
     closers.add(rest::close);
     addresses.add(new Address(flags.access.host, port) + " (REST)");
     boolean isLocal = host.isAnyLocalAddress() || flags.access.host.equals("127.0.0.1");

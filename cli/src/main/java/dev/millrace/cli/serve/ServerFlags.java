@@ -122,7 +122,8 @@ public final class ServerFlags {
 
   ModelRepository.Builder repository(BatchingParameters parameters) {
     var builder =
-        ModelRepository.builder().pollInterval(Duration.ofSeconds(Math.max(0, serving.pollSeconds)));
+        ModelRepository.builder()
+            .pollInterval(Duration.ofSeconds(Math.max(0, serving.pollSeconds)));
     int concurrency = serving.interOpThreads > 0 ? serving.interOpThreads : serving.sessionThreads;
     if (concurrency > 0) {
       builder.concurrency(concurrency);
@@ -143,6 +144,8 @@ public final class ServerFlags {
     MonitoringConfig.Prometheus config =
         ConfigFiles.read(serving.monitoringFile, MonitoringConfig.newBuilder())
             .getPrometheusConfig();
-    return !config.getEnable() ? null : config.getPath().isEmpty() ? METRICS_PATH : config.getPath();
+    return !config.getEnable()
+        ? null
+        : config.getPath().isEmpty() ? METRICS_PATH : config.getPath();
   }
 }

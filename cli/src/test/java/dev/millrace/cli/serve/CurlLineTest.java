@@ -22,7 +22,8 @@ class CurlLineTest {
   @DisabledOnOs(value = OS.WINDOWS, disabledReason = "The line is for a POSIX shell.")
   void isShortForAnImageAndKeepsNamesAsText(@TempDir Path folder) throws Exception {
     String signature = "it's $(echo \"a\") `b` \\ é";
-    var function = Tf.function((Tensor x) -> x.add(1)).trace(TensorSpec.of("x", FLOAT32, -1, 299, 200, 3));
+    var function =
+        Tf.function((Tensor x) -> x.add(1)).trace(TensorSpec.of("x", FLOAT32, -1, 299, 200, 3));
     SavedModel.save(folder.resolve("m"), Map.of(signature, function));
     String line = CurlLine.of("http://localhost:1", "a 'b'*", SavedModel.load(folder.resolve("m")));
     assertThat(line).hasSizeLessThan(400);

@@ -50,8 +50,14 @@ class ReloadTest extends ServerFixture {
     String added = model("n", base, "");
     assertFails(reload(added + added), INVALID_ARGUMENT, "multiple times");
     assertFails(reload(model("n", "m", "")), INVALID_ARGUMENT, "absolute path");
-    assertFails(reload(added + model("m", base, first) + model("o", base.resolve("none"), "")), NOT_FOUND, "none");
-    assertFails(reload(added + model("m", base, "version_labels { key: 'a' value: 1 }")), FAILED_PRECONDITION, "not currently available");
+    assertFails(
+        reload(added + model("m", base, first) + model("o", base.resolve("none"), "")),
+        NOT_FOUND,
+        "none");
+    assertFails(
+        reload(added + model("m", base, "version_labels { key: 'a' value: 1 }")),
+        FAILED_PRECONDITION,
+        "not currently available");
     assertThat(factor("name: 'm'")).isEqualTo(3);
     assertFails(send(PREDICT, prediction("name: 'n'", ONE)), NOT_FOUND, "Servable not found");
   }
@@ -63,11 +69,18 @@ class ReloadTest extends ServerFixture {
     Path other = folder.resolve("allowed-not");
     SavedModel.save(other.resolve("1"), times(9));
     Files.createSymbolicLink(allowed.resolve("link"), other);
-    Files.createSymbolicLink(Files.createDirectory(allowed.resolve("inner")).resolve("1"), other.resolve("1"));
+    Files.createSymbolicLink(
+        Files.createDirectory(allowed.resolve("inner")).resolve("1"), other.resolve("1"));
     start("--allow-path", allowed.toString());
     for (Object path :
-        List.of(other, allowed + "/../allowed-not", base + "/../allowed-not", "file://" + other,
-            allowed.resolve("link"), allowed.resolve("inner"), "ram://models")) {
+        List.of(
+            other,
+            allowed + "/../allowed-not",
+            base + "/../allowed-not",
+            "file://" + other,
+            allowed.resolve("link"),
+            allowed.resolve("inner"),
+            "ram://models")) {
       assertFails(reload(model("m", path, "")), PERMISSION_DENIED, "--allow-path");
     }
     assertThat(factor("name: 'm'")).isEqualTo(3);

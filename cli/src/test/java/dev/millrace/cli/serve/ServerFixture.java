@@ -28,8 +28,8 @@ import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.PrintWriter;
-import java.io.Writer;
 import java.io.UncheckedIOException;
+import java.io.Writer;
 import java.net.InetAddress;
 import java.net.ServerSocket;
 import java.nio.file.Path;
@@ -85,7 +85,8 @@ abstract class ServerFixture {
             "serving_default",
             times(3),
             "both",
-            Tf.function((Tensor x) -> Map.of("twice", x.mul(2), "negative", x.less(0))).trace(floats),
+            Tf.function((Tensor x) -> Map.of("twice", x.mul(2), "negative", x.less(0)))
+                .trace(floats),
             "endless",
             Tf.function((Tensor x) ->
                     Map.of("y", Tf.whileLoop(x, t -> t.reduceSum().greater(0), t -> t.add(1))))
@@ -115,7 +116,8 @@ abstract class ServerFixture {
             "--enable_model_warmup=false"));
     var flags = CommandLine.populateCommand(new ServerFlags(), words.toArray(String[]::new));
     server = new ModelServer(flags, SavedModel.loader(), _ -> {});
-    channel = Grpc.newChannelBuilder("127.0.0.1:" + port, InsecureChannelCredentials.create()).build();
+    channel =
+        Grpc.newChannelBuilder("127.0.0.1:" + port, InsecureChannelCredentials.create()).build();
   }
 
   @AfterEach

@@ -47,7 +47,8 @@ public final class ChannelArguments {
       if (!SETTERS.containsKey(parts[0]) || parts[1].equals("-1")) {
         ignored.accept(argument);
       } else {
-        require(parts[1].matches("\\d{1,18}"), "%s must be a number, not '%s'.", parts[0], parts[1]);
+        require(
+            parts[1].matches("\\d{1,18}"), "%s must be a number, not '%s'.", parts[0], parts[1]);
         values.put(parts[0], (int) Math.min(Long.parseLong(parts[1]), Integer.MAX_VALUE));
       }
     }

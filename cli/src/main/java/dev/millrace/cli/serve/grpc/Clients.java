@@ -14,6 +14,9 @@ import org.jspecify.annotations.Nullable;
 
 /** The connections of a server, and the calls that wait for their client to send or to read. */
 final class Clients {
+  /** A small answer that has not left by then is held up by its client, not by a busy server. */
+  private static final long STUCK_NANOS = Duration.ofSeconds(2).toNanos();
+
   private final Set<Channel> connections = ConcurrentHashMap.newKeySet();
   private final Map<Exchange, Long> waitingSince = new ConcurrentHashMap<>();
   private final int maxConnections;
@@ -71,6 +74,8 @@ final class Clients {
         call.cutOff(
             StatusCode.DEADLINE_EXCEEDED.error(
                 "The request did not arrive within %d ms.", patience.toMillis()));
+      } else if (now - since > STUCK_NANOS) {
+        call.giveWay();
       }
     });
   }

@@ -36,7 +36,7 @@ final class Exchange extends ServerCall.Listener<InputStream> {
   /** What an open call costs in the heap before it has a request. */
   private static final int CALL_BYTES = 4096;
 
-  /** A smaller answer fits HTTP/2's first window, so it does not wait for the client. */
+  /** A smaller answer fits HTTP/2's first window, so it seldom waits for the client. */
   private static final int LARGE_ANSWER_BYTES = 60_000;
 
   private static final int FIRST_INFLATED_BYTES = 4096;
@@ -51,6 +51,8 @@ final class Exchange extends ServerCall.Listener<InputStream> {
   private final AtomicBoolean hasEnded = new AtomicBoolean();
   private volatile String model = "";
   private volatile boolean isSending;
+  private volatile boolean givesWay;
+  private volatile boolean isOver;
   private @Nullable CompletableFuture<? extends Message> pending;
 
   Exchange(
@@ -64,21 +66,27 @@ final class Exchange extends ServerCall.Listener<InputStream> {
     this.observer = observer;
     try {
       lease.take(CALL_BYTES);
-      startTransfer();
+      giveWay();
+      clients.startWaiting(this);
       call.request(2); // A second one is an error, but would stay in memory if it were not read.
     } catch (MillraceException e) {
       fail(e);
     }
   }
 
-  private void startTransfer() {
-    lease.startTransfer(this::cutOff);
-    clients.startWaiting(this);
+  /** Lets other requests have this one's memory, if its client keeps it waiting. */
+  void giveWay() {
+    if (!givesWay) {
+      givesWay = true;
+      lease.startTransfer(this::cutOff);
+    }
   }
 
   /** Ends a call whose client is too slow. */
   void cutOff(MillraceException reason) {
-    if (isSending) {
+    if (isOver) {
+      return;
+    } else if (isSending) {
       // gRPC has no way to take back an answer.
       clients.disconnect(call.getAttributes().get(Grpc.TRANSPORT_ATTR_REMOTE_ADDR));
     } else {
@@ -94,8 +102,8 @@ final class Exchange extends ServerCall.Listener<InputStream> {
       fail(invalid("%s takes one request, but got more.", method.name));
       return;
     }
-    lease.endTransfer();
     clients.stopWaiting(this);
+    lease.endTransfer();
     try {
       ByteString request = read(message);
       pending = method.start(request, timeout(), lease, name -> model = name);
@@ -149,16 +157,15 @@ final class Exchange extends ServerCall.Listener<InputStream> {
     }
     Payload payload;
     try {
+      lease.takeForAnswer(answer.getSerializedSize());
       payload = Payload.of(answer);
     } catch (RuntimeException | OutOfMemoryError e) {
       fail(Waiting.failure(e));
       return;
     }
     if (end(null)) {
-      lease.add(payload.size());
       if (payload.size() > LARGE_ANSWER_BYTES) {
-        isSending = true;
-        startTransfer();
+        giveWay();
       }
       call.sendHeaders(new Metadata());
       call.sendMessage(payload);
@@ -177,6 +184,9 @@ final class Exchange extends ServerCall.Listener<InputStream> {
     if (hasEnded.getAndSet(true)) {
       return false;
     }
+    isSending = true;
+    givesWay = false;
+    clients.startWaiting(this);
     observer.ended(model, method.name, failure, System.nanoTime() - start);
     return true;
   }
@@ -201,6 +211,7 @@ final class Exchange extends ServerCall.Listener<InputStream> {
 
   @Override
   public void onComplete() {
+    isOver = true;
     clients.stopWaiting(this);
     if (pending != null && !pending.isDone()) {
       pending.completeExceptionally(StatusCode.CANCELLED.error("The client has left."));

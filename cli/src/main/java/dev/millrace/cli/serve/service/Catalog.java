@@ -147,7 +147,8 @@ public final class Catalog {
     var outcome = Outcome.newBuilder();
     version
         .failure()
-        .ifPresent(e -> outcome.setErrorCodeValue(e.code().number()).setErrorMessage(e.getMessage()));
+        .ifPresent(
+            e -> outcome.setErrorCodeValue(e.code().number()).setErrorMessage(e.getMessage()));
     return ModelVersionStatus.newBuilder()
         .setVersion(version.number())
         .setState(

@@ -200,8 +200,7 @@ public final class Inference {
                       .build()));
     }
     return Waiting.map(
-        all(tasks),
-        results -> MultiInferenceResponse.newBuilder().addAllResults(results).build());
+        all(tasks), results -> MultiInferenceResponse.newBuilder().addAllResults(results).build());
   }
 
   /** Gathers results in order. The first failure, or a cancellation, stops the other parts. */

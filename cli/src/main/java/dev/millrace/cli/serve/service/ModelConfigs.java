@@ -126,7 +126,9 @@ public final class ModelConfigs {
           model.getName());
       checkPlatform(model);
       ModelSource source =
-          settings.apply(ModelSource.of(model.getName(), base.apply(model))).withVersions(policy(model));
+          settings
+              .apply(ModelSource.of(model.getName(), base.apply(model)))
+              .withVersions(policy(model));
       for (Map.Entry<String, Long> label : model.getVersionLabelsMap().entrySet()) {
         source = source.withLabel(label.getKey(), label.getValue());
       }
@@ -236,7 +238,8 @@ public final class ModelConfigs {
 
   private static boolean hasFolder(Path base, long number) {
     try (var entries = Files.list(base)) {
-      return entries.anyMatch(entry -> String.valueOf(entry.getFileName()).matches("0*" + number + "/?"));
+      return entries.anyMatch(
+          entry -> String.valueOf(entry.getFileName()).matches("0*" + number + "/?"));
     } catch (IOException _) {
       return false;
     }

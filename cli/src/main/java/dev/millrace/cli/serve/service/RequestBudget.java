@@ -76,19 +76,31 @@ public final class RequestBudget {
      * @throws MillraceException with RESOURCE_EXHAUSTED if there is not that much
      */
     public void take(long bytes) {
+      take(bytes, capacity, "Once decoded, the request");
+    }
+
+    /**
+     * Reserves an answer's memory. Answers may exceed the budget by half, so that new requests are
+     * refused before finished work is thrown away.
+     */
+    public void takeForAnswer(long bytes) {
+      take(bytes, capacity + capacity / 2, "The answer");
+    }
+
+    private void take(long bytes, long limit, String subject) {
       List<Lease> evicted = new ArrayList<>();
       boolean fits;
       synchronized (RequestBudget.this) {
-        if (bytes > capacity - held) {
+        if (bytes > limit - held) {
           throw StatusCode.RESOURCE_EXHAUSTED.error(
-              "Once decoded, the request needs more than the %d bytes that all requests may take together. Split it, or raise --max-request-memory-mb.",
-              capacity);
+              "%s needs more than the %d bytes that all requests may take together. Split it, or raise --max-request-memory-mb.",
+              subject, capacity);
         }
-        while (!isClosed && bytes > capacity - used && hasSlowerOne()) {
+        while (!isClosed && bytes > limit - used && hasSlowerOne()) {
           evicted.add(transfers.getFirst());
           evicted.getLast().close();
         }
-        fits = !isClosed && bytes <= capacity - used;
+        fits = !isClosed && bytes <= limit - used;
         if (fits) {
           add(bytes);
         }

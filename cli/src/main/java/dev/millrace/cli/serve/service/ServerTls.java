@@ -98,7 +98,8 @@ public final class ServerTls {
       // Java reads only PKCS #8, which is OpenSSL's older form behind the name of its algorithm.
       key = der(DER_SEQUENCE, DER_ZERO, algorithmOf(pair), der(DER_OCTETS, key));
     }
-    return KeyFactory.getInstance(pair.getAlgorithm()).generatePrivate(new PKCS8EncodedKeySpec(key));
+    return KeyFactory.getInstance(pair.getAlgorithm())
+        .generatePrivate(new PKCS8EncodedKeySpec(key));
   }
 
   /** An encoded public key is a sequence, whose first element names the algorithm. */
