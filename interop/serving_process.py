@@ -18,7 +18,7 @@ START_SECONDS = 120
 def free_port() -> int:
     with socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))
-        return probe.getsockname()[1]
+        return int(probe.getsockname()[1])
 
 
 def install(model: Path, base: Path, version: int) -> Path:
@@ -48,7 +48,10 @@ class Server:
         self.grpc = f"localhost:{self.port}"
         self.rest = f"http://localhost:{self.rest_port}"
         self._logs = tempfile.TemporaryDirectory()
-        self._out, self._err = Path(self._logs.name, "out"), Path(self._logs.name, "err")
+        self._out, self._err = (
+            Path(self._logs.name, "out"),
+            Path(self._logs.name, "err"),
+        )
         ports = [f"--port={self.port}", f"--rest_api_port={self.rest_port}"]
         options = f"{os.environ.get('MILLRACE_OPTS', '')} {java_options}"
         with self._out.open("w") as out, self._err.open("w") as err:
@@ -68,11 +71,15 @@ class Server:
     def __enter__(self) -> Self:
         try:
             wait_until(
-                lambda: "is listening" in self.stdout() or self.process.poll() is not None,
+                lambda: (
+                    "is listening" in self.stdout() or self.process.poll() is not None
+                ),
                 "the server to listen",
                 START_SECONDS,
             )
-            assert self.process.poll() is None, f"The server has ended:\n{self.stderr()}"
+            assert self.process.poll() is None, (
+                f"The server has ended:\n{self.stderr()}"
+            )
         except BaseException:
             self.__exit__()
             raise

@@ -81,7 +81,9 @@ public final class SavedModel implements Trackable {
       state
           .signatures()
           .forEach((name, wiring) ->
-              signatures.put(name, new ModelFunction("signature '" + name + "'", wiring, graph, checksShapes)));
+              signatures.put(
+                  name,
+                  new ModelFunction("signature '" + name + "'", wiring, graph, checksShapes)));
     }
     this.defaultSignature =
         signatures.size() == 1

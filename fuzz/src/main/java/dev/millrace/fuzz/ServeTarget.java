@@ -43,11 +43,13 @@ final class ServeTarget implements Target {
       model_config_list { config {
         name: "m" base_path: "%s" model_platform: "tensorflow"
         model_version_policy { specific { versions: 1 } } version_labels { key: "a" value: 1 }
-      } }""";
+      } }\
+      """;
   private static final String BATCHING = "max_batch_size { value: 8 } allowed_batch_sizes: [4, 8]";
   private static final String EXAMPLES =
       "input { example_list_with_context { examples: 'ab' examples: '' context: 'c' } }";
-  private static final List<String> VERSIONS = List.of("", "version { value: 1 }", "version_label: 'a'");
+  private static final List<String> VERSIONS =
+      List.of("", "version { value: 1 }", "version_label: 'a'");
 
   private final RequestBudget budget = new RequestBudget(16 << 20);
   private final ModelConfigs configs;
@@ -117,18 +119,28 @@ final class ServeTarget implements Target {
   private static Message request(String method, ModelServerConfig config, Script script) {
     return switch (method) {
       case "Predict" -> prediction(script);
-      case "Classify" -> parse(spec("classify", script) + EXAMPLES, ExampleRequest.newBuilder()).build();
-      case "Regress" -> parse(spec("regress", script) + EXAMPLES, ExampleRequest.newBuilder()).build();
+      case "Classify" ->
+          parse(spec("classify", script) + EXAMPLES, ExampleRequest.newBuilder()).build();
+      case "Regress" ->
+          parse(spec("regress", script) + EXAMPLES, ExampleRequest.newBuilder()).build();
       case "MultiInference" ->
-          parse(task("classify", script) + task("regress", script) + EXAMPLES, MultiInferenceRequest.newBuilder()).build();
-      case "HandleReloadConfigRequest" -> ReloadConfigRequest.newBuilder().setConfig(config).build();
+          parse(
+                  task("classify", script) + task("regress", script) + EXAMPLES,
+                  MultiInferenceRequest.newBuilder())
+              .build();
+      case "HandleReloadConfigRequest" ->
+          ReloadConfigRequest.newBuilder().setConfig(config).build();
       default ->
-          parse(spec("", script) + "metadata_field: 'signature_def'", GetModelMetadataRequest.newBuilder()).build();
+          parse(
+                  spec("", script) + "metadata_field: 'signature_def'",
+                  GetModelMetadataRequest.newBuilder())
+              .build();
     };
   }
 
   private static String spec(String signature, Script script) {
-    return "model_spec { name: 'm' signature_name: '%s' %s } ".formatted(signature, script.pick(VERSIONS));
+    return "model_spec { name: 'm' signature_name: '%s' %s } "
+        .formatted(signature, script.pick(VERSIONS));
   }
 
   private static String task(String name, Script script) {
@@ -137,9 +149,13 @@ final class ServeTarget implements Target {
 
   private static Message prediction(Script script) {
     DType dtype = script.oneIn(2) ? DType.FLOAT32 : DType.STRING;
-    var tensor = TensorProto.newBuilder().setDtypeValue(script.oneIn(4) ? script.below(32) : dtype.number());
+    var tensor =
+        TensorProto.newBuilder().setDtypeValue(script.oneIn(4) ? script.below(32) : dtype.number());
     for (int left = script.below(4); left > 0; left--) {
-      tensor.getTensorShapeBuilder().addDimBuilder().setSize(script.oneIn(3) ? script.number(2) : 2);
+      tensor
+          .getTensorShapeBuilder()
+          .addDimBuilder()
+          .setSize(script.oneIn(3) ? script.number(2) : 2);
     }
     if (script.oneIn(2)) {
       tensor.setTensorContent(ByteString.copyFrom(new byte[script.below(33)]));
