@@ -38,13 +38,6 @@ import java.util.Map;
 
 /** Gives gRPC requests to a model server's methods, with no socket, and reads its config files. */
 final class ServeTarget implements Target {
-  private static final String CONFIG =
-      """
-      model_config_list { config {
-        name: "m" base_path: "%s" model_platform: "tensorflow"
-        model_version_policy { specific { versions: 1 } } version_labels { key: "a" value: 1 }
-      } }\
-      """;
   private static final String BATCHING = "max_batch_size { value: 8 } allowed_batch_sizes: [4, 8]";
   private static final String EXAMPLES =
       "input { example_list_with_context { examples: 'ab' examples: '' context: 'c' } }";
@@ -73,7 +66,14 @@ final class ServeTarget implements Target {
             "regress",
             Tf.function((Tensor x) -> Map.of("outputs", Raw.stringLength(x).cast(DType.FLOAT32)))
                 .trace(examples)));
-    config = CONFIG.formatted(Schemes.name(base).replace("\\", "\\\\"));
+    config =
+        """
+        model_config_list { config {
+          name: "m" base_path: "%s" model_platform: "tensorflow"
+          model_version_policy { specific { versions: 1 } } version_labels { key: "a" value: 1 }
+        } }\
+        """
+            .formatted(Schemes.name(base).replace("\\", "\\\\"));
     var repository = ModelRepository.builder().pollInterval(Duration.ZERO).build();
     configs = new ModelConfigs(repository, source -> source.withWarmUp(false), List.of(), false);
     var catalog = new Catalog(repository);
