@@ -50,6 +50,7 @@ class ReloadTest extends ServerFixture {
     String added = model("n", base, "");
     assertFails(reload(added + added), INVALID_ARGUMENT, "multiple times");
     assertFails(reload(model("n", "m", "")), INVALID_ARGUMENT, "absolute path");
+    assertFails(reload(model("n", base + "/a".repeat(5000), "")), INVALID_ARGUMENT, "longer than");
     assertFails(
         reload(added + model("m", base, first) + model("o", base.resolve("none"), "")),
         NOT_FOUND,

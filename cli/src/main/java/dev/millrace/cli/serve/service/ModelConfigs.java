@@ -31,6 +31,7 @@ public final class ModelConfigs {
   public static final String PLATFORM = "tensorflow";
 
   private static final int MAX_MODELS = 10_000;
+  private static final int MAX_PATH_LENGTH = 4096;
   private static final int MAX_WAITING_RELOADS = 16;
 
   private record Model(ModelConfig config, ModelSource source) {}
@@ -103,6 +104,11 @@ public final class ModelConfigs {
 
   private static String basePath(ModelConfig model) {
     String name = model.getBasePath();
+    require(
+        name.length() <= MAX_PATH_LENGTH,
+        "The base path of model %s is longer than %d characters.",
+        model.getName(),
+        MAX_PATH_LENGTH);
     require(
         name.contains("://") || Schemes.path(name).isAbsolute(),
         "Expected model %s to have an absolute path or URI; got base_path()=%s",
