@@ -308,7 +308,7 @@ def check_reloads(client: Client, work: Path, server: Server) -> None:
 
 
 def check_tls(server: Server, certificate: bytes, key: bytes, socket: Path) -> None:
-    """Mutual TLS, on the port and on a Unix socket, for a model that appears late."""
+    """Mutual TLS, on both ports and on a Unix socket, for a model that appears late."""
     known = grpc.ssl_channel_credentials(certificate, key, certificate)
     client = Client(grpc.secure_channel(server.grpc, known))
     assert client.health() == NOT_SERVING
@@ -325,6 +325,18 @@ def check_tls(server: Server, certificate: bytes, key: bytes, socket: Path) -> N
     )
     for channel in (stranger, grpc.insecure_channel(server.grpc)):
         fails(Code.UNAVAILABLE, "", Client(channel).health)
+    curl = [
+        "curl",
+        "-sf",
+        "--cacert",
+        "cert.pem",
+        f"https://localhost:{server.rest_port}/v1/models/default",
+    ]
+    for identity in ([], ["--cert", "cert.pem", "--key", "key.pem"]):
+        done = subprocess.run(
+            curl + identity, cwd=socket.parent, capture_output=True, check=False
+        )
+        assert (b"AVAILABLE" in done.stdout) == bool(identity), done
     assert "grpc.lb_policy_name=grpclb has no effect" in server.stderr()
 
 
