@@ -46,7 +46,18 @@
       <groupId>dev.millrace</groupId>
       <artifactId>millrace-serving</artifactId>
       <version>${project.version}</version>
-      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.springframework.boot</groupId>
+      <artifactId>spring-boot-autoconfigure</artifactId>
+      <version>4.1.0</version>
+      <scope>provided</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.springframework</groupId>
+      <artifactId>spring-web</artifactId>
+      <version>7.0.8</version>
+      <scope>provided</scope>
     </dependency>
     <dependency>
       <groupId>dev.millrace</groupId>
@@ -64,6 +75,7 @@
         <configuration>
           <includes>
             <include>examples/*.java</include>
+            <include>examples/spring-boot/src/**/*.java</include>
             <include>interop/*.java</include>
           </includes>
         </configuration>

@@ -1,5 +1,6 @@
 package dev.millrace.model;
 
+import dev.millrace.threads.Workers;
 import static dev.millrace.host.Arguments.invalid;
 
 import dev.millrace.RaggedTensor;
@@ -212,7 +213,13 @@ public final class ModelFunction {
     if (OpScope.isObserved()) {
       return dispatched().call(List.of(arguments)).toArray(Tensor[]::new);
     }
-    HostTensor[] values = program().run(hosts(arguments), OpScope.currentCancellation());
+    HostTensor[] values;
+    Workers.enterModel();
+    try {
+      values = program().run(hosts(arguments), OpScope.currentCancellation());
+    } finally {
+      Workers.leaveModel();
+    }
     var results = new Tensor[values.length];
     for (int i = 0; i < results.length; i++) {
       results[i] = Bridge.tensor(values[i]);

@@ -1,5 +1,6 @@
 package dev.millrace.threads;
 
+import java.util.concurrent.atomic.LongAdder;
 import java.util.Arrays;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicReference;
@@ -30,6 +31,9 @@ final class HelperPool {
 
   /** The helpers that are not parked. */
   private static final AtomicInteger AWAKE = new AtomicInteger();
+
+  /** The threads that are inside a call of a model. A helper would only compete with them. */
+  static final LongAdder CALLERS = new LongAdder();
 
   private static volatile Helper[] helpers = {};
 
@@ -66,7 +70,8 @@ final class HelperPool {
     if (all.length < leastSize) {
       all = grow(leastSize);
     }
-    for (int i = 0; i < all.length - (leavesCoreFree ? 1 : 0) && wanted > 0; i++) {
+    int free = all.length - (leavesCoreFree ? 1 : 0) - Math.max(0, CALLERS.intValue() - 1);
+    for (int i = 0; i < free && wanted > 0; i++) {
       wanted -= all[i].offer(loop) ? 1 : 0;
     }
   }

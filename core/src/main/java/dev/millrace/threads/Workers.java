@@ -66,6 +66,18 @@ public final class Workers implements AutoCloseable {
     HelperPool.leavesCoreFree = on;
   }
 
+  /**
+   * Counts this thread as busy until {@link #leaveModel}. For each such thread but one, loops get one
+   * helper fewer, so many callers at once do not run more threads than there are cores.
+   */
+  public static void enterModel() {
+    HelperPool.CALLERS.increment();
+  }
+
+  public static void leaveModel() {
+    HelperPool.CALLERS.decrement();
+  }
+
   public int threads() {
     return threads;
   }

@@ -47,7 +47,7 @@ final class Batch {
       return;
     }
     List<Call> live = part.stream().filter(call -> !call.hasEnded()).toList();
-    if (live.size() < 2 || !queue.mayMerge(live.getFirst().inputs)) {
+    if (live.size() < 2 || !queue.runner.mayMerge(live.getFirst().inputs)) {
       live.forEach(this::runAlone);
     } else if (!runTogether(live)) {
       run(live.subList(0, live.size() / 2));
@@ -60,8 +60,8 @@ final class Batch {
       return;
     }
     try {
-      Map<String, Tensor> outputs = queue.call(call.inputs, call.rows);
-      queue.keepSample(call);
+      Map<String, Tensor> outputs = queue.runner.run(List.of(call));
+      queue.meters.ran(call.rows);
       call.succeed(outputs);
     } catch (OutOfMemoryError e) {
       call.fail(Limits.outOfHeap("A call to " + queue, e));
@@ -71,15 +71,14 @@ final class Batch {
   }
 
   private boolean runTogether(List<Call> part) {
-    int rows = part.stream().mapToInt(call -> call.rows).sum();
+    int rows = Rows.count(part);
     try {
-      Map<String, Tensor> outputs =
-          queue.call(Rows.join(part.stream().map(call -> call.inputs).toList(), rows), rows);
+      Map<String, Tensor> outputs = queue.runner.run(part);
+      queue.meters.ran(rows);
       if (!Rows.haveCount(outputs, rows)) {
-        queue.stopMerging("Its outputs do not have one row for each row of its inputs.");
+        queue.runner.stopMerging("Its outputs do not have one row for each row of its inputs.");
         return false;
       }
-      queue.keepSample(part.getFirst());
       int from = 0;
       for (Call call : part) {
         call.succeed(Rows.cut(outputs, from, call.rows));

@@ -22,6 +22,8 @@ final class Call {
   final CallQueue queue;
   final Map<String, Tensor> inputs;
   final @Nullable Duration timeout;
+
+  /** The size of the inputs. */
   final long bytes;
 
   /** The first dimension of all inputs, or else 1. */
@@ -46,7 +48,7 @@ final class Call {
     this.queue = queue;
     this.inputs = Map.copyOf(inputs);
     this.timeout = timeout;
-    long size = CALL_BYTES;
+    long size = 0;
     int common = -1;
     for (Tensor input : this.inputs.values()) {
       HostTensor value = Bridge.host(input);
@@ -68,6 +70,10 @@ final class Call {
       size += STRING_BYTES + value.strings()[i].length;
     }
     return size;
+  }
+
+  long heapBytes() {
+    return CALL_BYTES + bytes;
   }
 
   void setTimer(Future<?> expiry) {

@@ -39,6 +39,7 @@ public final class ModelRepository implements AutoCloseable {
             Limits.HEAP_BYTES / HEAP_PER_RUNNING_CALL,
             1,
             Runtime.getRuntime().availableProcessors());
+    private boolean isStrict;
     private Duration maxWait = Duration.ofSeconds(5);
     private int maxQueuedCalls = 10_000;
     private long maxQueuedBytes = Limits.HEAP_BYTES / 8;
@@ -49,12 +50,14 @@ public final class ModelRepository implements AutoCloseable {
 
     /**
      * Limits the calls or batches that run at once. The default is one for each processor, and at
-     * most one for each 128 MiB of heap.
+     * most one for each 128 MiB of heap. Only under that default, calls of a few microseconds do
+     * not count: their callers run them at once.
      */
     @CanIgnoreReturnValue
     public Builder concurrency(int count) {
       require(count >= 1, "At least 1 call must be able to run, not %d.", count);
       concurrency = count;
+      isStrict = true;
       return this;
     }
 
@@ -124,10 +127,12 @@ public final class ModelRepository implements AutoCloseable {
   private ModelRepository(Builder settings) {
     var limits =
         new QueueLimits(
+            settings.concurrency,
+            settings.isStrict,
             settings.maxQueuedCalls,
             settings.maxQueuedBytes,
             TimeUnit.NANOSECONDS.convert(settings.maxWait));
-    scheduler = new Scheduler(settings.concurrency, limits);
+    scheduler = new Scheduler(limits);
     registry = settings.registry;
     long interval = TimeUnit.NANOSECONDS.convert(settings.pollInterval);
     if (interval > 0) {

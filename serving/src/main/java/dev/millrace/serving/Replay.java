@@ -5,6 +5,7 @@ import dev.millrace.cpu.jit.WarmUp;
 import dev.millrace.types.MillraceException;
 import dev.millrace.types.StatusCode;
 import java.util.Collections;
+import java.util.List;
 import java.util.Map;
 
 /** Warms up a new version's signature with a call that the old version has answered. */
@@ -18,19 +19,22 @@ final class Replay {
 
   /** Returns false if there is no such call, or the new signature is not to be called with it. */
   static boolean of(CallQueue busy, CallQueue fresh) {
-    Map<String, Tensor> inputs = busy.sample();
-    if (inputs == null || fresh.function().changesState()) {
+    Map<String, Tensor> inputs = busy.runner.sample();
+    if (inputs == null || fresh.runner.function.changesState()) {
       return false;
     }
-    var sample = new Call(fresh, inputs, null);
     try {
-      if (sample.hasRows && busy.times.largestBatch() > 1 && fresh.mayMerge(inputs)) {
-        Map<String, Tensor> row = Rows.cut(inputs, 0, 1);
-        for (int rows = busy.times.largestBatch(); rows >= 1; rows /= 2) {
-          repeat(fresh, Rows.join(Collections.nCopies(rows, row), rows), rows);
+      var sample = new Call(fresh, inputs, null);
+      repeat(List.of(sample));
+      int largest = busy.runner.largestBatch();
+      if (sample.hasRows && largest > 1 && fresh.runner.mayMerge(inputs)) {
+        var row = new Call(fresh, Rows.cut(inputs, 0, 1), null);
+        for (int rows = 1;
+            rows <= largest && row.bytes * rows <= busy.runner.sizes.limit();
+            rows *= 2) {
+          repeat(Collections.nCopies(rows, row));
         }
       }
-      repeat(fresh, inputs, sample.rows);
     } catch (MillraceException e) {
       if (e.code() == StatusCode.INVALID_ARGUMENT) {
         return false; // A version that takes other inputs is no worse for that.
@@ -38,14 +42,13 @@ final class Replay {
       throw e;
     }
     WarmUp.finish();
-    fresh.keepSample(sample);
     return true;
   }
 
-  private static void repeat(CallQueue queue, Map<String, Tensor> inputs, int rows) {
+  private static void repeat(List<Call> calls) {
     long end = System.nanoTime() + REPEATING_NANOS;
     for (int i = 0; i < MAX_REPEATS && (i < 2 || System.nanoTime() - end < 0); i++) {
-      var _ = queue.timedCall(inputs, rows);
+      var _ = calls.getFirst().queue.runner.run(calls);
     }
   }
 }

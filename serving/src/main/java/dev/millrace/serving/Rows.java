@@ -46,16 +46,22 @@ final class Rows {
         .allMatch(shape -> shape.rank() > 0 && shape.size(0) == rows);
   }
 
-  /** Joins parts that {@linkplain #areAlike are alike}, and have this many rows in all. */
-  static Map<String, Tensor> join(List<Map<String, Tensor>> parts, int rows) {
+  static int count(List<Call> calls) {
+    return calls.stream().mapToInt(call -> call.rows).sum();
+  }
+
+  /** Joins the inputs of calls that {@linkplain #areAlike are alike}. */
+  static Map<String, Tensor> join(List<Call> calls) {
+    int rows = count(calls);
     Map<String, Tensor> joined = new HashMap<>();
-    parts
+    calls
         .getFirst()
+        .inputs
         .forEach((name, first) -> {
           HostTensor whole = HostTensor.zeros(first.dtype(), first.shape().with(0, rows));
           int at = 0;
-          for (Map<String, Tensor> part : parts) {
-            HostTensor value = Bridge.host(Objects.requireNonNull(part.get(name)));
+          for (Call call : calls) {
+            HostTensor value = Bridge.host(Objects.requireNonNull(call.inputs.get(name)));
             System.arraycopy(value.array(), 0, whole.array(), at, value.size());
             at += value.size();
           }

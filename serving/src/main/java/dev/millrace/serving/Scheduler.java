@@ -50,10 +50,10 @@ final class Scheduler {
 
   private final Set<Batch> running = new HashSet<>();
   private long waitingBytes;
-  private boolean isClosed;
+  private volatile boolean isClosed;
 
-  Scheduler(int concurrency, QueueLimits limits) {
-    this.concurrency = concurrency;
+  Scheduler(QueueLimits limits) {
+    this.concurrency = limits.concurrency();
     this.limits = limits;
     deadlines.setRemoveOnCancelPolicy(true);
   }
@@ -68,6 +68,9 @@ final class Scheduler {
 
   /** Makes a call and waits for its answer. */
   Map<String, Tensor> run(Call call) {
+    if (ranAtOnce(call)) {
+      return answerOf(call);
+    }
     OpScope scope = OpScope.entered();
     if (scope == null) {
       return await(call);
@@ -81,11 +84,18 @@ final class Scheduler {
 
   private Map<String, Tensor> await(Call call) {
     Batch batch = admit(call);
-    if (batch != null && runsOnCaller(call)) {
+    // The caller's own thread saves two hand-overs. But a virtual thread would hold its carrier,
+    // and
+    // a caller with a time-out must be free to leave in the middle of a long op.
+    if (batch != null && call.timeout == null && !Thread.currentThread().isVirtual()) {
       batch.run();
       batch = finish(batch);
     }
     handOver(batch);
+    return answerOf(call);
+  }
+
+  private Map<String, Tensor> answerOf(Call call) {
     try {
       return call.answer.get();
     } catch (InterruptedException e) {
@@ -102,17 +112,25 @@ final class Scheduler {
     }
   }
 
-  /**
-   * The caller's own thread saves two hand-overs. But a virtual thread would hold its carrier, and
-   * a caller with a time-out must be free to leave in the middle of a long op.
-   */
-  private static boolean runsOnCaller(Call call) {
-    return (call.timeout == null && !Thread.currentThread().isVirtual())
-        || call.queue.times.isInstant(call.rows);
+  /** Runs a call here and now if waiting for a place would cost more than the call itself. */
+  private boolean ranAtOnce(Call call) {
+    boolean runs =
+        !limits.isStrict()
+            && !isClosed
+            && call.queue.runner.isInstant(call)
+            && (call.timeout == null || call.timeout.isPositive())
+            && !OpScope.currentCancellation().isCancelled();
+    if (runs) {
+      new Batch(call.queue, List.of(call)).run();
+    }
+    return runs;
   }
 
   /** Starts a call. The user's callbacks run on no thread that a batch is waiting for. */
   <T> CompletableFuture<T> start(Call call, Function<Map<String, Tensor>, T> view) {
+    if (ranAtOnce(call)) {
+      return CompletableFuture.completedFuture(view.apply(answerOf(call)));
+    }
     Batch batch = admit(call);
     var result = new CompletableFuture<T>();
     var _ =
@@ -171,9 +189,9 @@ final class Scheduler {
       running.add(batch);
       return batch;
     }
-    requireRoom(call.queue, call.bytes);
+    requireRoom(call.queue, call.heapBytes());
     call.queue.add(call);
-    waitingBytes += call.bytes;
+    waitingBytes += call.heapBytes();
     turns.add(call.queue);
     return null;
   }
@@ -196,7 +214,7 @@ final class Scheduler {
     long now = System.nanoTime();
     long maxWait =
         limits.waitNanos() / (now - queue.refusedAt < OVERLOAD_NANOS ? OVERLOAD_WAIT_DIVISOR : 1);
-    double wait = queue.times.expectedNanos(queue.waitingRows()) / concurrency;
+    double wait = queue.length() * queue.runner.cost.nanos() / concurrency;
     String excess;
     if (queue.length() >= limits.calls()) {
       excess = "which is the limit";
@@ -261,7 +279,7 @@ final class Scheduler {
     CallQueue queue = turns.removeFirst();
     Batch next = queue.takeBatch();
     for (Call call : next.calls) {
-      waitingBytes -= call.bytes;
+      waitingBytes -= call.heapBytes();
     }
     if (queue.length() > 0) {
       turns.add(queue);
@@ -273,7 +291,7 @@ final class Scheduler {
   private void abandon(Call call, MillraceException why) {
     synchronized (this) {
       if (call.batch == null && call.queue.remove(call)) {
-        waitingBytes -= call.bytes;
+        waitingBytes -= call.heapBytes();
         if (call.queue.length() == 0) {
           turns.remove(call.queue);
         }

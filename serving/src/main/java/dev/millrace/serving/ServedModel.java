@@ -96,8 +96,8 @@ public final class ServedModel {
 
   /**
    * Starts a call, and returns at once. Every failure, a refusal too, arrives through the future,
-   * and cancelling it stops the call. It is completed on a virtual thread, so what depends on it
-   * may block.
+   * and cancelling it stops the call. Unless it is complete already, it is completed on a virtual
+   * thread, so what depends on it may block.
    */
   public CompletableFuture<Map<String, Tensor>> callAsync(Map<String, Tensor> inputs) {
     try {
@@ -136,7 +136,7 @@ public final class ServedModel {
     if (name == null) {
       throw invalid(
           "Call this with a map, as it has not just one input and one output: %s.",
-          queue.function());
+          queue.runner.function);
     }
     return Map.of(name, input);
   }
@@ -177,7 +177,7 @@ public final class ServedModel {
 
   /** Returns that version's signature, to look at. Calling it directly bypasses all limits. */
   public ModelFunction function() {
-    return queue().function();
+    return queue().runner.function;
   }
 
   @Override

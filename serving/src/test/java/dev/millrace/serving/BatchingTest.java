@@ -136,7 +136,8 @@ class BatchingTest {
   @Test
   void manyCallersOfEveryKindGetTheirOwnRowsWhileVersionsChange() throws Exception {
     Models.scaling(folder.resolve("1"), 1);
-    try (var repository = ModelRepository.builder().pollInterval(Duration.ofMillis(1)).build();
+    try (var repository =
+            ModelRepository.builder().concurrency(2).pollInterval(Duration.ofMillis(1)).build();
         var platform = Executors.newCachedThreadPool();
         var virtual = Executors.newVirtualThreadPerTaskExecutor()) {
       ServedModel model = repository.watch(ModelSource.of("m", folder).withWarmUp(false));

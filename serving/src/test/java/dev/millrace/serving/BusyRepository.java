@@ -32,7 +32,7 @@ final class BusyRepository implements AutoCloseable {
             ModelSource.of("m", folder.resolve("m")).withWarmUp(false).withBatching(batching));
   }
 
-  /** Makes calls until the signature is known to be quick, as only then are its batches large. */
+  /** Makes calls until the signature has been timed, as only then do its batches grow. */
   static ServedModel measured(ServedModel signature, Tensor input) {
     for (int i = 0; i < 200; i++) {
       var _ = signature.call(input);

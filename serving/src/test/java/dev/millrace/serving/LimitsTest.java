@@ -6,6 +6,7 @@ import static dev.millrace.serving.Models.row;
 import static dev.millrace.serving.Models.waitUntil;
 import static dev.millrace.types.StatusCode.CANCELLED;
 import static dev.millrace.types.StatusCode.DEADLINE_EXCEEDED;
+import static dev.millrace.types.StatusCode.INVALID_ARGUMENT;
 import static dev.millrace.types.StatusCode.RESOURCE_EXHAUSTED;
 import static dev.millrace.types.StatusCode.UNAVAILABLE;
 import static java.util.function.UnaryOperator.identity;
@@ -83,6 +84,20 @@ class LimitsTest {
           .noneMatch(CompletableFuture::isDone);
       assertThat(assertFails(RESOURCE_EXHAUSTED, () -> model.call(row(1))))
           .hasMessageContaining("will take");
+    }
+  }
+
+  @Test
+  void byDefaultACallOfMicrosecondsNeedsNoPlace() throws InterruptedException {
+    try (var repository = ModelRepository.create()) {
+      ServedModel model = repository.watch("m", Models.scaling(folder.resolve("1"), 2));
+      waitUntil(() ->
+          Stream.generate(() -> model.callAsync(row(1)).isDone())
+              .limit(100)
+              .allMatch(done -> done));
+      assertThat(model.callAsync(row(3)).join().toFloatArray()).containsExactly(6);
+      assertFails(INVALID_ARGUMENT, model.callAsync(Tf.tensor(1))::get);
+      assertFails(DEADLINE_EXCEEDED, () -> model.withTimeout(Duration.ZERO).call(row(1)));
     }
   }
 
@@ -203,6 +218,7 @@ class LimitsTest {
       recording.dump(file);
     }
     assertThat(RecordingFile.readAllEvents(file))
+        .filteredOn(event -> event.getEventType().getName().equals("dev.millrace.SlowCall"))
         .singleElement()
         .extracting(call ->
             List.of(

@@ -30,6 +30,7 @@ public final class ModulesTour {
     }
     IO.println("A path of S3's provider: " + Schemes.name(Schemes.path("s3://bucket/key")));
     LibrariesTour.main(args);
+    ServingTour.main(args);
     CoreTour.main(args);
   }
 }
