@@ -14,6 +14,7 @@ import argparse
 import collections
 import re
 import shutil
+import subprocess
 import sys
 import tempfile
 import threading
@@ -36,6 +37,7 @@ from serving_process import Server
 
 WIDTH, ROWS, NETWORKS, CLIENTS = 512, 32, 3, 4
 PERIOD = 10
+SLACK_MIB = np.array([3, 20])  # For the live heap, and for the process.
 HEAP = "-Xmx512m"
 VARIABLES = "variables/variables.data-00000-of-00001"
 INPUTS = np.random.default_rng(0).normal(size=(ROWS, 1, WIDTH)).astype(np.float32)
@@ -85,7 +87,12 @@ def publish(network: Path, folder: Path, version: int) -> bool:
 
 
 def memory_mib(server: Server) -> tuple[float, float]:
-    """Returns what the heap held after its last full collection, and the resident size."""
+    """Returns what the heap holds after a full collection, and the resident size."""
+    jcmd = Path(f"/proc/{server.process.pid}/exe").resolve().with_name("jcmd")
+    subprocess.run(
+        [jcmd, str(server.process.pid), "GC.run"], check=True, capture_output=True
+    )
+    time.sleep(0.5)  # The meter hears of a collection a moment later.
     with urllib.request.urlopen(f"{server.rest}/monitoring/prometheus/metrics") as page:
         live = re.findall(
             r"^jvm_gc_live_data_size_bytes\S* (\S+)", page.read().decode(), re.MULTILINE
@@ -171,7 +178,8 @@ def soak(seconds: int, folder: Path) -> None:
             shutil.rmtree(base / str(version - 4), ignore_errors=True)
             time.sleep(end - time.monotonic())
             periods.append(clients.take_times())
-            memory.append(memory_mib(server))
+            if len(periods) % (seconds // PERIOD // 6) == 0:
+                memory.append(memory_mib(server))
         faults = list(clients.faults)
     swapping = p99_ms([each for period in periods for each in period])
     thirds = [np.median(third, axis=0) for third in np.array_split(np.array(memory), 3)]
@@ -189,7 +197,7 @@ def soak(seconds: int, folder: Path) -> None:
     assert not faults, faults[0]
     assert clients.versions == good, f"Served {clients.versions}, but {good} were good."
     assert swapping <= 3 * steady
-    assert (thirds[2] <= 1.1 * thirds[1]).all(), "Memory grows."
+    assert (thirds[2] <= thirds[1] + SLACK_MIB).all(), "Memory grows."
 
 
 def closed_loop(

@@ -1,6 +1,6 @@
 # shellcheck shell=bash
 # Sourced by the launchers. Finds a JDK that has the program `jdk_tool`, and sets `jdk` to its
-# folder, `flags` to our JVM flags and `options` to the user's.
+# folder, `flags` and `heap` to our JVM flags, and `options` to the user's.
 
 readonly JDK_VERSION=25
 
@@ -55,8 +55,8 @@ find_jdk() {
 cache_classes() {
   local scratch status=0
   scratch=$(mktemp -d)
-  "$jdk/bin/java" "${flags[@]}" -XX:AOTCacheOutput="$3" -cp "$1" dev.millrace.cli.StartupSample \
-    "$scratch" "$2/model" --input drawing="$2/three.txt" || status=$?
+  "$jdk/bin/java" "${flags[@]}" "${command_heap[@]}" -XX:AOTCacheOutput="$3" -cp "$1" \
+    dev.millrace.cli.StartupSample "$scratch" "$2/model" --input drawing="$2/three.txt" || status=$?
   rm -rf "$scratch"
   return "$status"
 }
@@ -64,7 +64,7 @@ cache_classes() {
 # Becomes the JVM. No flag turns off its notice that the Vector API is incubating, so that one line
 # is dropped from stderr, by a process that outlasts the signals that end the JVM.
 exec_java() {
-  exec "$jdk/bin/java" "${flags[@]}" "$@" 2> >(
+  exec "$jdk/bin/java" "${flags[@]}" "${heap[@]}" "$@" 2> >(
     trap '' INT TERM
     exec >&2
     while IFS= read -r line; do
@@ -77,12 +77,19 @@ exec_java() {
 
 find_jdk
 
-flags=(-XX:-UsePerfData -XX:MaxRAMPercentage=75)
-# Calls leave little garbage, so a small nursery costs no time and saves about 90 MB. The JVM
-# refuses two collectors, so the user's choice wins. HeapWatch.java says what the property is for.
-if [[ "${MILLRACE_OPTS:-} ${JAVA_TOOL_OPTIONS:-} ${JDK_JAVA_OPTIONS:-}" != *-XX:+Use*GC* ]]; then
-  flags+=(-XX:+UseSerialGC -XX:MaxNewSize=16m -Dmillrace.watchHeap=true)
+flags=(-XX:-UsePerfData)
+
+# Calls leave little garbage, so a small nursery costs no time and saves about 90 MB. HeapWatch.java
+# says what the property is for.
+command_heap=(-XX:MaxRAMPercentage=75 -XX:+UseSerialGC -XX:MaxNewSize=16m -Dmillrace.watchHeap=true)
+# A model server needs short pauses, and room outside the heap for what is on the network.
+server_heap=(-XX:MaxRAMPercentage=50 -XX:+UseG1GC)
+# The JVM refuses two collectors, so the user's choice wins.
+if [[ "${MILLRACE_OPTS:-} ${JAVA_TOOL_OPTIONS:-} ${JDK_JAVA_OPTIONS:-}" == *-XX:+Use*GC* ]]; then
+  command_heap=("${command_heap[0]}") server_heap=("${server_heap[0]}")
 fi
+heap=("${command_heap[@]}")
+[[ ${1:-} != serve ]] || heap=("${server_heap[@]}")
 
 # Compiling all that was hot in the class cache's sample run costs a short run more than it saves.
 flags+=(-XX:+UnlockDiagnosticVMOptions -XX:-AOTReplayTraining)

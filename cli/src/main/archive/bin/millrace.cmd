@@ -12,5 +12,9 @@ if errorlevel 1 (
   exit /b 1
 )
 
-"%java%" -XX:MaxRAMPercentage=75 --add-modules jdk.incubator.vector %MILLRACE_OPTS% -jar "%~dp0..\millrace-cli.jar" %*
+rem A model server needs room outside the heap for what is on the network.
+set percentage=75
+if "%~1"=="serve" set percentage=50
+
+"%java%" -XX:MaxRAMPercentage=%percentage% --add-modules jdk.incubator.vector %MILLRACE_OPTS% -jar "%~dp0..\millrace-cli.jar" %*
 exit /b %errorlevel%

@@ -7,11 +7,11 @@ import dev.millrace.bridge.Bridge;
 import dev.millrace.cli.serve.service.RequestBudget.Lease;
 import dev.millrace.format.ShapeProtos;
 import dev.millrace.format.TensorProtos;
-import dev.millrace.host.Complex;
 import dev.millrace.host.HostTensor;
 import dev.millrace.proto.DataType;
 import dev.millrace.proto.TensorProto;
 import dev.millrace.shaded.protobuf.ByteString;
+import dev.millrace.shaded.protobuf.UnknownFieldSet;
 import dev.millrace.types.MillraceException;
 import dev.millrace.types.StatusCode;
 import java.util.function.IntConsumer;
@@ -57,12 +57,12 @@ final class PredictTensors {
     return (long) (bytes + Math.max(0, count - proto.getStringValCount()) * last);
   }
 
-  /** Encodes an output in the list that its dtype has, such as {@code float_val}. */
+  /** Encodes an output to be sent in the list that its dtype has, such as {@code float_val}. */
   static TensorProto listed(HostTensor t) {
     var p = TensorProto.newBuilder();
     switch (t.dtype()) {
-      case FLOAT32 -> each(t, i -> p.addFloatVal(t.floats()[i]));
-      case FLOAT64 -> each(t, i -> p.addDoubleVal(t.doubles()[i]));
+      case FLOAT32 -> p.setUnknownFields(packed(TensorProto.FLOAT_VAL_FIELD_NUMBER, t));
+      case FLOAT64 -> p.setUnknownFields(packed(TensorProto.DOUBLE_VAL_FIELD_NUMBER, t));
       case FLOAT16, BFLOAT16 -> each(t, i -> p.addHalfVal(t.shorts()[i] & 0xffff));
       case INT8, QINT8, INT4 -> each(t, i -> p.addIntVal(t.bytes()[i]));
       case UINT8, QUINT8, UINT4 -> each(t, i -> p.addIntVal(t.bytes()[i] & 0xff));
@@ -73,16 +73,8 @@ final class PredictTensors {
       case INT64 -> each(t, i -> p.addInt64Val(t.longs()[i]));
       case UINT64 -> each(t, i -> p.addUint64Val(t.longs()[i]));
       case BOOL -> each(t, i -> p.addBoolVal(t.booleans()[i]));
-      case COMPLEX64 -> {
-        for (Complex z : t.toComplexes()) {
-          p.addScomplexVal((float) z.re()).addScomplexVal((float) z.im());
-        }
-      }
-      case COMPLEX128 -> {
-        for (Complex z : t.toComplexes()) {
-          p.addDcomplexVal(z.re()).addDcomplexVal(z.im());
-        }
-      }
+      case COMPLEX64 -> p.setUnknownFields(packed(TensorProto.SCOMPLEX_VAL_FIELD_NUMBER, t));
+      case COMPLEX128 -> p.setUnknownFields(packed(TensorProto.DCOMPLEX_VAL_FIELD_NUMBER, t));
       case FLOAT8_E5M2, FLOAT8_E4M3FN, FLOAT8_E4M3FNUZ, FLOAT8_E4M3B11FNUZ, FLOAT8_E5M2FNUZ ->
           p.setFloat8Val(ByteString.copyFrom(t.bytes(), 0, t.size()));
       case STRING -> p.mergeFrom(TensorProtos.encode(t));
@@ -91,6 +83,14 @@ final class PredictTensors {
     }
     return p.setDtypeValue(t.dtype().number())
         .setTensorShape(ShapeProtos.encode(t.shape()))
+        .build();
+  }
+
+  /** On the wire a list of floats is its raw bytes, so it need not be built number by number. */
+  private static UnknownFieldSet packed(int field, HostTensor tensor) {
+    ByteString values = TensorProtos.encode(tensor).getTensorContent();
+    return UnknownFieldSet.newBuilder()
+        .addField(field, UnknownFieldSet.Field.newBuilder().addLengthDelimited(values).build())
         .build();
   }
 
