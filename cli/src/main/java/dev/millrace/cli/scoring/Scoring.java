@@ -1,11 +1,25 @@
 package dev.millrace.cli.scoring;
 
-import static dev.millrace.cli.scoring.ColumnNames.quoted;
+import static dev.millrace.cli.scoring.table.ColumnNames.quoted;
 import static dev.millrace.host.Arguments.require;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.millrace.Tensor;
 import dev.millrace.TensorSpec;
+import dev.millrace.cli.scoring.csv.CsvRows;
+import dev.millrace.cli.scoring.csv.CsvScores;
+import dev.millrace.cli.scoring.feed.ColumnMatching;
+import dev.millrace.cli.scoring.feed.Feed;
+import dev.millrace.cli.scoring.keyed.JsonRows;
+import dev.millrace.cli.scoring.keyed.JsonScores;
+import dev.millrace.cli.scoring.keyed.RecordRows;
+import dev.millrace.cli.scoring.keyed.RecordScores;
+import dev.millrace.cli.scoring.table.Cell;
+import dev.millrace.cli.scoring.table.InputFile;
+import dev.millrace.cli.scoring.table.Row;
+import dev.millrace.cli.scoring.table.RowFormat;
+import dev.millrace.cli.scoring.table.RowReader;
+import dev.millrace.cli.scoring.table.RowWriter;
 import dev.millrace.format.record.RecordReader;
 import dev.millrace.host.HostTensor;
 import dev.millrace.model.ModelFunction;
@@ -130,7 +144,7 @@ public final class Scoring {
       case CSV, TSV -> {
         List<String> named = new ArrayList<>(kept.values());
         options.chosenColumns().values().forEach(named::addAll);
-        yield new CsvRows(input, file.text(), options, this::note)
+        yield new CsvRows(input, file.text(), options.dialect(), this::note)
             .open(inputFormat, ColumnMatching.recognizer(names(inputs), named));
       }
       case JSONL -> JsonRows.open(input, file.text(), options.encoding(), this::note);

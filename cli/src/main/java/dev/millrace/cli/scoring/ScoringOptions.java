@@ -1,5 +1,7 @@
 package dev.millrace.cli.scoring;
 
+import dev.millrace.cli.scoring.csv.CsvDialect;
+import dev.millrace.cli.scoring.table.RowFormat;
 import dev.millrace.rows.RowScorer;
 import java.nio.charset.Charset;
 import java.nio.file.Path;
@@ -135,6 +137,10 @@ public final class ScoringOptions {
       }
     }
     throw usage("There is no format '" + name + "'. Give csv, tsv, jsonl or tfrecord.");
+  }
+
+  CsvDialect dialect() {
+    return new CsvDialect(separator(), decimal, headerRow, noHeader, encoding());
   }
 
   @Nullable Character separator() {

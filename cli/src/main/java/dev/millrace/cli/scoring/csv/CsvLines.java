@@ -1,4 +1,4 @@
-package dev.millrace.cli.scoring;
+package dev.millrace.cli.scoring.csv;
 
 import static dev.millrace.host.Arguments.invalid;
 
@@ -6,6 +6,9 @@ import de.siegmar.fastcsv.reader.AbstractBaseCsvCallbackHandler;
 import de.siegmar.fastcsv.reader.CsvParseException;
 import de.siegmar.fastcsv.reader.CsvReader;
 import de.siegmar.fastcsv.reader.FieldMismatchStrategy;
+import dev.millrace.cli.scoring.table.InputFile;
+import dev.millrace.cli.scoring.table.Numerals;
+import dev.millrace.cli.scoring.table.RowFormat;
 import java.io.InputStream;
 import java.io.UncheckedIOException;
 import java.nio.charset.Charset;

@@ -1,11 +1,12 @@
-package dev.millrace.cli.scoring;
+package dev.millrace.cli.scoring.csv;
 
+import dev.millrace.cli.scoring.table.Cell;
 import java.util.AbstractList;
 import java.util.Objects;
 import java.util.RandomAccess;
 
 /** A CSV row as one cell for each of the table's columns. Those beyond its end are missing. */
-final class TextCells extends AbstractList<Cell> implements RandomAccess {
+public final class TextCells extends AbstractList<Cell> implements RandomAccess {
   private final CsvCells text;
   private final int columns;
 
@@ -14,7 +15,7 @@ final class TextCells extends AbstractList<Cell> implements RandomAccess {
     this.columns = columns;
   }
 
-  CsvCells text() {
+  public CsvCells text() {
     return text;
   }
 

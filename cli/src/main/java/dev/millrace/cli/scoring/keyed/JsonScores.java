@@ -1,22 +1,25 @@
-package dev.millrace.cli.scoring;
+package dev.millrace.cli.scoring.keyed;
 
 import com.fasterxml.jackson.core.JsonGenerator;
 import com.fasterxml.jackson.databind.SerializerProvider;
 import dev.millrace.cli.json.TensorWriter;
 import dev.millrace.cli.json.TensorWriter.Decimals;
+import dev.millrace.cli.scoring.table.Cell;
+import dev.millrace.cli.scoring.table.JsonCells;
+import dev.millrace.cli.scoring.table.RowWriter;
 import dev.millrace.host.HostTensor;
 import java.io.IOException;
 import java.io.Writer;
 import java.util.List;
 
 /** Writes JSON Lines: an object for each row, with outputs as nested lists. */
-final class JsonScores implements RowWriter {
+public final class JsonScores implements RowWriter {
   private final JsonGenerator json;
   private final SerializerProvider serializers = JsonRows.MAPPER.getSerializerProviderInstance();
   private final List<String> names;
 
   /** Takes the names of the kept columns, followed by those of the outputs. */
-  JsonScores(Writer out, List<String> names) throws IOException {
+  public JsonScores(Writer out, List<String> names) throws IOException {
     this.json = JsonRows.MAPPER.createGenerator(out).setRootValueSeparator(null);
     this.names = names;
   }

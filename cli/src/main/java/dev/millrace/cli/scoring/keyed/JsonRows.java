@@ -1,4 +1,4 @@
-package dev.millrace.cli.scoring;
+package dev.millrace.cli.scoring.keyed;
 
 import static dev.millrace.host.Arguments.invalid;
 
@@ -13,7 +13,13 @@ import com.fasterxml.jackson.core.json.JsonReadFeature;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.json.JsonMapper;
 import com.fasterxml.jackson.databind.node.ArrayNode;
-import dev.millrace.cli.scoring.KeyedColumns.Entry;
+import dev.millrace.cli.scoring.keyed.KeyedColumns.Entry;
+import dev.millrace.cli.scoring.table.Cell;
+import dev.millrace.cli.scoring.table.InputFile;
+import dev.millrace.cli.scoring.table.JsonCells;
+import dev.millrace.cli.scoring.table.RowFormat;
+import dev.millrace.cli.scoring.table.RowReader;
+import dev.millrace.cli.scoring.table.Skipped;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.InputStreamReader;
@@ -26,9 +32,9 @@ import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** Reads JSON Lines: an object for each row, or a bare value. An array of objects works too. */
-final class JsonRows {
+public final class JsonRows {
   /** Reads NaN and Infinity, which Python writes, and strings as long as the heap allows. */
-  static final JsonMapper MAPPER =
+  public static final JsonMapper MAPPER =
       JsonMapper.builder(
               JsonFactory.builder()
                   .streamReadConstraints(
@@ -54,7 +60,7 @@ final class JsonRows {
     this.blanks = new Skipped(file, RowFormat.JSONL, "blank line");
   }
 
-  static RowReader open(
+  public static RowReader open(
       Path file, InputStream in, @Nullable Charset encoding, Consumer<String> notes)
       throws IOException {
     var rows =

@@ -1,6 +1,6 @@
-package dev.millrace.cli.scoring;
+package dev.millrace.cli.scoring.table;
 
-import static dev.millrace.cli.scoring.ColumnNames.quoted;
+import static dev.millrace.cli.scoring.table.ColumnNames.quoted;
 import static dev.millrace.host.Arguments.invalid;
 
 import dev.millrace.kernel.strings.NumberSyntax;
@@ -15,7 +15,7 @@ import org.jspecify.annotations.Nullable;
  * <p>A file has one decimal mark, which any number such as 0,5 or 12.25 reveals. A number such as
  * 1,234 has two readings, and is refused unless the file or the user has ruled one out.
  */
-final class Numerals {
+public final class Numerals {
   private static final char UNKNOWN = 0;
   private static final int MAX_LENGTH = 1100; // The longest double, written out in full.
   private static final Pattern GROUPED =
@@ -32,14 +32,14 @@ final class Numerals {
    * @param given the decimal mark, if the user has named it
    * @param pointByDefault whether 1.234 is a fraction when nothing says otherwise
    */
-  Numerals(@Nullable Character given, boolean pointByDefault) {
+  public Numerals(@Nullable Character given, boolean pointByDefault) {
     this.decimal = given == null ? UNKNOWN : given;
     this.groups = given != null;
     this.pointByDefault = pointByDefault;
   }
 
   /** Tells whether text looks like a number, with either decimal mark. */
-  static boolean isNumber(String text) {
+  public static boolean isNumber(String text) {
     try {
       return new Numerals(null, false).respell(text) != null;
     } catch (MillraceException _) {
@@ -48,12 +48,12 @@ final class Numerals {
   }
 
   /** Returns the decimal mark as {@link NumberSyntax#shortDecimal} takes it. */
-  int point() {
+  public int point() {
     return decimal == UNKNOWN ? NumberSyntax.NO_POINT : decimal;
   }
 
   /** Takes from a cell further down what it reveals about the decimal mark. */
-  void learn(String text) {
+  public void learn(String text) {
     boolean saved = pointByDefault;
     pointByDefault = false;
     try {
@@ -66,7 +66,7 @@ final class Numerals {
   }
 
   /** Returns digits with an optional sign, point and exponent, or null if the text is no number. */
-  @Nullable String respell(String text) {
+  public @Nullable String respell(String text) {
     if (text.length() > MAX_LENGTH) {
       return null;
     }

@@ -1,4 +1,4 @@
-package dev.millrace.cli.scoring;
+package dev.millrace.cli.scoring.table;
 
 import java.util.ArrayList;
 import java.util.Iterator;
@@ -9,7 +9,7 @@ import java.util.function.ToLongFunction;
 import org.jspecify.annotations.Nullable;
 
 /** The rows of a file, of which the first few have been read ahead to learn its columns. */
-final class RowReader implements Iterator<Row> {
+public final class RowReader implements Iterator<Row> {
   private static final int PREVIEW_ROWS = 200;
   private static final int PREVIEW_BYTES = 1 << 20;
 
@@ -28,7 +28,7 @@ final class RowReader implements Iterator<Row> {
    * @param columns the name of each of a row's cells, which may be blank or repeated
    * @param rest gives the rows after the preview, and then null
    */
-  RowReader(
+  public RowReader(
       List<String> columns, List<Row> preview, Supplier<@Nullable Row> rest, Numerals numerals) {
     this.columns = columns;
     this.preview = preview;
@@ -37,7 +37,7 @@ final class RowReader implements Iterator<Row> {
   }
 
   /** Returns as many of the first items as make a preview. */
-  static <T> List<T> readAhead(Supplier<@Nullable T> items, ToLongFunction<T> size) {
+  public static <T> List<T> readAhead(Supplier<@Nullable T> items, ToLongFunction<T> size) {
     List<T> first = new ArrayList<>();
     long bytes = 0;
     while (first.size() < (bytes < PREVIEW_BYTES ? PREVIEW_ROWS : MIN_PREVIEW_ROWS)) {
@@ -51,22 +51,22 @@ final class RowReader implements Iterator<Row> {
     return first;
   }
 
-  List<String> columns() {
+  public List<String> columns() {
     return columns;
   }
 
   /** Returns words such as "column 'age'". */
-  String label(int column) {
+  public String label(int column) {
     String name = columns.get(column).strip();
     return "column " + (name.isEmpty() ? String.valueOf(column + 1) : ColumnNames.quoted(name));
   }
 
-  List<Row> preview() {
+  public List<Row> preview() {
     return preview;
   }
 
   /** Returns how the file spells numbers in text. */
-  Numerals numerals() {
+  public Numerals numerals() {
     return numerals;
   }
 

@@ -1,4 +1,4 @@
-package dev.millrace.cli.scoring;
+package dev.millrace.cli.scoring.csv;
 
 import java.util.ArrayDeque;
 import java.util.Queue;

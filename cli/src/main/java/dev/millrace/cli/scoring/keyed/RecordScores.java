@@ -1,7 +1,10 @@
-package dev.millrace.cli.scoring;
+package dev.millrace.cli.scoring.keyed;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.millrace.Example;
+import dev.millrace.cli.scoring.table.Cell;
+import dev.millrace.cli.scoring.table.JsonCells;
+import dev.millrace.cli.scoring.table.RowWriter;
 import dev.millrace.format.record.RecordWriter;
 import dev.millrace.host.HostTensor;
 import dev.millrace.types.DType;
@@ -11,12 +14,12 @@ import java.util.Arrays;
 import java.util.List;
 
 /** Writes a TFRecord file with a {@code tf.train.Example} for each row. */
-final class RecordScores implements RowWriter {
+public final class RecordScores implements RowWriter {
   private final RecordWriter records;
   private final List<String> names;
 
   /** Takes the names of the kept columns, followed by those of the outputs. */
-  RecordScores(OutputStream out, List<String> names) {
+  public RecordScores(OutputStream out, List<String> names) {
     this.records = new RecordWriter(out);
     this.names = names;
   }

@@ -1,9 +1,11 @@
-package dev.millrace.cli.scoring;
+package dev.millrace.cli.scoring.csv;
 
-import static dev.millrace.cli.scoring.ColumnNames.quoted;
+import static dev.millrace.cli.scoring.table.ColumnNames.quoted;
 import static dev.millrace.host.Arguments.invalid;
 
-import dev.millrace.cli.scoring.CsvLines.Line;
+import dev.millrace.cli.scoring.csv.CsvLines.Line;
+import dev.millrace.cli.scoring.table.Numerals;
+import dev.millrace.cli.scoring.table.RowFormat;
 import dev.millrace.types.MillraceException;
 import java.nio.file.Path;
 import java.util.Comparator;

@@ -1,11 +1,11 @@
-package dev.millrace.cli.scoring;
+package dev.millrace.cli.scoring.table;
 
 import dev.millrace.host.HostTensor;
 import java.io.IOException;
 import java.util.List;
 
 /** Writes scored rows to a stream, which the caller closes. */
-interface RowWriter {
+public interface RowWriter {
   void write(List<Cell> kept, List<HostTensor> outputs) throws IOException;
 
   /** Hands all that is left to the stream. */

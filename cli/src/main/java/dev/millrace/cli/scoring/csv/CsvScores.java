@@ -1,6 +1,6 @@
-package dev.millrace.cli.scoring;
+package dev.millrace.cli.scoring.csv;
 
-import static dev.millrace.cli.scoring.ColumnNames.quoted;
+import static dev.millrace.cli.scoring.table.ColumnNames.quoted;
 import static dev.millrace.host.Arguments.invalid;
 import static dev.millrace.host.Arguments.require;
 
@@ -9,6 +9,10 @@ import de.siegmar.fastcsv.writer.CsvWriter;
 import de.siegmar.fastcsv.writer.LineDelimiter;
 import de.siegmar.fastcsv.writer.QuoteStrategy;
 import dev.millrace.TensorSpec;
+import dev.millrace.cli.scoring.table.Cell;
+import dev.millrace.cli.scoring.table.JsonCells;
+import dev.millrace.cli.scoring.table.Numerals;
+import dev.millrace.cli.scoring.table.RowWriter;
 import dev.millrace.host.HostTensor;
 import dev.millrace.types.Shape;
 import java.io.IOException;
@@ -21,7 +25,7 @@ import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** Writes CSV with a column for each element of each output. */
-final class CsvScores implements RowWriter {
+public final class CsvScores implements RowWriter {
   private static final String FORMULA_STARTS = "=+-@";
 
   private final Quotes quotes = new Quotes();
@@ -33,7 +37,7 @@ final class CsvScores implements RowWriter {
   /** The shapes that the header was written for: those of the first row. */
   private @Nullable List<Shape> shapes;
 
-  CsvScores(
+  public CsvScores(
       Writer out,
       char separator,
       List<String> keptNames,

@@ -1,10 +1,14 @@
-package dev.millrace.cli.scoring;
+package dev.millrace.cli.scoring.csv;
 
 import static dev.millrace.host.Arguments.invalid;
 import static dev.millrace.host.Arguments.require;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.millrace.cli.scoring.CsvLines.Line;
+import dev.millrace.cli.scoring.csv.CsvLines.Line;
+import dev.millrace.cli.scoring.table.Numerals;
+import dev.millrace.cli.scoring.table.Row;
+import dev.millrace.cli.scoring.table.RowFormat;
+import dev.millrace.cli.scoring.table.RowReader;
 import dev.millrace.types.MillraceException;
 import dev.millrace.types.StatusCode;
 import java.io.BufferedInputStream;
@@ -17,24 +21,24 @@ import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /** Reads a CSV file, after working out its dialect from its first rows. */
-final class CsvRows {
+public final class CsvRows {
   /** Commas come last, as the cells of the other dialects may well have one each. */
   private static final List<Character> SEPARATORS = List.of('\t', ';', '|', ',');
 
   private final Path file;
   private final BufferedInputStream in;
-  private final ScoringOptions options;
+  private final CsvDialect options;
   private final Consumer<String> notes;
   private char separator;
 
-  CsvRows(Path file, BufferedInputStream in, ScoringOptions options, Consumer<String> notes) {
+  public CsvRows(Path file, BufferedInputStream in, CsvDialect options, Consumer<String> notes) {
     this.notes = notes;
     this.file = file;
     this.in = in;
     this.options = options;
   }
 
-  RowReader open(RowFormat format, Predicate<String> wanted) throws IOException {
+  public RowReader open(RowFormat format, Predicate<String> wanted) throws IOException {
     in.mark(Integer.MAX_VALUE);
     Character given = options.separator();
     separator = given != null ? given : findSeparator(format);
@@ -48,7 +52,7 @@ final class CsvRows {
       throw invalid("%s is empty: it has neither a header nor rows.", file);
     }
     in.mark(0);
-    if (options.headerRow == null && !options.noHeader) {
+    if (options.headerRow() == null && !options.noHeader()) {
       explain(sample, header);
     }
     var body = new CsvBody(file, lines(separator, isPadded(sample, header.line())), header, notes);
@@ -56,7 +60,7 @@ final class CsvRows {
         body.columns(),
         RowReader.readAhead(body::next, CsvRows::length),
         body::next,
-        new Numerals(options.decimal, separator == ','));
+        new Numerals(options.decimal(), separator == ','));
   }
 
   private CsvLines lines(char separator, boolean padded) {
@@ -115,15 +119,16 @@ final class CsvRows {
         sample.stream().limit(1).flatMap(line -> line.cells().stream()).noneMatch(CsvRows::hasNul),
         "%s is not text in UTF-8. Save a workbook as CSV first; for UTF-16 without a byte-order mark, give --encoding UTF-16LE.",
         file);
-    if (options.headerRow != null) {
+    Integer row = options.headerRow();
+    if (row != null) {
       CsvLines lines = lines(separator, false);
       Line line = lines.next();
-      while (line != null && line.number() < options.headerRow) {
+      while (line != null && line.number() < row) {
         line = lines.next();
       }
       in.reset();
       if (line == null || line.width() == 0) {
-        throw invalid("%s has no header in row %d.", file, options.headerRow);
+        throw invalid("%s has no header in row %d.", file, row);
       }
       return new CsvHeader(line, true);
     }
@@ -131,7 +136,7 @@ final class CsvRows {
         sample.stream()
             .map(line -> isHint(line) ? new Line(1, CsvCells.NONE, false) : line)
             .toList();
-    return options.noHeader
+    return options.noHeader()
         ? rows.stream()
             .filter(line -> !line.isBlank())
             .map(line -> new CsvHeader(line, false))

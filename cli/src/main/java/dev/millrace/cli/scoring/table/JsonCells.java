@@ -1,4 +1,4 @@
-package dev.millrace.cli.scoring;
+package dev.millrace.cli.scoring.table;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
@@ -18,21 +18,21 @@ import java.util.List;
  * Spells cells as JSON. Bytes that are no UTF-8 become {@code {"b64": "..."}}, as in TensorFlow
  * Serving.
  */
-final class JsonCells {
+public final class JsonCells {
   private static final JsonNodeFactory NODES = JsonNodeFactory.instance;
   private static final String BASE64 = JsonBytes.KEY;
 
   private JsonCells() {}
 
-  static boolean isBase64(JsonNode node) {
+  public static boolean isBase64(JsonNode node) {
     return node.size() == 1 && node.path(BASE64).isTextual();
   }
 
-  static byte[] bytes(JsonNode base64) {
+  public static byte[] bytes(JsonNode base64) {
     return JsonBytes.decode(base64.get(BASE64).textValue().getBytes(UTF_8));
   }
 
-  static JsonNode of(Cell cell) {
+  public static JsonNode of(Cell cell) {
     return switch (cell) {
       case Cell.Text(String text) -> NODES.textNode(text);
       case Cell.Json(JsonNode node) -> node;
@@ -53,7 +53,7 @@ final class JsonCells {
   }
 
   /** Returns the elements in row-major order. Floats print with the digits that identify them. */
-  static List<JsonNode> elements(HostTensor tensor) {
+  public static List<JsonNode> elements(HostTensor tensor) {
     List<JsonNode> nodes = new ArrayList<>(tensor.size());
     DType dtype = tensor.dtype();
     HostTensor values =

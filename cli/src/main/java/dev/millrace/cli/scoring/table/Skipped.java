@@ -1,10 +1,10 @@
-package dev.millrace.cli.scoring;
+package dev.millrace.cli.scoring.table;
 
 import java.nio.file.Path;
 import java.util.function.Consumer;
 
 /** Counts the rows of one kind that get no score, since the scores after them move up. */
-final class Skipped {
+public final class Skipped {
   private final Path file;
   private final RowFormat format;
   private final String kind;
@@ -14,20 +14,20 @@ final class Skipped {
   /**
    * @param kind words such as "blank row"
    */
-  Skipped(Path file, RowFormat format, String kind) {
+  public Skipped(Path file, RowFormat format, String kind) {
     this.file = file;
     this.format = format;
     this.kind = kind;
   }
 
-  void add(long number) {
+  public void add(long number) {
     if (count++ == 0) {
       first = number;
     }
   }
 
   /** Tells of the rows that were added since the last report, if there are any. */
-  void report(Consumer<String> notes) {
+  public void report(Consumer<String> notes) {
     if (count > 0) {
       String words = count == 1 ? " was skipped, at " : "s were skipped, the first at ";
       notes.accept(file + ": " + count + " " + kind + words + format.place(first) + ".");

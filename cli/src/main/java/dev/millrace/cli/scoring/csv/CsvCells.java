@@ -1,4 +1,4 @@
-package dev.millrace.cli.scoring;
+package dev.millrace.cli.scoring.csv;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
@@ -12,7 +12,7 @@ import org.jspecify.annotations.Nullable;
  * The cells of one CSV row. The short ones in ASCII share an array, so that a number is read
  * without ever becoming a string.
  */
-final class CsvCells extends AbstractList<String> implements RandomAccess {
+public final class CsvCells extends AbstractList<String> implements RandomAccess {
   static final CsvCells NONE = new Builder().build();
 
   private static final int MAX_PACKED = 64;
@@ -59,12 +59,12 @@ final class CsvCells extends AbstractList<String> implements RandomAccess {
   }
 
   /** Reads a cell as {@link NumberSyntax#shortDecimal} does. */
-  double shortDecimal(int index, int point) {
+  public double shortDecimal(int index, int point) {
     return NumberSyntax.shortDecimal(packed, starts[index], starts[index + 1], point);
   }
 
   /** Reads a cell as {@link NumberSyntax#shortInteger} does. */
-  long shortInteger(int index) {
+  public long shortInteger(int index) {
     return NumberSyntax.shortInteger(packed, starts[index], starts[index + 1]);
   }
 

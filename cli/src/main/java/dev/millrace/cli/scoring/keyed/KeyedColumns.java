@@ -1,8 +1,14 @@
-package dev.millrace.cli.scoring;
+package dev.millrace.cli.scoring.keyed;
 
-import static dev.millrace.cli.scoring.ColumnNames.quoted;
+import static dev.millrace.cli.scoring.table.ColumnNames.quoted;
 import static dev.millrace.host.Arguments.invalid;
 
+import dev.millrace.cli.scoring.table.Cell;
+import dev.millrace.cli.scoring.table.ColumnNames;
+import dev.millrace.cli.scoring.table.Numerals;
+import dev.millrace.cli.scoring.table.Row;
+import dev.millrace.cli.scoring.table.RowFormat;
+import dev.millrace.cli.scoring.table.RowReader;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Collections;

@@ -1,10 +1,10 @@
-package dev.millrace.cli.scoring;
+package dev.millrace.cli.scoring.table;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.millrace.host.HostTensor;
 
 /** What one column of a row holds, in the form in which it came. */
-sealed interface Cell {
+public sealed interface Cell {
   Cell MISSING = new Missing();
 
   /** A key or feature that the row lacks, or JSON's null. */

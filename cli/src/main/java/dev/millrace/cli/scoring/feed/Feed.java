@@ -1,6 +1,6 @@
-package dev.millrace.cli.scoring;
+package dev.millrace.cli.scoring.feed;
 
-import static dev.millrace.cli.scoring.ColumnNames.quoted;
+import static dev.millrace.cli.scoring.table.ColumnNames.quoted;
 import static dev.millrace.host.Arguments.invalid;
 import static dev.millrace.host.Arguments.require;
 import static java.nio.charset.StandardCharsets.UTF_8;
@@ -9,6 +9,13 @@ import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.databind.DeserializationFeature;
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.millrace.TensorSpec;
+import dev.millrace.cli.scoring.csv.CsvCells;
+import dev.millrace.cli.scoring.csv.TextCells;
+import dev.millrace.cli.scoring.keyed.JsonRows;
+import dev.millrace.cli.scoring.table.Cell;
+import dev.millrace.cli.scoring.table.JsonCells;
+import dev.millrace.cli.scoring.table.Row;
+import dev.millrace.cli.scoring.table.RowReader;
 import dev.millrace.host.HostTensor;
 import dev.millrace.kernel.strings.NumberSyntax;
 import dev.millrace.rows.RowValue;
@@ -21,7 +28,7 @@ import java.util.Locale;
 import java.util.function.Function;
 
 /** Turns some cells of each row into the value of one input. */
-final class Feed {
+public final class Feed {
   /** From here on, a spreadsheet shows and saves an integer as 1.23457E+11. */
   private static final int SHORTENED_DIGITS = 12;
 
@@ -38,7 +45,7 @@ final class Feed {
    * @param input the input, with the shape of one row's value
    * @param checksEncoding whether a replacement character in text is taken for a wrong encoding
    */
-  Feed(
+  public Feed(
       TensorSpec input,
       List<Integer> columns,
       RowReader reader,
@@ -62,7 +69,7 @@ final class Feed {
   }
 
   /** Throws if a cell has bytes that were not text in the file's encoding. */
-  static void requireDecoded(Cell cell) {
+  public static void requireDecoded(Cell cell) {
     if (cell instanceof Cell.Text(String text) && text.indexOf('\uFFFD') >= 0) {
       throw invalid(
           "%s is not UTF-8. Name the file's encoding, as in --encoding windows-1252.",
@@ -70,7 +77,7 @@ final class Feed {
     }
   }
 
-  HostTensor read(Row row) {
+  public HostTensor read(Row row) {
     value.clear();
     int column = columns[0];
     try {

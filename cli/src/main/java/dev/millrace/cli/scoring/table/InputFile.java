@@ -1,4 +1,4 @@
-package dev.millrace.cli.scoring;
+package dev.millrace.cli.scoring.table;
 
 import dev.millrace.format.compress.CompressedStreams;
 import dev.millrace.fs.errors.FileErrors;
@@ -15,7 +15,7 @@ import java.util.concurrent.atomic.AtomicLong;
 import java.util.zip.ZipException;
 
 /** The bytes of a file, or of stdin for "-", and how far they have been read. */
-final class InputFile extends InputStream {
+public final class InputFile extends InputStream {
   private static final int BUFFER_BYTES = 1 << 16;
 
   private final Path path;
@@ -23,26 +23,26 @@ final class InputFile extends InputStream {
   private final long size;
   private final AtomicLong position = new AtomicLong();
 
-  InputFile(Path path) throws IOException {
+  public InputFile(Path path) throws IOException {
     boolean piped = isStdin(path);
     this.path = path;
     this.size = !piped && Files.isRegularFile(path) ? Files.size(path) : 0;
     this.in = piped ? System.in : Files.newInputStream(path);
   }
 
-  static boolean isStdin(Path path) {
+  public static boolean isStdin(Path path) {
     return path.toString().equals("-");
   }
 
   /** Translates a failure to read a file, or to unzip it. */
-  static MillraceException failure(Path path, IOException cause) {
+  public static MillraceException failure(Path path, IOException cause) {
     return cause instanceof EOFException || cause instanceof ZipException
         ? FileErrors.damaged(path, "is cut short or damaged, so it cannot be unzipped")
         : FileErrors.reading(path, cause);
   }
 
   /** Returns the content of a text file, which may be gzipped. */
-  BufferedInputStream text() throws IOException {
+  public BufferedInputStream text() throws IOException {
     var buffered = new BufferedInputStream(this, BUFFER_BYTES);
     buffered.mark(CompressedStreams.HEAD_BYTES);
     byte[] head = buffered.readNBytes(CompressedStreams.HEAD_BYTES);
@@ -54,7 +54,7 @@ final class InputFile extends InputStream {
   }
 
   /** Returns the share of the file that has been read, or NaN if its size is unknown. */
-  double share() {
+  public double share() {
     return size == 0 ? Double.NaN : (double) position.get() / size;
   }
 

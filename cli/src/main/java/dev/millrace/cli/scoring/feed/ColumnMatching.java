@@ -1,11 +1,14 @@
-package dev.millrace.cli.scoring;
+package dev.millrace.cli.scoring.feed;
 
-import static dev.millrace.cli.scoring.ColumnNames.key;
-import static dev.millrace.cli.scoring.ColumnNames.quoted;
+import static dev.millrace.cli.scoring.table.ColumnNames.key;
+import static dev.millrace.cli.scoring.table.ColumnNames.quoted;
 import static dev.millrace.host.Arguments.invalid;
 import static dev.millrace.host.Arguments.require;
 
 import dev.millrace.TensorSpec;
+import dev.millrace.cli.scoring.table.ColumnNames;
+import dev.millrace.cli.scoring.table.Numerals;
+import dev.millrace.cli.scoring.table.RowFormat;
 import dev.millrace.rows.RowValue;
 import dev.millrace.types.MillraceException;
 import java.nio.file.Path;
@@ -26,7 +29,7 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /** Decides which of a file's columns fill each input. */
-final class ColumnMatching {
+public final class ColumnMatching {
   /** What follows an input's name in x_0, x0, x.0 and x[0]. */
   private static final Pattern NUMBERED = Pattern.compile("(.+?)[_.\\[]?(\\d{1,9})]?");
 
@@ -37,7 +40,7 @@ final class ColumnMatching {
   private final Set<Integer> taken = new HashSet<>();
   private final Consumer<String> notes;
 
-  ColumnMatching(Path file, RowFormat format, List<String> columns, Consumer<String> notes) {
+  public ColumnMatching(Path file, RowFormat format, List<String> columns, Consumer<String> notes) {
     this.file = file;
     this.format = format;
     this.columns = columns;
@@ -46,7 +49,7 @@ final class ColumnMatching {
   }
 
   /** Returns the test for a cell that is one of these names, and so marks its row as a header. */
-  static Predicate<String> recognizer(List<String> inputs, List<String> columns) {
+  public static Predicate<String> recognizer(List<String> inputs, List<String> columns) {
     Set<String> stems = inputs.stream().map(ColumnMatching::stem).collect(Collectors.toSet());
     Set<String> names =
         Stream.concat(stems.stream(), columns.stream().map(ColumnNames::key))
@@ -67,7 +70,7 @@ final class ColumnMatching {
   }
 
   /** Returns the column that the user means by a name, or in CSV by a number from 1. */
-  int take(String name) {
+  public int take(String name) {
     List<Integer> found = named(name, key(name));
     if (found.isEmpty() && format.isDelimited() && name.matches("[1-9]\\d{0,8}")) {
       found = indexes(column -> column + 1 == Integer.parseInt(name));
@@ -88,7 +91,7 @@ final class ColumnMatching {
    * @param inputs the inputs, each with the shape of one row's value
    * @param chosen the columns that the user has named for some of them
    */
-  Map<String, List<Integer>> match(
+  public Map<String, List<Integer>> match(
       List<TensorSpec> inputs, Map<String, List<String>> chosen, Predicate<String> isOptional) {
     Map<String, List<Integer>> matched = new LinkedHashMap<>();
     for (TensorSpec input : inputs) {

@@ -1,4 +1,4 @@
-package dev.millrace.cli.scoring;
+package dev.millrace.cli.scoring.table;
 
 import java.util.List;
 
@@ -7,4 +7,4 @@ import java.util.List;
  *
  * @param number where people find it, counting from 1: a spreadsheet's row, a line or a record
  */
-record Row(long number, List<Cell> cells) {}
+public record Row(long number, List<Cell> cells) {}

@@ -1,8 +1,12 @@
-package dev.millrace.cli.scoring;
+package dev.millrace.cli.scoring.keyed;
 
 import dev.millrace.Example;
 import dev.millrace.bridge.Bridge;
-import dev.millrace.cli.scoring.KeyedColumns.Entry;
+import dev.millrace.cli.scoring.keyed.KeyedColumns.Entry;
+import dev.millrace.cli.scoring.table.Cell;
+import dev.millrace.cli.scoring.table.ColumnNames;
+import dev.millrace.cli.scoring.table.RowFormat;
+import dev.millrace.cli.scoring.table.RowReader;
 import dev.millrace.format.record.RecordReader;
 import dev.millrace.host.HostTensor;
 import dev.millrace.types.DType;
@@ -17,14 +21,14 @@ import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 
 /** Reads a TFRecord file: the features of each {@code tf.train.Example} are its columns. */
-final class RecordRows {
+public final class RecordRows {
   private final Path file;
   private final RecordReader records;
   private @Nullable String wholeColumn;
   private boolean parses = true;
   private long number;
 
-  RecordRows(Path file, RecordReader records) {
+  public RecordRows(Path file, RecordReader records) {
     this.file = file;
     this.records = records;
   }
@@ -37,7 +41,7 @@ final class RecordRows {
    *     them.
    * @param keepsFeatures whether features are needed even then
    */
-  RowReader open(
+  public RowReader open(
       @Nullable String stringInput, BooleanSupplier modelParsesExamples, boolean keepsFeatures) {
     List<byte[]> first = RowReader.readAhead(records::next, record -> record.length);
     if (stringInput != null && !first.isEmpty()) {

@@ -1,4 +1,4 @@
-package dev.millrace.cli.scoring;
+package dev.millrace.cli.scoring.table;
 
 import java.nio.file.Path;
 import java.util.Locale;
@@ -6,7 +6,7 @@ import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /** The formats of files with rows. */
-enum RowFormat {
+public enum RowFormat {
   CSV("row", "csv"),
   TSV("row", "tsv|tab"),
   JSONL("line", "jsonl|ndjson|json"),
@@ -21,7 +21,7 @@ enum RowFormat {
   }
 
   /** Goes by the extension, which a shard's number and {@code .gz} may follow. */
-  static @Nullable RowFormat of(@Nullable Path file) {
+  public static @Nullable RowFormat of(@Nullable Path file) {
     if (file == null) {
       return null;
     }
@@ -34,16 +34,16 @@ enum RowFormat {
     return null;
   }
 
-  boolean isDelimited() {
+  public boolean isDelimited() {
     return this == CSV || this == TSV;
   }
 
   /** Returns words such as "rows.csv, row 7". */
-  String place(Path file, long number) {
+  public String place(Path file, long number) {
     return file + ", " + place(number);
   }
 
-  String place(long number) {
+  public String place(long number) {
     return unit + " " + number;
   }
 }

@@ -1,9 +1,12 @@
-package dev.millrace.cli.scoring;
+package dev.millrace.cli.scoring.csv;
 
-import static dev.millrace.cli.scoring.ColumnNames.quoted;
+import static dev.millrace.cli.scoring.table.ColumnNames.quoted;
 import static dev.millrace.host.Arguments.invalid;
 
-import dev.millrace.cli.scoring.CsvLines.Line;
+import dev.millrace.cli.scoring.csv.CsvLines.Line;
+import dev.millrace.cli.scoring.table.Row;
+import dev.millrace.cli.scoring.table.RowFormat;
+import dev.millrace.cli.scoring.table.Skipped;
 import java.nio.file.Path;
 import java.util.ArrayDeque;
 import java.util.List;
