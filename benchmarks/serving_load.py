@@ -252,6 +252,7 @@ def overload(case: Path, seconds: int) -> None:
         end=" ",
     )
     print(f"p99 {p99_ms(after):.0f} ms against {p99_ms(before):.0f} ms before")
+    assert drained < 2, "Requests were left waiting."
     assert set(times) == {"OK", "RESOURCE_EXHAUSTED"}
     assert "OutOfMemory" not in errors and "heap" not in errors, errors
 

@@ -27,7 +27,7 @@ from serving_process import Server, free_port
 
 PREDICT = "/tensorflow.serving.PredictionService/Predict"
 PYTHON_THREADS = (1, 2, 4, 16)
-WARM_UP_SECONDS = 30
+WARM_UP_SECONDS = 60
 
 
 class Round(NamedTuple):

@@ -82,8 +82,8 @@ flags=(-XX:-UsePerfData)
 # Calls leave little garbage, so a small nursery costs no time and saves about 90 MB. HeapWatch.java
 # says what the property is for.
 command_heap=(-XX:MaxRAMPercentage=75 -XX:+UseSerialGC -XX:MaxNewSize=16m -Dmillrace.watchHeap=true)
-# A model server needs short pauses, and room outside the heap for what is on the network.
-server_heap=(-XX:MaxRAMPercentage=50 -XX:+UseG1GC)
+# A model server's requests need a larger nursery, and room outside the heap while they arrive.
+server_heap=(-XX:MaxRAMPercentage=50 -XX:+UseSerialGC -XX:NewRatio=4 -Dmillrace.watchHeap=true)
 # The JVM refuses two collectors, so the user's choice wins.
 if [[ "${MILLRACE_OPTS:-} ${JAVA_TOOL_OPTIONS:-} ${JDK_JAVA_OPTIONS:-}" == *-XX:+Use*GC* ]]; then
   command_heap=("${command_heap[0]}") server_heap=("${server_heap[0]}")

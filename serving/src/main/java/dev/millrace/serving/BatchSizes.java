@@ -10,6 +10,7 @@ final class BatchSizes {
   /** A longer batch keeps all its calls waiting and needs more heap, so it must gain more. */
   private static final double SHORT_NANOS = 10e6;
 
+  private static final long HEAP_FOR_LONG = 512 << 20;
   private static final double GAIN_IF_SHORT = 1.03;
   private static final double GAIN_IF_LONG = 1.25;
 
@@ -24,8 +25,14 @@ final class BatchSizes {
   private final double[] nanosPerByte = new double[CLASSES];
   private final double[] runNanos = new double[CLASSES];
   private final int[] runs = new int[CLASSES];
+  private final boolean allowsLong;
   private int runsSinceTrial;
   private volatile long limit;
+
+  /** A long batch has large intermediate tensors, so it is tried only in a heap with room to spare. */
+  BatchSizes(long heapForOneRun) {
+    allowsLong = heapForOneRun >= HEAP_FOR_LONG;
+  }
 
   /**
    * Returns the most bytes that the next batch should have; 0 until single calls have been timed.
@@ -73,8 +80,8 @@ final class BatchSizes {
 
   private int next(int best) {
     int doublings = classOf((long) (SHORT_NANOS / runNanos[best]));
-    int largest = Math.min(best + Math.max(1, doublings), CLASSES - 1);
-    if (runsSinceTrial == 0 || !isKnown(largest)) {
+    int largest = Math.min(best + Math.max(allowsLong ? 1 : 0, doublings), CLASSES - 1);
+    if (largest == best || runsSinceTrial == 0 || !isKnown(largest)) {
       return largest;
     }
     return isKnown(best + 1) ? best : best + 1;

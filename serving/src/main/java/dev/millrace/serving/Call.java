@@ -19,6 +19,9 @@ final class Call {
 
   private static final int STRING_BYTES = 24;
 
+  /** In a small heap, the G1 collector gives whole regions of this size to an array of over half. */
+  private static final int REGION_BYTES = 1 << 20;
+
   final CallQueue queue;
   final Map<String, Tensor> inputs;
   final @Nullable Duration timeout;
@@ -73,7 +76,7 @@ final class Call {
   }
 
   long heapBytes() {
-    return CALL_BYTES + bytes;
+    return CALL_BYTES + (bytes < REGION_BYTES / 2 ? bytes : Math.ceilDiv(bytes, REGION_BYTES) * REGION_BYTES);
   }
 
   void setTimer(Future<?> expiry) {

@@ -10,7 +10,7 @@ import org.junit.jupiter.api.Test;
 class BatchSizesTest {
   private static final int ROW_BYTES = 600;
 
-  private final BatchSizes sizes = new BatchSizes();
+  private BatchSizes sizes = new BatchSizes(1L << 30);
 
   /** Simulates a queue that is never empty, and returns the rows that most batches had. */
   private int usualRows(IntToDoubleFunction millis) {
@@ -54,6 +54,13 @@ class BatchSizesTest {
   void aSlowModelThatMostlyReadsItsWeightsIsBatchedThoughItWasQuickerWhenIdle() {
     idle(4);
     assertThat(usualRows(rows -> 30 + rows)).isBetween(16, 64);
+  }
+
+  @Test
+  void aSmallHeapGetsNoLongBatch() {
+    sizes = new BatchSizes(256 << 20);
+    assertThat(usualRows(rows -> 30 + rows)).isEqualTo(1);
+    assertThat(sizes.limit()).isLessThan(2 * ROW_BYTES);
   }
 
   @Test
