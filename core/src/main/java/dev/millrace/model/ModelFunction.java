@@ -1,6 +1,5 @@
 package dev.millrace.model;
 
-import dev.millrace.threads.Workers;
 import static dev.millrace.host.Arguments.invalid;
 
 import dev.millrace.RaggedTensor;
@@ -8,6 +7,7 @@ import dev.millrace.SparseTensor;
 import dev.millrace.Tensor;
 import dev.millrace.TensorSpec;
 import dev.millrace.bridge.Bridge;
+import dev.millrace.eager.Facades;
 import dev.millrace.eager.OpScope;
 import dev.millrace.graph.Output;
 import dev.millrace.host.HostTensor;
@@ -16,6 +16,7 @@ import dev.millrace.model.graph.ModelGraph;
 import dev.millrace.model.graph.Wiring;
 import dev.millrace.model.objects.Names;
 import dev.millrace.runtime.Program;
+import dev.millrace.threads.Workers;
 import dev.millrace.types.MillraceException;
 import dev.millrace.types.Shape;
 import dev.millrace.types.StatusCode;
@@ -46,6 +47,17 @@ import org.jspecify.annotations.Nullable;
  * gradients flow to its inputs and to the model's variables.
  */
 public final class ModelFunction {
+  static {
+    Facades.register(
+        ModelFunction.class,
+        new Facades.Opener<ModelFunction, Batchability>() {
+          @Override
+          public Batchability unwrap(ModelFunction function) {
+            return function.batchability();
+          }
+        });
+  }
+
   private final String description;
   private final Wiring wiring;
   private final ModelGraph graph;
@@ -152,13 +164,31 @@ public final class ModelFunction {
    *     {@link #inputs()}, that is the reason.
    */
   public Optional<String> whyNotBatchable(Map<String, Tensor> sample) {
-    if (!takes(sample)) {
-      return Optional.of("The inputs do not fit the " + description + ".");
+    return whyNotBatchable(sample, Set.of());
+  }
+
+  /**
+   * Like {@link #whyNotBatchable(Map)}, for calls in which some inputs have no rows, such as a
+   * scalar threshold. Calls are alike only if they also have the sample's values for those, which
+   * the merged call is given once.
+   *
+   * @param shared the names of those inputs
+   * @throws MillraceException with INVALID_ARGUMENT if one is not in the sample
+   */
+  public Optional<String> whyNotBatchable(Map<String, Tensor> sample, Set<String> shared) {
+    for (String name : shared) {
+      if (!sample.containsKey(name)) {
+        throw invalid("The sample has no value for the shared input '%s'.", name);
+      }
     }
-    Map<String, Shape> shapes = HashMap.newHashMap(sample.size());
-    sample.forEach((name, value) -> shapes.put(name, value.shape()));
+    return takes(sample)
+        ? batchability().whyNot(sample, shared)
+        : Optional.of("The inputs do not fit the " + description + ".");
+  }
+
+  private Batchability batchability() {
     Batchability known = batchability;
-    return (known != null ? known : createBatchability()).whyNot(shapes);
+    return known != null ? known : createBatchability();
   }
 
   private synchronized Batchability createBatchability() {

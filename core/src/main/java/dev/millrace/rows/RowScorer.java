@@ -4,9 +4,11 @@ import static dev.millrace.host.Arguments.require;
 
 import dev.millrace.Tensor;
 import dev.millrace.bridge.Bridge;
+import dev.millrace.eager.Facades;
 import dev.millrace.host.HostTensor;
 import dev.millrace.kernel.data.Elements;
 import dev.millrace.model.ModelFunction;
+import dev.millrace.model.graph.Batchability;
 import dev.millrace.types.DType;
 import dev.millrace.types.MillraceException;
 import dev.millrace.types.Shape;
@@ -14,12 +16,15 @@ import dev.millrace.types.StatusCode;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
 import java.util.NoSuchElementException;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.Queue;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -29,9 +34,14 @@ import org.jspecify.annotations.Nullable;
  * other shapes, or where an input without a batch dimension gets another value.
  *
  * @param constants the inputs that are the same for all rows, as the function takes them
+ * @param batchSize the most rows in a call, if the user chose it and so vouches that they do not
+ *     affect each other. Without it, rows share a call only where the graph proves that.
  */
 public record RowScorer(
-    ModelFunction function, RowLayout layout, Map<String, Tensor> constants, int batchSize) {
+    ModelFunction function,
+    RowLayout layout,
+    Map<String, Tensor> constants,
+    @Nullable Integer batchSize) {
   public static final int DEFAULT_BATCH_SIZE = 256;
 
   /** A batch also ends with the row that takes its inputs past this, so that images fit. */
@@ -44,6 +54,9 @@ public record RowScorer(
 
     /** Learns that the model refuses a row. Unless this throws, the row is left without outputs. */
     void refused(R row, MillraceException reason);
+
+    /** Is given a sentence for the user, once, if rows are scored one by one for lack of proof. */
+    void scoredSingly(String note);
   }
 
   /** A row with a value for each of the layout's outputs, or with null if it was not scored. */
@@ -61,7 +74,10 @@ public record RowScorer(
     private final Source<R> source;
     private final Queue<Scored<R>> ready = new ArrayDeque<>();
     private @Nullable Pending<R> held;
-    private int limit = layout.rowsPerCall() == RowLayout.ANY ? batchSize : layout.rowsPerCall();
+    private final Set<String> shared = sharedInputs();
+    private final Set<String> outputs = outputNames();
+    private int limit = mostRows();
+    private boolean hasNoted;
 
     Batches(Iterator<R> rows, Source<R> source) {
       this.rows = rows;
@@ -122,7 +138,7 @@ public record RowScorer(
       }
       Map<String, Tensor> results;
       try {
-        results = values.isEmpty() ? Map.of() : function.call(stack(values));
+        results = values.isEmpty() ? Map.of() : callIfSafe(values);
       } catch (MillraceException e) {
         if (e.code() == StatusCode.RESOURCE_EXHAUSTED
             && layout.rowsPerCall() == RowLayout.ANY
@@ -140,11 +156,58 @@ public record RowScorer(
         }
         return;
       }
-      Iterator<List<HostTensor>> outputs = divide(results, values.size()).iterator();
+      if (results == null) {
+        batch.forEach(pending -> score(List.of(pending)));
+        return;
+      }
+      Iterator<List<HostTensor>> parts = divide(results, values.size()).iterator();
       for (Pending<R> pending : batch) {
-        ready.add(new Scored<>(pending.row, pending.values == null ? null : outputs.next()));
+        ready.add(new Scored<>(pending.row, pending.values == null ? null : parts.next()));
       }
     }
+
+    /** Returns null, without a call, if the rows might get other outputs than each would alone. */
+    private @Nullable Map<String, Tensor> callIfSafe(List<List<HostTensor>> values) {
+      Map<String, Tensor> arguments = stack(values);
+      Optional<String> doubt =
+          values.size() == 1 || batchSize != null
+              ? Optional.empty()
+              : ((Batchability) Facades.unwrap(function)).whyRowsMayMix(arguments, shared, outputs);
+      if (doubt.isEmpty()) {
+        return function.call(arguments);
+      }
+      if (!hasNoted) {
+        hasNoted = true;
+        source.scoredSingly(
+            "Each row gets a call of its own, which is slower, because rows might affect each"
+                + " other's scores: "
+                + doubt.get());
+      }
+      return null;
+    }
+  }
+
+  private int mostRows() {
+    int fixed = layout.rowsPerCall();
+    if (batchSize == null) {
+      return fixed == RowLayout.ANY ? DEFAULT_BATCH_SIZE : fixed;
+    }
+    return fixed == RowLayout.ANY ? batchSize : Math.min(batchSize, fixed);
+  }
+
+  /** Returns the inputs of which a call has one value for all its rows. */
+  private Set<String> sharedInputs() {
+    Set<String> names = new HashSet<>(constants.keySet());
+    for (RowLayout.Port input : layout.inputs()) {
+      if (!input.batched()) {
+        names.add(input.row().name());
+      }
+    }
+    return names;
+  }
+
+  private Set<String> outputNames() {
+    return Set.copyOf(layout.outputs().stream().map(output -> output.row().name()).toList());
   }
 
   private boolean shareACall(List<HostTensor> one, List<HostTensor> other) {

@@ -9,6 +9,7 @@ import dev.millrace.Raw;
 import dev.millrace.Tensor;
 import dev.millrace.TensorSpec;
 import dev.millrace.Tf;
+import dev.millrace.Variable;
 import dev.millrace.host.HostTensor;
 import dev.millrace.model.ModelFunction;
 import dev.millrace.model.SavedModel;
@@ -29,6 +30,9 @@ class RowScorerTest {
   @TempDir Path folder;
 
   private final List<Integer> refused = new ArrayList<>();
+  private final List<String> notes = new ArrayList<>();
+  private Map<String, Tensor> constants = Map.of();
+  private Integer batchSize = 4;
   private int models;
 
   private static ConcreteFunction<Tensor> unary(UnaryOperator<Tensor> body, long... dims) {
@@ -41,7 +45,10 @@ class RowScorerTest {
     Path path = folder.resolve("model" + models++);
     SavedModel.save(path, traced);
     ModelFunction function = SavedModel.load(path).signature();
-    var layout = RowLayout.of(function.inputs(), function.outputs());
+    var layout = 
+        RowLayout.of(
+            function.inputs().stream().filter(in -> !constants.containsKey(in.name())).toList(),
+            function.outputs());
     var source =
         new RowScorer.Source<Integer>() {
           @Override
@@ -53,9 +60,14 @@ class RowScorerTest {
           public void refused(Integer row, MillraceException reason) {
             refused.add(row);
           }
+
+          @Override
+          public void scoredSingly(String note) {
+            notes.add(note);
+          }
         };
     List<String> outputs = new ArrayList<>();
-    new RowScorer(function, layout, Map.of(), 4)
+    new RowScorer(function, layout, constants, batchSize)
         .score(IntStream.range(0, count).iterator(), source)
         .forEachRemaining(scored -> {
           assertThat(scored.row()).isEqualTo(outputs.size());
@@ -93,6 +105,66 @@ class RowScorerTest {
   void rowsGoInBatches() {
     assertThat(score(unary(x -> x.mul(0).add(Raw.size(x)), -1), 6, RowScorerTest::scalar))
         .containsExactly("[4]", "[4]", "[4]", "[4]", "[2]", "[2]");
+  }
+
+  @Test
+  void byDefaultEachRowGetsTheScoreThatItWouldGetAlone() {
+    batchSize = null;
+    assertThat(score(unary(x -> x.sub(x.reduceMin()), -1), 600, RowScorerTest::scalar))
+        .hasSize(600)
+        .containsOnly("[0]");
+    assertThat(notes).singleElement().asString().contains("(Min) works across the rows");
+  }
+
+  @Test
+  void aModelThatCountsItsCallsIsCalledOnceForEachRow() {
+    batchSize = null;
+    Variable calls = Tf.variable(Tf.tensor(0));
+    UnaryOperator<Tensor> body =
+        x -> {
+          calls.assignAdd(1);
+          return x.mul(0).add(calls);
+        };
+    assertThat(score(unary(body, -1), 4, row -> row == 1 ? null : scalar(row)))
+        .containsExactly("[1]", "-", "[2]", "[3]");
+  }
+
+  @Test
+  void provenRowsShareACallWithoutANote() {
+    batchSize = null;
+    assertThat(score(unary(x -> x.reduceSum(1), -1, 2), 2, RowScorerTest::pair))
+        .containsExactly("[10]", "[11]");
+    assertThat(score(unary(x -> x.reduceSum(1), 4, 2), 2, RowScorerTest::pair))
+        .containsExactly("[10]", "[11]");
+    assertThat(notes).isEmpty();
+  }
+
+  @Test
+  void anUnprovenFixedBatchIsFilledWithOneRow() {
+    var sums = unary(x -> x.add(x.reduceSum(0)), 2, 2);
+    assertThat(score(sums, 2, RowScorerTest::pair)).containsExactly("[1, 30]", "[2, 30]");
+    for (Integer size : Arrays.asList(1, null)) {
+      batchSize = size;
+      assertThat(score(sums, 2, RowScorerTest::pair)).containsExactly("[0, 30]", "[3, 30]");
+    }
+    assertThat(notes).hasSize(1);
+  }
+
+  @Test
+  void inputsWithoutRowsCountAsConstants() {
+    batchSize = null;
+    var summed =
+        Tf.function((Tensor axis, Tensor x) -> Raw.cumsum(x, axis))
+            .trace(TensorSpec.of("axis", INT32), TensorSpec.of("x", INT32, -1, 2));
+    constants = Map.of("axis", Tf.tensor(1));
+    assertThat(score(summed, 2, RowScorerTest::pair)).containsExactly("[0, 10]", "[1, 11]");
+    assertThat(notes).isEmpty();
+
+    constants = Map.of();
+    assertThat(
+            score(summed, 4, row -> List.of(HostTensor.scalar(1 - row / 2), pair(row).getFirst())))
+        .containsExactly("[0, 10]", "[1, 11]", "[2, 10]", "[3, 10]");
+    assertThat(notes).singleElement().asString().contains("(Cumsum) works across");
   }
 
   @Test

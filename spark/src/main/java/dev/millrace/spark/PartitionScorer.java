@@ -7,9 +7,12 @@ import dev.millrace.rows.RowScorer;
 import dev.millrace.rows.RowValue;
 import dev.millrace.types.MillraceException;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
+import java.util.WeakHashMap;
 import java.util.stream.Collectors;
 import org.apache.spark.TaskContext;
 import org.apache.spark.api.java.function.MapPartitionsFunction;
@@ -18,17 +21,27 @@ import org.apache.spark.sql.RowFactory;
 import org.apache.spark.sql.types.StructField;
 import org.apache.spark.util.LongAccumulator;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.LoggerFactory;
 import scala.jdk.javaapi.CollectionConverters;
 
 /**
  * Scores the rows of one partition, as Spark asks for them.
  *
+ * @param batchSize null unless the user has set it
  * @param policy a value of {@link SavedModelTransformer#handleInvalid}
  * @param badRows counts the rows that were skipped or kept without outputs
  */
 record PartitionScorer(
-    ExecutorModel model, ColumnPlan plan, int batchSize, String policy, LongAccumulator badRows)
+    ExecutorModel model,
+    ColumnPlan plan,
+    @Nullable Integer batchSize,
+    String policy,
+    LongAccumulator badRows)
     implements MapPartitionsFunction<Row, Row> {
+
+  /** The signatures whose note this JVM has logged, so that not every task repeats it. */
+  private static final Set<ModelFunction> NOTED =
+      Collections.synchronizedSet(Collections.newSetFromMap(new WeakHashMap<>()));
 
   @Override
   public Iterator<Row> call(Iterator<Row> rows) {
@@ -39,7 +52,7 @@ record PartitionScorer(
     RowLayout layout =
         ColumnPlanner.layout(
             function.inputs(), function.outputs(), plan.inputs()::containsKey, plan.outputs());
-    var task = new Task(layout);
+    var task = new Task(function, layout);
     var entries = CollectionConverters.asJava(CollectionConverters.asScala(rows).map(task::enter));
     var scored = new RowScorer(function, layout, Map.of(), batchSize).score(entries, task);
     return CollectionConverters.asJava(
@@ -61,11 +74,13 @@ record PartitionScorer(
   }
 
   private final class Task implements RowScorer.Source<Entry> {
+    private final ModelFunction function;
     private final List<RowValue> inputs;
     private final int[][] inputColumns;
     private long count;
 
-    Task(RowLayout layout) {
+    Task(ModelFunction function, RowLayout layout) {
+      this.function = function;
       this.inputs = layout.inputs().stream().map(input -> new RowValue(input.row())).toList();
       this.inputColumns =
           inputs.stream()
@@ -103,6 +118,14 @@ record PartitionScorer(
               .map(column -> "'" + plan.schema().fields()[column].name() + "'")
               .collect(Collectors.joining(", "));
       report(entry, reason.at("The model refuses the values of " + names));
+    }
+
+    @Override
+    public void scoredSingly(String note) {
+      if (NOTED.add(function)) {
+        LoggerFactory.getLogger(SavedModelTransformer.class)
+            .warn("{} If you know that they do not, setBatchSize(n) merges them.", note);
+      }
     }
 
     private void report(Entry entry, MillraceException problem) {

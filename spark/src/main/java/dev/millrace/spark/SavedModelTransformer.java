@@ -65,7 +65,12 @@ public final class SavedModelTransformer extends Transformer implements DefaultP
     inputCols = new StringArrayParam(this, "inputCols", "the columns that fill inputNames");
     outputNames = new StringArrayParam(this, "outputNames", "the outputs to append; empty for all");
     outputCols = new StringArrayParam(this, "outputCols", "the column for each of outputNames");
-    batchSize = new IntParam(this, "batchSize", "the most rows in a call", ParamValidators.gt(0));
+    batchSize =
+        new IntParam(
+            this,
+            "batchSize",
+            "the most rows in a call; unless it is set, only rows proven independent share one",
+            ParamValidators.gt(0));
     handleInvalid =
         new Param<>(
             this,
@@ -146,7 +151,10 @@ public final class SavedModelTransformer extends Transformer implements DefaultP
     return outputCols;
   }
 
-  /** The most rows in one call of the model: 256 by default. */
+  /**
+   * The most rows in one call of the model. By default it is 256 if the graph proves that rows do
+   * not affect each other, and otherwise 1. A size that is set is used without that proof.
+   */
   public IntParam batchSize() {
     return batchSize;
   }
@@ -244,7 +252,7 @@ public final class SavedModelTransformer extends Transformer implements DefaultP
         new PartitionScorer(
             new ExecutorModel(archive().ship(context), chosenTags()),
             plan,
-            (Integer) getOrDefault(batchSize),
+            isSet(batchSize) ? (Integer) getOrDefault(batchSize) : null,
             getOrDefault(handleInvalid),
             context.longAccumulator(uid + " bad rows"));
     Dataset<Row> scored = dataset.toDF().mapPartitions(scorer, Encoders.row(plan.schema()));

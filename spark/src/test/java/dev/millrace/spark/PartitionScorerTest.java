@@ -3,7 +3,11 @@ package dev.millrace.spark;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.millrace.Tensor;
+import dev.millrace.TensorSpec;
+import dev.millrace.Tf;
 import dev.millrace.model.SavedModel;
+import dev.millrace.types.DType;
 import java.math.BigDecimal;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -21,13 +25,14 @@ import scala.collection.immutable.ArraySeq;
 
 class PartitionScorerTest {
   private final LongAccumulator badRows = new LongAccumulator();
+  private Integer batchSize = 3;
 
   private List<Row> score(Path model, String schema, String policy, Row... rows) {
     ColumnPlan plan =
         new ColumnPlanner(ModelArchive.pack(model).signature(null, ""), StructType.fromDDL(schema))
             .plan(Map.of(), Map.of(), "why", false);
     List<Row> scored = new ArrayList<>();
-    new PartitionScorer(null, plan, 3, policy, badRows)
+    new PartitionScorer(null, plan, batchSize, policy, badRows)
         .score(SavedModel.load(model).signature(), List.of(rows).iterator())
         .forEachRemaining(scored::add);
     return scored;
@@ -83,6 +88,22 @@ class PartitionScorerTest {
     assertThat(kept.get(0).getString(7)).isNull();
     assertThat(kept.get(2).getString(7)).startsWith("The model refuses the values of 'index'");
     assertThat(kept.get(3).getString(7)).contains("Column 'index'", "cannot hold 0.5");
+  }
+
+  @Test
+  void rowsThatAffectEachOtherShareACallOnlyOnRequest(@TempDir Path folder) {
+    Path centred = folder.resolve("centred");
+    SavedModel.save(
+        centred,
+        Tf.function((Tensor x) -> x.sub(x.reduceMean(0)))
+            .trace(TensorSpec.of("x", DType.FLOAT32, -1)));
+    assertThat(score(centred, "x float", "error", row(1f), row(3f)))
+        .extracting(row -> row.get(1))
+        .containsExactly(-1f, 1f);
+    batchSize = null;
+    assertThat(score(centred, "x float", "error", row(1f), row(3f)))
+        .extracting(row -> row.get(1))
+        .containsExactly(0f, 0f);
   }
 
   @Test

@@ -218,8 +218,7 @@ public final class Scoring {
       if (inputFormat.isDelimited() || reader.hasNext()) {
         layout = bind(model.function, inputs, layout);
       }
-      int batchSize = Objects.requireNonNullElse(options.batchSize, RowScorer.DEFAULT_BATCH_SIZE);
-      this.scorer = new RowScorer(model.function, layout, model.constants, batchSize);
+      this.scorer = new RowScorer(model.function, layout, model.constants, options.batchSize);
     }
 
     private RowLayout bind(ModelFunction function, List<TensorSpec> inputs, RowLayout all) {
@@ -268,6 +267,11 @@ public final class Scoring {
     @Override
     public void refused(Row row, MillraceException reason) {
       throw reason.at(place(row));
+    }
+
+    @Override
+    public void scoredSingly(String note) {
+      note(note + " If you know that they do not, --batch-size N merges them.");
     }
 
     void write(RowWriter writer, Progress progress) throws IOException {

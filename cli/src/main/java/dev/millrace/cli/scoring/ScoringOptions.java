@@ -38,7 +38,10 @@ public final class ScoringOptions {
   @Option(
       names = "--batch-size",
       paramLabel = "N",
-      description = "The most rows in one call. Default: " + RowScorer.DEFAULT_BATCH_SIZE + ".")
+      description =
+          "The most rows in one call. Default: "
+              + RowScorer.DEFAULT_BATCH_SIZE
+              + ", or 1 if rows might affect each other.")
   @Nullable Integer batchSize;
 
   @Option(

@@ -14,6 +14,7 @@ import dev.millrace.types.Shape;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -28,29 +29,37 @@ public record RowProof(Optional<String> whyNot, List<HostVariable> assumed) {
    * One argument of the computation.
    *
    * @param shape its shape for one row, which may be partly unknown
-   * @param constant its value, if it is the same in every call and so has no rows
+   * @param hasRows false if it is the same in every call
+   * @param value that of an argument without rows, if it is known
    */
-  public record Argument(Shape shape, @Nullable HostTensor constant) {}
+  public record Argument(Shape shape, boolean hasRows, @Nullable HostTensor value) {}
 
-  /** Tries the proof. The computation is not changed. */
+  /**
+   * Tries the proof. The computation is not changed.
+   *
+   * @param wanted the results that must have rows. The others need only be harmless.
+   */
   public static RowProof attempt(
       Computation source,
       List<Argument> arguments,
       List<String> resultNames,
+      Set<String> wanted,
       FunctionLibrary library,
       Target target) {
     var analysis = new Analysis(target, library);
     List<Fact> facts = new ArrayList<>();
     for (Argument argument : arguments) {
-      Layout layout = argument.constant == null ? Rows.FIRST : Mark.SAME;
-      facts.add(new Fact(layout, argument.shape, Shape.unknown(), argument.constant));
+      Layout layout = argument.hasRows ? Rows.FIRST : Mark.SAME;
+      facts.add(new Fact(layout, argument.shape, Shape.unknown(), argument.value));
     }
     Optional<String> whyNot = Optional.empty();
     try {
       Computation inlined = InlineCalls.copyOf(source, library);
       List<Fact> results = new Walk(analysis, inlined).run(facts);
       for (int i = 0; i < results.size(); i++) {
-        check(resultNames.get(i), inlined.results().get(i), results.get(i).layout());
+        if (wanted.contains(resultNames.get(i))) {
+          check(resultNames.get(i), inlined.results().get(i), results.get(i).layout());
+        }
       }
     } catch (Refusal refusal) {
       whyNot = Optional.of(refusal.reason());
