@@ -347,6 +347,28 @@ public final class Dataset implements Iterable<Element> {
     return selecting("ShardDataset", call -> call.input(count, index));
   }
 
+  /** The two parts of a dataset. Each element is in one of them, the same in every epoch. */
+  public record Split(Dataset training, Dataset validation) {}
+
+  /**
+   * Sets about a fraction of the elements aside for validation, chosen by a hash of the seed and
+   * each element's position. Both parts keep the order, and each reads this whole dataset.
+   *
+   * @throws MillraceException with INVALID_ARGUMENT if this dataset is shuffled or repeated
+   */
+  public Split split(double fraction, long seed) {
+    Splitting.requireFixedPositions(host());
+    return Splitting.byPosition(this, fraction, seed);
+  }
+
+  /**
+   * Like {@link #split}, by a hash of a string or integer component. Rows with the same value stay
+   * together, and stay in their part when the data is reordered or grows.
+   */
+  public Split splitBy(String component, double fraction, long seed) {
+    return Splitting.byColumn(this, component, fraction, seed);
+  }
+
   /** Goes on with another dataset, whose elements may differ in their shapes alone. */
   public Dataset concatenate(Dataset other) {
     return op("ConcatenateDataset").input(other).giving(Sources.covering(form, other.form));

@@ -88,7 +88,14 @@ final class FileSources {
   }
 
   static Dataset csv(List<Path> files, CsvFormat format) {
-    require(!format.columns.isEmpty(), "At least one column is needed.");
+    return csvRows(files, format.infersColumns ? CsvInference.complete(format, files) : format);
+  }
+
+  /** Reads only the columns that the format lists. */
+  static Dataset csvRows(List<Path> files, CsvFormat format) {
+    require(
+        !format.columns.isEmpty(),
+        "At least one column is needed. Add some to the format, or call inferColumns.");
     List<String> names = new ArrayList<>(format.columns.keySet());
     long[] positions = {};
     if (format.hasHeader && !files.isEmpty()) {
@@ -109,11 +116,12 @@ final class FileSources {
             (name, compression) ->
                 reader("CSVDataset", name, compression)
                     .attr("_column_names", names)
+                    .attr("_missing", format.missing)
                     .input(
                         format.hasHeader,
                         String.valueOf(format.delimiter),
                         true,
-                        format.missing,
+                        format.missing.getFirst(),
                         selected)
                     .inputs(defaults.stream().map(Bridge::literal).toList())
                     .giving(row))

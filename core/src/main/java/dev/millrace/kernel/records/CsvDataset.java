@@ -3,6 +3,7 @@ package dev.millrace.kernel.records;
 import static dev.millrace.host.Arguments.invalid;
 import static dev.millrace.host.Arguments.require;
 import static dev.millrace.kernel.records.ByteScanner.END;
+import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.millrace.fs.errors.Parquet;
 import dev.millrace.host.HostTensor;
@@ -11,6 +12,7 @@ import dev.millrace.kernel.data.ElementIterator;
 import dev.millrace.kernel.data.StateReader;
 import dev.millrace.kernel.data.StateWriter;
 import dev.millrace.kernel.strings.NumberSyntax;
+import dev.millrace.types.DType;
 import dev.millrace.types.MillraceException;
 import dev.millrace.types.Shape;
 import java.nio.file.Path;
@@ -24,9 +26,16 @@ final class CsvDataset extends FileDataset {
   /** An attribute that names the columns of files without a header, for errors. */
   private static final String NAMES = "_column_names";
 
+  /**
+   * An attribute with all the texts that mean a missing value. With it the dataset is also more
+   * forgiving than TensorFlow's: a blank number is missing, and a file may end in empty lines.
+   */
+  private static final String MISSING = "_missing";
+
   private final boolean hasHeader;
   private final CsvScanner.Dialect dialect;
-  private final byte[] missing;
+  private final boolean isForgiving;
+  private final byte[][] missing;
   private final HostTensor[] defaults;
   private final long[] selected;
   private final long[] excluded;
@@ -37,7 +46,13 @@ final class CsvDataset extends FileDataset {
     dialect =
         new CsvScanner.Dialect(
             node.scalar("field_delim").strings()[0], node.scalar("use_quote_delim").asBoolean());
-    missing = node.scalar("na_value").strings()[0];
+    isForgiving = node.attrs().has(MISSING);
+    missing =
+        isForgiving
+            ? node.attrs().getStrings(MISSING).stream()
+                .map(text -> text.getBytes(UTF_8))
+                .toArray(byte[][]::new)
+            : new byte[][] {node.scalar("na_value").strings()[0]};
     defaults = node.tensors("record_defaults");
     for (HostTensor value : defaults) {
       require(
@@ -75,6 +90,15 @@ final class CsvDataset extends FileDataset {
     return selected.length > 0
         ? Arrays.binarySearch(selected, column) >= 0
         : Arrays.binarySearch(excluded, column) < 0;
+  }
+
+  private boolean isMissing(byte[] field, DType dtype) {
+    for (byte[] text : missing) {
+      if (Arrays.equals(field, text)) {
+        return true;
+      }
+    }
+    return isForgiving && dtype != DType.STRING ? NumberSyntax.isBlank(field) : field.length == 0;
   }
 
   @Override
@@ -124,7 +148,7 @@ final class CsvDataset extends FileDataset {
           names = CsvHeaders.read(bytes, dialect, found -> mistake = found);
           throwIfMistaken();
         }
-        if (bytes.peek() == END) {
+        if (isAtEnd()) {
           return null;
         }
         long found = readRow();
@@ -145,6 +169,25 @@ final class CsvDataset extends FileDataset {
         count = Math.max(count, 1);
         throw e.at("Row " + count + " of " + bytes.file());
       }
+    }
+
+    /** In a file of one column an empty line is a missing value, and otherwise it is no row. */
+    private boolean isAtEnd() {
+      long emptyLines = 0;
+      while (isForgiving && names.size() > 1 && acceptLineBreak()) {
+        emptyLines++;
+      }
+      if (bytes.peek() == END) {
+        return true;
+      }
+      count += emptyLines;
+      require(emptyLines == 0, "The line is empty.");
+      return false;
+    }
+
+    private boolean acceptLineBreak() {
+      boolean hasReturn = bytes.accept('\r');
+      return bytes.accept('\n') || hasReturn;
     }
 
     /** Returns the number of wanted fields. No more of them are kept than there should be. */
@@ -178,7 +221,7 @@ final class CsvDataset extends FileDataset {
       byte[] field = fields.get(component);
       HostTensor fallback = defaults[component];
       try {
-        if (field.length == 0 || Arrays.equals(field, missing)) {
+        if (isMissing(field, fallback.dtype())) {
           require(fallback.size() == 1, "The value is missing, and the column has no default.");
           return fallback.reshape(Shape.scalar());
         }

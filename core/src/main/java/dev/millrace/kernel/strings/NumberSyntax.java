@@ -77,6 +77,11 @@ public final class NumberSyntax {
     return text;
   }
 
+  /** Tells whether text is empty or only spaces. */
+  public static boolean isBlank(byte[] text) {
+    return Ascii.strip(text).length == 0;
+  }
+
   /** Returns an exact power, for an exponent from 0 to 22. */
   static double powerOfTen(int exponent) {
     return POWERS_OF_TEN[exponent];
