@@ -175,6 +175,9 @@ final class Restoration {
           slot.getSlotVariableNodeId());
     }
     for (ObjectTree.Slot slot : owner.slots()) {
+      if (owner.value() instanceof OptionalPart) {
+        optional.add(slot.value().value());
+      }
       Integer id = slotIds.get(List.of(storedId(slot.of()), slot.name()));
       if (id != null) {
         storedIds.putIfAbsent(slot.value().id(), id);

@@ -43,6 +43,11 @@ public final class Attention implements Layer {
     return attend(input, input);
   }
 
+  @Override
+  public Tensor call(Operand input, Operand mask, boolean training) {
+    return attend(input, input, mask);
+  }
+
   /** Lets each position of {@code queries} attend to the positions of {@code context}. */
   public Tensor attend(Operand queries, Operand context) {
     return compute(queries.asTensor(), context.asTensor(), null);

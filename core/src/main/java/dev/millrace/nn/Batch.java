@@ -2,22 +2,25 @@ package dev.millrace.nn;
 
 import static dev.millrace.host.Arguments.require;
 
-import dev.millrace.Index;
 import dev.millrace.Rng;
 import dev.millrace.Tensor;
-import dev.millrace.Tf;
 import dev.millrace.nn.checks.Arguments;
-import java.util.Iterator;
+import dev.millrace.nn.training.Adapted;
+import dev.millrace.nn.training.Columns;
+import dev.millrace.nn.training.Shuffled;
+import java.util.List;
 import java.util.function.Function;
-import java.util.stream.LongStream;
 
 /**
- * Some examples to train on or to evaluate, along the first axis of both tensors.
+ * Some examples to train on or to evaluate, along the first axis of both tensors. For more
+ * than these two, see {@link NamedBatches}.
  *
  * @param inputs what the model is called with
  * @param labels what its output is compared with
  */
 public record Batch(Tensor inputs, Tensor labels) {
+  private static final List<String> BY_POSITION = List.of("0", "1");
+
   /** Creates a batch, after checking that there are as many labels as inputs. */
   public Batch {
     require(
@@ -35,7 +38,7 @@ public record Batch(Tensor inputs, Tensor labels) {
   /** Cuts the examples, in order, into batches of {@code size}. The last may be smaller. */
   public Iterable<Batch> split(int size) {
     Arguments.positive("batch size", size);
-    return () -> pieces(size, Tf.range(size()));
+    return new Adapted<>(columns().split(size), Batch::of);
   }
 
   /**
@@ -44,19 +47,19 @@ public record Batch(Tensor inputs, Tensor labels) {
    */
   public Iterable<Batch> shuffled(int size, Rng rng) {
     Arguments.positive("batch size", size);
-    return new ShuffledBatches(this, size, rng);
+    return new Adapted<>(new Shuffled(columns(), size, rng), Batch::of);
   }
 
-  /** Returns the examples whose numbers {@code order} lists, in batches of {@code size}. */
-  Iterator<Batch> pieces(int size, Tensor order) {
-    return LongStream.iterate(0, start -> start < size(), start -> start + size)
-        .mapToObj(start -> order.slice(Index.range(start, Math.min(start + size, size()))))
-        .map(rows -> new Batch(inputs.gather(rows), labels.gather(rows)))
-        .iterator();
+  private static Batch of(Columns columns) {
+    return new Batch(columns.tensors().get(0), columns.tensors().get(1));
+  }
+
+  Columns columns() {
+    return new Columns(BY_POSITION, List.of(inputs, labels));
   }
 
   /** Returns a view of any elements as batches. Each pass over it is a pass over them. */
   public static <T> Iterable<Batch> from(Iterable<T> elements, Function<? super T, Batch> toBatch) {
-    return new AdaptedBatches<>(elements, toBatch);
+    return new Adapted<>(elements, toBatch);
   }
 }

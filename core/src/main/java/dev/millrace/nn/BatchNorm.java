@@ -2,10 +2,13 @@ package dev.millrace.nn;
 
 import static dev.millrace.host.Arguments.require;
 
+import dev.millrace.Operand;
 import dev.millrace.Raw;
 import dev.millrace.Tensor;
 import dev.millrace.Tf;
 import dev.millrace.Variable;
+import dev.millrace.nn.checks.Masks;
+import dev.millrace.nn.training.Freezing;
 import dev.millrace.types.DType;
 import java.util.stream.IntStream;
 
@@ -37,7 +40,7 @@ final class BatchNorm extends LazyLayer {
         input.rank() > 1,
         "Batch normalisation needs a batch axis, but got shape %s.",
         input.shape());
-    if (!training) {
+    if (!training || Freezing.covers(this)) {
       return standardise(input, weight(MEAN).value(), weight(VARIANCE).value());
     }
     if (input.rank() == 4 && input.dtype() == DType.FLOAT32) {
@@ -46,6 +49,19 @@ final class BatchNorm extends LazyLayer {
     int[] axes = IntStream.range(0, input.rank() - 1).toArray();
     Tensor mean = input.reduceMean(axes);
     Tensor variance = Tf.squaredDifference(input, mean).reduceMean(axes);
+    learn(mean, variance);
+    return standardise(input, mean, variance);
+  }
+
+  @Override
+  Tensor compute(Tensor input, Operand mask, boolean training) {
+    Tensor kept = Masks.alignedWith(mask, input);
+    if (!training || Freezing.covers(this)) {
+      return compute(input, false);
+    }
+    int[] axes = IntStream.range(0, input.rank() - 1).toArray();
+    Tensor mean = Masks.mean(input, kept, axes);
+    Tensor variance = Masks.mean(Tf.squaredDifference(input, mean), kept, axes);
     learn(mean, variance);
     return standardise(input, mean, variance);
   }

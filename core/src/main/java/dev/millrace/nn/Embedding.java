@@ -21,6 +21,11 @@ record Embedding(Variable table) implements Layer {
   }
 
   @Override
+  public Tensor call(Operand input, Operand mask, boolean training) {
+    return call(input, training);
+  }
+
+  @Override
   public Map<String, ?> children() {
     return Map.of("embeddings", table);
   }

@@ -1,11 +1,14 @@
 package dev.millrace.nn;
 
+import static dev.millrace.host.Arguments.invalid;
+
 import com.google.errorprone.annotations.CanIgnoreReturnValue;
 import dev.millrace.Operand;
 import dev.millrace.Tensor;
 import dev.millrace.TensorSpec;
 import dev.millrace.Tf;
 import dev.millrace.Variable;
+import dev.millrace.model.SavedModel;
 import dev.millrace.model.Trackable;
 import dev.millrace.nn.training.VariablePaths;
 import java.util.List;
@@ -43,6 +46,37 @@ public interface Layer extends Trackable {
   }
 
   /**
+   * Computes the output for padded sequences. An LSTM carries its state and its output over the
+   * padding unchanged. Attention, global pooling and batch normalisation leave it out, and a
+   * sequence of layers passes the mask on for as long as there is an axis of time. A layer of your
+   * own must override this to be given a mask.
+   *
+   * @param mask bool {@code [batch, time]}, false at the steps that are padding
+   */
+  default Tensor call(Operand input, Operand mask, boolean training) {
+    throw invalid(
+        "%s takes no mask. Override its call(input, mask, training), or mask only the layers that need it.",
+        getClass().getName());
+  }
+
+  /**
+   * Returns this layer with the {@linkplain #call(Operand, Operand, boolean) mask} that a function
+   * finds in each input, as in {@code withMask(ids -> ids.notEqual(0))}.
+   */
+  default Layer withMask(UnaryOperator<Tensor> maskOf) {
+    return new Masked(this, maskOf);
+  }
+
+  /**
+   * Returns a loaded model of one input and one output as a layer, whose variables are the model's.
+   * If Python saved its {@code __call__} for both values of {@code training}, the layer calls that.
+   * Otherwise it calls the default signature, which computes the same in training as in inference.
+   */
+  static Layer of(SavedModel model) {
+    return new LoadedLayer(model);
+  }
+
+  /**
    * Returns a function as a layer, as in {@code Layer.of(Tensor::relu)} or {@code Layer.of(x ->
    * x.add(dense.call(x)))}. The variables that it uses become the layer's, under {@code captured},
    * when it is first called or {@link #build built}.
@@ -77,6 +111,6 @@ public interface Layer extends Trackable {
 
   /** Returns those of the {@link #variables} that an optimizer should change. */
   default List<Variable> trainableVariables() {
-    return variables().values().stream().filter(Variable::isTrainable).toList();
+    return VariablePaths.trainable(variables().values(), this);
   }
 }

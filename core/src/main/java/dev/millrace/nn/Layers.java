@@ -1,7 +1,5 @@
 package dev.millrace.nn;
 
-import static dev.millrace.host.Arguments.require;
-
 import dev.millrace.Padding;
 import dev.millrace.Rng;
 import dev.millrace.Tf;
@@ -11,7 +9,6 @@ import dev.millrace.types.Shape;
 import java.util.List;
 import java.util.Objects;
 import java.util.Random;
-import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -120,13 +117,7 @@ public final class Layers {
 
   /** Takes the mean over all axes between the first and the last, of images or of sequences. */
   public Layer globalAvgPool() {
-    return Layer.of(input -> {
-      require(
-          input.rank() >= 3,
-          "Global pooling takes at least 3 axes, but got shape %s.",
-          input.shape());
-      return input.reduceMean(IntStream.range(1, input.rank() - 1).toArray());
-    });
+    return new GlobalAvgPool();
   }
 
   /** Joins all axes but the first. */
@@ -186,7 +177,8 @@ public final class Layers {
 
   /**
    * Runs an LSTM over sequences from a state of zeros, and gives its last output: {@code [batch,
-   * units]}. Its variables are {@code kernel}, {@code recurrent_kernel} and {@code bias}.
+   * units]}. Its variables are {@code kernel}, {@code recurrent_kernel} and {@code bias}. For
+   * padded sequences, see {@link Layer#withMask}.
    */
   public Layer lstm(int units) {
     Arguments.positive("number of units", units);

@@ -41,6 +41,18 @@ abstract class LazyLayer implements Layer {
     return compute(value, training);
   }
 
+  /** Ignores the mask, as a layer may that treats each step alone. */
+  Tensor compute(Tensor input, Operand mask, boolean training) {
+    return compute(input, training);
+  }
+
+  @Override
+  public final Tensor call(Operand input, Operand mask, boolean training) {
+    Tensor value = input.asTensor();
+    prepare(value.dtype(), value.shape());
+    return compute(value, mask, training);
+  }
+
   private synchronized void prepare(DType given, Shape shape) {
     require(
         rank == ANY_RANK || shape.rank() == rank,

@@ -4,6 +4,7 @@ import dev.millrace.Tensor;
 import dev.millrace.Tf;
 import dev.millrace.nn.checks.Arguments;
 import dev.millrace.nn.checks.Labels;
+import java.util.function.BinaryOperator;
 
 /**
  * A {@link Score} to minimise, which has a gradient. Those for classification take logits, so a
@@ -14,16 +15,24 @@ import dev.millrace.nn.checks.Labels;
  */
 @FunctionalInterface
 public interface Loss extends Score {
+  /**
+   * Returns the mean of a function of labels and predictions, which gives the {@link #values}.
+   * Unlike a lambda that gives the mean itself, this loss takes class and sample weights.
+   */
+  static Loss meanOf(BinaryOperator<Tensor> values) {
+    return new Scores.Mean(values);
+  }
+
   /** Returns the mean of the squared differences. */
   static Loss meanSquaredError() {
-    return (labels, predictions) ->
-        Tf.squaredDifference(predictions, Labels.like(labels, predictions)).reduceMean();
+    return meanOf((labels, predictions) ->
+        Tf.squaredDifference(predictions, Labels.like(labels, predictions)));
   }
 
   /** Returns the mean of the absolute differences. */
   static Loss meanAbsoluteError() {
-    return (labels, predictions) ->
-        predictions.sub(Labels.like(labels, predictions)).abs().reduceMean();
+    return meanOf((labels, predictions) ->
+        predictions.sub(Labels.like(labels, predictions)).abs());
   }
 
   /**
@@ -31,33 +40,32 @@ public interface Loss extends Score {
    */
   static Loss huber(double delta) {
     Arguments.positive("delta", delta);
-    return (labels, predictions) -> {
+    return meanOf((labels, predictions) -> {
       Tensor error = predictions.sub(Labels.like(labels, predictions)).abs();
       Tensor near = error.minimum(delta);
-      return near.mul(error.sub(near.mul(0.5))).reduceMean();
-    };
+      return near.mul(error.sub(near.mul(0.5)));
+    });
   }
 
   /**
    * Returns the cross-entropy of a softmax over the last axis, for labels that are class numbers.
    */
   static Loss sparseCrossEntropy() {
-    return (labels, logits) ->
-        Tf.sparseSoftmaxCrossEntropyWithLogits(Labels.classNumbers(labels, logits), logits)
-            .reduceMean();
+    return meanOf((labels, logits) ->
+        Tf.sparseSoftmaxCrossEntropyWithLogits(Labels.classNumbers(labels, logits), logits));
   }
 
   /**
    * Returns the cross-entropy of a softmax over the last axis, for labels that are probabilities.
    */
   static Loss crossEntropy() {
-    return (labels, logits) ->
-        Tf.softmaxCrossEntropyWithLogits(Labels.like(labels, logits), logits).reduceMean();
+    return meanOf((labels, logits) ->
+        Tf.softmaxCrossEntropyWithLogits(Labels.like(labels, logits), logits));
   }
 
   /** Returns the cross-entropy of a sigmoid of each logit, for labels from 0 to 1. */
   static Loss binaryCrossEntropy() {
-    return (labels, logits) ->
-        Tf.sigmoidCrossEntropyWithLogits(Labels.like(labels, logits), logits).reduceMean();
+    return meanOf((labels, logits) ->
+        Tf.sigmoidCrossEntropyWithLogits(Labels.like(labels, logits), logits));
   }
 }

@@ -3,14 +3,17 @@ package dev.millrace.nn;
 import static dev.millrace.host.Arguments.require;
 
 import dev.millrace.Index;
+import dev.millrace.Operand;
 import dev.millrace.Raw;
 import dev.millrace.Tensor;
 import dev.millrace.Tf;
 import dev.millrace.nn.checks.Axes;
+import dev.millrace.nn.checks.Masks;
 import dev.millrace.types.DType;
 import dev.millrace.types.Shape;
 import java.util.ArrayList;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /** A long short-term memory, with its gates in Keras's order: input, forget, candidate, output. */
 final class Lstm extends LazyLayer {
@@ -21,7 +24,12 @@ final class Lstm extends LazyLayer {
   private final boolean everyStep;
   private final KernelSetup setup;
 
-  private record State(Tensor output, Tensor cell) {}
+  private record State(Tensor output, Tensor cell) {
+    /** Returns this state for the rows where {@code isReal} holds, and {@code before} for padding. */
+    State where(Tensor isReal, State before) {
+      return new State(Tf.where(isReal, output, before.output), Tf.where(isReal, cell, before.cell));
+    }
+  }
 
   private record Loop(Tensor time, State state, Tensor outputs) {}
 
@@ -47,6 +55,16 @@ final class Lstm extends LazyLayer {
 
   @Override
   Tensor compute(Tensor input, boolean training) {
+    return run(input, null);
+  }
+
+  @Override
+  Tensor compute(Tensor input, Operand mask, boolean training) {
+    return run(input, Masks.alignedWith(mask, input).transpose(1, 0, 2));
+  }
+
+  /** The mask is {@code [time, batch, 1]}. */
+  private Tensor run(Tensor input, @Nullable Tensor mask) {
     long length = input.shape().size(1);
     require(length != 0, "An LSTM needs at least one time step, but got shape %s.", input.shape());
     Tensor byTime =
@@ -56,21 +74,22 @@ final class Lstm extends LazyLayer {
     var first = new State(zeros, zeros);
     Tensor recurrent = weight("recurrent_kernel").value();
     return Tf.isTracing() && (length == Shape.UNKNOWN || length > MOST_STEPS_UNROLLED)
-        ? looped(byTime, first, recurrent)
-        : unrolled(byTime, first, recurrent);
+        ? looped(byTime, mask, first, recurrent)
+        : unrolled(byTime, mask, first, recurrent);
   }
 
-  private Tensor unrolled(Tensor byTime, State first, Tensor recurrent) {
+  private Tensor unrolled(Tensor byTime, @Nullable Tensor mask, State first, Tensor recurrent) {
     List<Tensor> outputs = new ArrayList<>();
     State state = first;
     for (Tensor projected : byTime.unstack(0)) {
-      state = step(state, projected, recurrent);
+      State next = step(state, projected, recurrent);
+      state = mask == null ? next : next.where(mask.slice(Index.at(outputs.size())), state);
       outputs.add(state.output);
     }
     return everyStep ? Tf.stack(outputs, 1) : state.output;
   }
 
-  private Tensor looped(Tensor byTime, State first, Tensor recurrent) {
+  private Tensor looped(Tensor byTime, @Nullable Tensor mask, State first, Tensor recurrent) {
     DType dtype = byTime.dtype();
     Tensor length = Tf.shape(byTime).slice(Index.at(0));
     Tensor inputShape = Axes.leadingThen(first.output, 1, 4L * units);
@@ -86,6 +105,9 @@ final class Lstm extends LazyLayer {
                       loop.state,
                       Raw.tensorListGetItem(inputs, loop.time, inputShape, dtype),
                       recurrent);
+              if (mask != null) {
+                next = next.where(mask.gather(loop.time), loop.state);
+              }
               return new Loop(
                   loop.time.add(1),
                   next,

@@ -13,7 +13,8 @@ import java.util.stream.Collectors;
  * @param step how many steps the optimizer has taken in all
  * @param examples how many examples this epoch has seen
  * @param elapsed how long this epoch has taken
- * @param means the means over those examples
+ * @param means the scores over those examples; once the epoch is done, also those of the validation
+ *     data, as {@code val_NAME}
  * @param latest the scores of the last batch
  * @param isEpochDone whether this is the extra report that follows an epoch's last step
  */

@@ -1,45 +1,43 @@
 package dev.millrace.nn;
 
-import static dev.millrace.host.Arguments.require;
-
 import dev.millrace.Tensor;
-import java.util.ArrayList;
-import java.util.LinkedHashMap;
-import java.util.List;
-import java.util.Map;
-import java.util.stream.Stream;
+import dev.millrace.nn.scores.Measure;
+import dev.millrace.nn.scores.Totals;
+import java.util.function.BinaryOperator;
 
-/** What a trainer reports: the loss, and then these other scores. */
-record Scores(Map<String, Score> others) {
-  static final String LOSS = "loss";
+/** The two kinds of built-in scores. */
+final class Scores {
+  private Scores() {}
 
-  Scores with(String name, Score score) {
-    require(!names().contains(name), "There is a score named '%s' already.", name);
-    Map<String, Score> more = new LinkedHashMap<>(others);
-    more.put(name, score);
-    return new Scores(more);
+  /** The mean of a function's values. */
+  record Mean(BinaryOperator<Tensor> function) implements Loss {
+    @Override
+    public Tensor of(Tensor labels, Tensor predictions) {
+      return values(labels, predictions).reduceMean();
+    }
+
+    @Override
+    public Tensor values(Tensor labels, Tensor predictions) {
+      return function.apply(labels, predictions);
+    }
   }
 
-  List<String> names() {
-    return Stream.concat(Stream.of(LOSS), others.keySet().stream()).toList();
+  /** A score whose totals a trainer adds up over a whole pass. */
+  record OfPass(Totals totals, boolean isWeighted) implements Score {
+    @Override
+    public Tensor of(Tensor labels, Tensor predictions) {
+      return totals.score().apply(totals.counter().count(labels, predictions, null));
+    }
+
+    @Override
+    public Score weighted() {
+      return new OfPass(totals, true);
+    }
   }
 
-  /** Returns a batch's scores, in the order of the {@link #names}. */
-  List<Tensor> of(Tensor loss, Tensor labels, Tensor predictions) {
-    requireScalar(LOSS, loss);
-    List<Tensor> values = new ArrayList<>(List.of(loss));
-    others.forEach((name, score) -> {
-      values.add(score.of(labels, predictions));
-      requireScalar(name, values.getLast());
-    });
-    return values;
-  }
-
-  static void requireScalar(String name, Tensor value) {
-    require(
-        value.rank() <= 0,
-        "The score '%s' must be a scalar, but has shape %s.",
-        name,
-        value.shape());
+  static Measure measure(Score score) {
+    return score instanceof OfPass(Totals totals, boolean isWeighted)
+        ? new Measure(score::of, score::values, totals, isWeighted)
+        : new Measure(score::of, score::values, null, false);
   }
 }

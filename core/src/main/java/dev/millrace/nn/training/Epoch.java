@@ -1,12 +1,8 @@
-package dev.millrace.nn;
+package dev.millrace.nn.training;
 
 import dev.millrace.kernel.data.PipelineSeeds;
-import dev.millrace.nn.training.DataPosition;
 import dev.millrace.nn.training.DataPosition.Unfinished;
-import dev.millrace.nn.training.Fingerprints;
-import dev.millrace.nn.training.Tally;
 import java.util.Arrays;
-import java.util.List;
 import java.util.Map;
 import java.util.SequencedMap;
 import java.util.function.Consumer;
@@ -17,7 +13,7 @@ import org.jspecify.annotations.Nullable;
  * to date. An unfinished epoch is resumed by starting its pass again from the same random state and
  * passing over the batches that are done, so a checkpoint holds no buffer of examples.
  */
-final class Epoch {
+public final class Epoch {
   private final DataPosition position;
   private final BatchSource source;
   private final Tally tally;
@@ -32,10 +28,10 @@ final class Epoch {
   private long first;
   private long read;
 
-  Epoch(DataPosition position, BatchSource source, List<String> scoreNames) {
+  public Epoch(DataPosition position, BatchSource source, Tally tally) {
     this.position = position;
     this.source = source;
-    this.tally = new Tally(scoreNames);
+    this.tally = tally;
     this.streams = position.streams();
     this.rngFound = source.rngStates();
     this.rngKey = keyOf(rngFound);
@@ -58,16 +54,12 @@ final class Epoch {
         .orElseGet(() -> Fingerprints.of(rngStates));
   }
 
-  Tally tally() {
-    return tally;
-  }
-
-  long batchesRead() {
+  public long batchesRead() {
     return read;
   }
 
   /** Gives the batches that are left to {@code step}, which calls {@link #stepDone} after each. */
-  void run(Consumer<Batch> step) {
+  public void run(Consumer<Columns> step) {
     PipelineSeeds seeds = source.seeds();
     long[] seedStart = streams.getOrDefault(seeds.key(), seeds.state());
     if (seedStart.length > 0) {
@@ -84,7 +76,7 @@ final class Epoch {
     }
   }
 
-  private void pass(long[] seedStart, Consumer<Batch> step) {
+  private void pass(long[] seedStart, Consumer<Columns> step) {
     if (resumed != null) {
       rngKey = resumed.rngKey();
       rngStart = resumed.rngStart();
@@ -120,17 +112,17 @@ final class Epoch {
     }
   }
 
-  void stepDone() {
+  public void stepDone() {
     position.setUnfinished(new Unfinished(read, first, rngKey, rngStart, tally.save()));
   }
 
   /** Has the next epoch start with a whole pass. */
-  void abandon() {
+  public void abandon() {
     position.setUnfinished(null);
   }
 
   /** Has the next epoch start with a whole pass, in the order that follows this one. */
-  void finish() {
+  public void finish() {
     abandon();
     keep(source.seeds().key(), source.seeds().state());
     keep(rngKey, source.rngStates());

@@ -1,20 +1,17 @@
-package dev.millrace.nn;
+package dev.millrace.nn.training;
 
 import static dev.millrace.host.Arguments.require;
 
 import dev.millrace.Operand;
 import dev.millrace.Tensor;
 import dev.millrace.Tf;
-import dev.millrace.TracedFunction;
 import dev.millrace.Variable;
 import dev.millrace.autodiff.GradientTape;
 import dev.millrace.autodiff.Gradients;
 import dev.millrace.bridge.Bridge;
 import dev.millrace.bridge.RecordedOp;
 import dev.millrace.eager.OpScope;
-import dev.millrace.model.Trackable;
 import dev.millrace.nn.checks.FiniteChecks;
-import dev.millrace.nn.training.VariablePaths;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
@@ -22,12 +19,15 @@ import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.function.BiConsumer;
+import java.util.function.Supplier;
+import java.util.function.UnaryOperator;
 
 /**
  * The model's call, the loss, the gradients and the update, as one traced function. A step that
  * meets a number which is not finite changes nothing.
  */
-final class TrainingStep {
+public final class TrainingStep {
   private static final Set<String> READS =
       Set.of("ReadVariableOp", "ResourceGather", "ResourceGatherNd", "VariableShape");
 
@@ -36,14 +36,17 @@ final class TrainingStep {
    *
    * @param fault why the step was not taken, or an empty string if it was
    */
-  record Outcome(List<Tensor> scores, String fault) {}
+  public record Outcome(List<Tensor> scores, String fault) {}
 
-  private final Layer model;
-  private final Loss loss;
-  private final Scores scores;
-  private final Optimizer optimizer;
-  private final List<Trackable> frozen;
-  private final TracedFunction<List<Tensor>> function = Tf.function(this::trace);
+  /** An optimizer's step in parts, between which its numbers are checked. */
+  public record Update(
+      UnaryOperator<Gradients> clip, Supplier<Tensor> rate, BiConsumer<Gradients, Tensor> apply) {}
+
+  private final Learner learner;
+  private final Objective objective;
+  private final Update update;
+  private final Freezing freezing;
+  private final BatchFunction function;
 
   /**
    * The variables that change before the loss is known, such as moving statistics and random
@@ -51,17 +54,17 @@ final class TrainingStep {
    */
   private final Map<Variable, Tensor> before = new LinkedHashMap<>();
 
-  TrainingStep(Layer model, Loss loss, Scores scores, Optimizer optimizer, List<Trackable> frozen) {
-    this.model = model;
-    this.loss = loss;
-    this.scores = scores;
-    this.optimizer = optimizer;
-    this.frozen = frozen;
+  public TrainingStep(Learner learner, Objective objective, Update update, Freezing freezing) {
+    this.learner = learner;
+    this.objective = objective;
+    this.update = update;
+    this.freezing = freezing;
+    this.function = new BatchFunction(objective, this::trace);
   }
 
-  Outcome take(Batch batch) {
+  public Outcome take(Columns batch) {
     before.replaceAll((variable, _) -> variable.value());
-    List<Tensor> results = function.call(batch.inputs(), batch.labels());
+    List<Tensor> results = function.call(batch);
     String fault = results.getLast().toText();
     if (!fault.isEmpty()) {
       before.forEach(Variable::assign);
@@ -70,16 +73,21 @@ final class TrainingStep {
   }
 
   /** Returns the scores, and then the fault. */
-  private List<Tensor> trace(Tensor inputs, Tensor labels) {
+  private List<Tensor> trace(Roles batch) {
+    if (!freezing.isEmpty()) {
+      createVariables(batch);
+    }
+    Freezing.Resolved frozen = freezing.resolve();
     var tape = new GradientTape();
     Set<Variable> written = new LinkedHashSet<>();
     OpScope watched =
         OpScope.current().withRecorder(RecordedOp.recorder(op -> addWritten(op, written)));
-    Tensor predictions = watched.call(() -> tape.record(() -> model.call(inputs, true)));
-    Tensor value = watched.call(() -> tape.record(() -> loss.of(labels, predictions)));
-    Scores.requireScalar(Scores.LOSS, value);
-    Gradients gradients = optimizer.clipped(tape.gradients(value, variablesToTrain(tape, value)));
-    Tensor rate = optimizer.learningRate();
+    Objective.Comparison compared =
+        frozen.during(() -> watched.call(() -> tape.record(() -> forward(batch))));
+    Tensor value = compared.loss();
+    Gradients gradients =
+        update.clip.apply(tape.gradients(value, variablesToTrain(tape, value, frozen)));
+    Tensor rate = update.rate.get();
 
     var checks = new FiniteChecks();
     checks.addLoss(value);
@@ -89,11 +97,21 @@ final class TrainingStep {
       checks.addState(variable);
     }
     checks.addUpdate(gradients, rate);
-    Tensor fault = checks.runIfPassed(() -> optimizer.update(gradients, rate));
+    Tensor fault = checks.runIfPassed(() -> update.apply.accept(gradients, rate));
 
-    List<Tensor> results = new ArrayList<>(scores.of(value, labels, predictions));
+    List<Tensor> results = new ArrayList<>(compared.scores());
     results.add(fault);
     return results;
+  }
+
+  private Objective.Comparison forward(Roles batch) {
+    boolean training = !Freezing.covers(learner.model());
+    return objective.compare(batch, learner.function().apply(batch.inputs(), training), true);
+  }
+
+  /** What a frozen part holds is known only after its first call, so this traces one to discard. */
+  private void createVariables(Roles batch) {
+    var _ = Tf.function(() -> forward(batch).loss()).trace();
   }
 
   /** A loop or a branch is taken to write the variables that it uses, unless they are trainable. */
@@ -111,23 +129,21 @@ final class TrainingStep {
   }
 
   /** Refuses a variable that the loss depends on, but that would be neither trained nor saved. */
-  private List<Variable> variablesToTrain(GradientTape tape, Tensor value) {
-    Set<Variable> trained = new LinkedHashSet<>(model.trainableVariables());
-    Set<Variable> listed = new HashSet<>(model.variables().values());
-    if (loss instanceof Trackable holder) {
-      VariablePaths.of(holder).values().stream()
-          .filter(Variable::isTrainable)
-          .forEach(trained::add);
-    }
-    listed.addAll(trained);
-    for (Trackable part : frozen) {
-      for (Variable variable : VariablePaths.of(part).values()) {
-        listed.add(variable);
-        trained.remove(variable);
+  private List<Variable> variablesToTrain(
+      GradientTape tape, Tensor value, Freezing.Resolved frozen) {
+    Set<Variable> trained = new LinkedHashSet<>(learner.trainableVariables());
+    Set<Variable> listed = new HashSet<>(trained);
+    for (Variable variable : learner.variables()) {
+      listed.add(variable);
+      if (variable.isTrainable() && frozen.isChosen(variable)) {
+        trained.add(variable);
       }
     }
+    trained.removeIf(frozen::isFrozen);
     List<Variable> others =
-        tape.trainableVariables().stream().filter(each -> !listed.contains(each)).toList();
+        tape.trainableVariables().stream()
+            .filter(each -> !listed.contains(each) && !frozen.isFrozen(each))
+            .toList();
     Set<Operand> missed =
         others.isEmpty() ? Set.of() : tape.gradients(value, others).asMap().keySet();
     require(

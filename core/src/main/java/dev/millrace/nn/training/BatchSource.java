@@ -1,6 +1,5 @@
-package dev.millrace.nn;
+package dev.millrace.nn.training;
 
-import dev.millrace.Tensor;
 import dev.millrace.TensorSpec;
 import dev.millrace.Tf;
 import dev.millrace.Variable;
@@ -10,12 +9,12 @@ import dev.millrace.data.Element;
 import dev.millrace.data.bridge.DatasetBridge;
 import dev.millrace.kernel.data.HostDataset;
 import dev.millrace.kernel.data.PipelineSeeds;
-import dev.millrace.nn.training.Fingerprints;
 import dev.millrace.types.DType;
 import java.util.Arrays;
 import java.util.List;
 import java.util.function.Consumer;
 import java.util.function.Function;
+import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -26,24 +25,31 @@ import org.jspecify.annotations.Nullable;
  * @param drawsAtStart whether the pass has drawn all that it will once it gives its first batch
  * @param pass reads the batches
  */
-record BatchSource(
+public record BatchSource(
     PipelineSeeds seeds, List<Variable> rngs, boolean drawsAtStart, Consumer<Consumer<Item>> pass) {
   private static final TensorSpec RNG_STATE = TensorSpec.of("rng_state", DType.INT64, 3);
+
+  /**
+   * How to read a pass's elements.
+   *
+   * @param plain gives the columns of an element that is a batch as it stands, or else the element
+   */
+  private record Reader(Function<Object, Columns> toBatch, UnaryOperator<Object> plain) {}
 
   /** An element whose batch is made only when it is asked for. */
   static final class Item {
     private final Object element;
-    private final Function<Object, Batch> toBatch;
-    private @Nullable Batch batch;
+    private final Reader reader;
+    private @Nullable Columns batch;
 
-    Item(Object element, Function<Object, Batch> toBatch) {
+    private Item(Object element, Reader reader) {
       this.element = element;
-      this.toBatch = toBatch;
+      this.reader = reader;
     }
 
-    Batch batch() {
+    Columns batch() {
       if (batch == null) {
-        batch = toBatch.apply(element);
+        batch = reader.toBatch.apply(element);
       }
       return batch;
     }
@@ -53,29 +59,28 @@ record BatchSource(
       if (element instanceof Element parts) {
         return Fingerprints.of(DatasetBridge.components(parts));
       }
-      Batch known = element instanceof Batch given ? given : batch();
-      return Fingerprints.of(List.<Tensor>of(known.inputs(), known.labels()));
+      Columns known = reader.plain.apply(element) instanceof Columns given ? given : batch();
+      return Fingerprints.of(known.tensors());
     }
   }
 
-  static BatchSource of(Iterable<Batch> batches) {
-    return batches instanceof AdaptedBatches<?> adapted
-        ? of(adapted.elements(), adapted::toBatch)
-        : of(batches, Batch.class::cast);
+  public static BatchSource of(Iterable<Columns> batches, UnaryOperator<Object> plain) {
+    return of(batches, new Reader(Columns.class::cast, plain));
   }
 
-  private static BatchSource of(Iterable<?> elements, Function<Object, Batch> toBatch) {
+  private static BatchSource of(Iterable<?> elements, Reader reader) {
     return switch (elements) {
-      case Dataset dataset -> of(dataset, toBatch);
-      case AdaptedBatches<?> inner -> of(inner.elements(), toBatch.compose(inner::toBatch));
-      case ShuffledBatches shuffled ->
+      case Dataset dataset -> of(dataset, reader);
+      case Adapted<?, ?> inner ->
+          of(inner.elements(), new Reader(reader.toBatch.compose(inner::adapt), reader.plain));
+      case Shuffled shuffled ->
           new BatchSource(
-              PipelineSeeds.NONE, List.of(shuffled.rng().state()), true, pass(elements, toBatch));
-      default -> new BatchSource(PipelineSeeds.NONE, List.of(), true, pass(elements, toBatch));
+              PipelineSeeds.NONE, List.of(shuffled.rng().state()), true, pass(elements, reader));
+      default -> new BatchSource(PipelineSeeds.NONE, List.of(), true, pass(elements, reader));
     };
   }
 
-  private static BatchSource of(Dataset dataset, Function<Object, Batch> toBatch) {
+  private static BatchSource of(Dataset dataset, Reader reader) {
     HostDataset host = DatasetBridge.host(dataset);
     PipelineSeeds seeds = PipelineSeeds.copyOf(host);
     Dataset own = DatasetBridge.dataset(seeds.applyTo(host), DatasetBridge.form(dataset));
@@ -83,13 +88,12 @@ record BatchSource(
         PipelineSeeds.rngStates(host).stream()
             .map(handle -> Bridge.variable(handle, RNG_STATE, false))
             .toList();
-    return new BatchSource(seeds, rngs, false, pass(own, toBatch));
+    return new BatchSource(seeds, rngs, false, pass(own, reader));
   }
 
   /** Unlike an iterator, {@code forEach} ends a dataset's pass at once if a step fails. */
-  private static Consumer<Consumer<Item>> pass(
-      Iterable<?> elements, Function<Object, Batch> toBatch) {
-    return action -> elements.forEach(element -> action.accept(new Item(element, toBatch)));
+  private static Consumer<Consumer<Item>> pass(Iterable<?> elements, Reader reader) {
+    return action -> elements.forEach(element -> action.accept(new Item(element, reader)));
   }
 
   /** Returns the states of the {@link #rngs}, one after another. */

@@ -1,4 +1,4 @@
-package dev.millrace.nn;
+package dev.millrace.nn.training;
 
 import java.util.Iterator;
 import java.util.function.Consumer;
@@ -6,21 +6,21 @@ import java.util.function.Function;
 import java.util.stream.StreamSupport;
 
 /** Any elements as batches. A trainer looks behind it, to resume a pass over the elements. */
-record AdaptedBatches<T>(Iterable<T> elements, Function<? super T, Batch> function)
-    implements Iterable<Batch> {
+public record Adapted<T, B>(Iterable<T> elements, Function<? super T, B> function)
+    implements Iterable<B> {
   @Override
-  public Iterator<Batch> iterator() {
-    return StreamSupport.stream(elements.spliterator(), false).<Batch>map(function).iterator();
+  public Iterator<B> iterator() {
+    return StreamSupport.stream(elements.spliterator(), false).<B>map(function).iterator();
   }
 
   /** Unlike an iterator, this ends a dataset's pass at once if the action fails. */
   @Override
-  public void forEach(Consumer<? super Batch> action) {
+  public void forEach(Consumer<? super B> action) {
     elements.forEach(element -> action.accept(function.apply(element)));
   }
 
   @SuppressWarnings("unchecked") // Only given the elements of a pass over ours.
-  Batch toBatch(Object element) {
+  B adapt(Object element) {
     return function.apply((T) element);
   }
 }
