@@ -79,6 +79,9 @@ find_jdk
 
 flags=(-XX:-UsePerfData)
 
+# The Java decoders of Zstandard and LZ4, for Parquet, would otherwise cause a warning on stderr.
+flags+=(--sun-misc-unsafe-memory-access=allow)
+
 # Calls leave little garbage, so a small nursery costs no time and saves about 90 MB. HeapWatch.java
 # says what the property is for.
 command_heap=(-XX:MaxRAMPercentage=75 -XX:+UseSerialGC -XX:MaxNewSize=16m -Dmillrace.watchHeap=true)

@@ -16,5 +16,5 @@ rem A model server needs room outside the heap for what is on the network.
 set percentage=75
 if "%~1"=="serve" set percentage=50
 
-"%java%" -XX:MaxRAMPercentage=%percentage% --add-modules jdk.incubator.vector %MILLRACE_OPTS% -jar "%~dp0..\millrace-cli.jar" %*
+"%java%" -XX:MaxRAMPercentage=%percentage% --sun-misc-unsafe-memory-access=allow --add-modules jdk.incubator.vector %MILLRACE_OPTS% -jar "%~dp0..\millrace-cli.jar" %*
 exit /b %errorlevel%

@@ -5,7 +5,6 @@ import dev.millrace.bridge.Bridge;
 import dev.millrace.cli.scoring.Scoring;
 import dev.millrace.cli.scoring.ScoringOptions;
 import dev.millrace.format.npy.Npz;
-import dev.millrace.fs.errors.Parquet;
 import dev.millrace.host.HostTensor;
 import dev.millrace.model.ModelFunction;
 import dev.millrace.ops.OpProperty;
@@ -29,7 +28,7 @@ final class RunCommand implements Runnable {
       names = "--output",
       paramLabel = "FILE",
       description =
-          "Writes the outputs here, instead of printing them: arrays to .npz, rows to .csv, .tsv, .jsonl or .tfrecord.")
+          "Writes the outputs here, instead of printing them: arrays to .npz, rows to .csv, .tsv, .jsonl, .parquet or .tfrecord.")
   @Nullable Path output;
 
   @Mixin ScoringOptions rows = new ScoringOptions();
@@ -40,9 +39,6 @@ final class RunCommand implements Runnable {
 
   @Override
   public void run() {
-    if (call.archive != null) {
-      Parquet.refuse(call.archive);
-    }
     if (rows.appliesTo(call.archive, output)) {
       score(Objects.requireNonNull(call.archive));
     } else {

@@ -4,12 +4,11 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.io.IOException;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 
-/** Very long cells, and files in a format that is not read. */
+/** Very long cells, and Parquet where another format is expected. */
 class UnusualInputTest extends ScoringFixture {
   private static final byte[] PARQUET = "PAR1\25\4\25\60\25\64L\25\6\0PAR1".getBytes(ISO_8859_1);
 
@@ -25,13 +24,9 @@ class UnusualInputTest extends ScoringFixture {
   @Test
   void parquetIsCalledByItsName() throws IOException {
     Path parquet = file("rows.parquet", PARQUET);
-    Path written = Files.createDirectory(folder.resolve("spark.parquet"));
     for (Outcome outcome :
         List.of(
-            run("lookup", parquet),
-            run("lookup", parquet, "--keep=id", "--output", folder.resolve("scores.csv")),
             run("lookup", parquet, "--input-format=csv"),
-            run("lookup", written),
             run("lookup", file("rows.csv", PARQUET)),
             run("lookup", file("rows.jsonl", PARQUET)),
             run("lookup", file("rows.tfrecord", PARQUET)),

@@ -36,6 +36,7 @@ public final class Driver {
       case "checkpoint" -> new CheckpointTarget(samples, scratch);
       case "forest" -> new ForestTarget(samples, scratch);
       case "numpy" -> new NumpyTarget(samples, scratch);
+      case "parquet" -> new ParquetTarget(samples, scratch);
       case "image" -> new ImageTarget(samples);
       case "tokenizer" -> new TokenizerTarget(samples);
       case "rest" -> new RestTarget(scratch);

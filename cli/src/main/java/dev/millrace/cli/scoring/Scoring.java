@@ -14,6 +14,9 @@ import dev.millrace.cli.scoring.keyed.JsonRows;
 import dev.millrace.cli.scoring.keyed.JsonScores;
 import dev.millrace.cli.scoring.keyed.RecordRows;
 import dev.millrace.cli.scoring.keyed.RecordScores;
+import dev.millrace.cli.scoring.parquet.ParquetCells;
+import dev.millrace.cli.scoring.parquet.ParquetRows;
+import dev.millrace.cli.scoring.parquet.ParquetScores;
 import dev.millrace.cli.scoring.table.Cell;
 import dev.millrace.cli.scoring.table.InputFile;
 import dev.millrace.cli.scoring.table.Row;
@@ -41,6 +44,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.function.BooleanSupplier;
+import java.util.function.DoubleSupplier;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -97,20 +101,29 @@ public final class Scoring {
           spec.name());
     }
     List<TensorSpec> inputs = openInputs(model);
-    try (var file = new InputFile(input)) {
+    try (var parquet = inputFormat == RowFormat.PARQUET ? new ParquetRows(input, named()) : null;
+        var file = parquet == null ? new InputFile(input) : null) {
       options.requireUsage(
           output == null
               || InputFile.isStdin(input)
               || !Files.isRegularFile(output)
               || !Files.isSameFile(input, output),
           "--output would replace the input. Give it another name.");
-      var job = new Job(model, inputs, open(file, model, inputs));
+      options.requireUsage(
+          output == null
+              || parquet == null
+              || !output.toAbsolutePath().normalize().startsWith(input.toAbsolutePath().normalize()),
+          "--output would become a part of the input. Put it in another folder.");
+      RowReader reader =
+          parquet != null ? parquet.open() : open(Objects.requireNonNull(file), model, inputs);
+      DoubleSupplier share = parquet != null ? parquet::share : Objects.requireNonNull(file)::share;
+      var job = new Job(model, inputs, reader);
       if (output == null) {
-        job.write(textWriter(out, job.scorer.layout()), progress(file, false));
+        job.write(textWriter(out, job.scorer.layout()), progress(share, false));
       } else {
-        try (Progress progress = progress(file, Progress.stderrIsTerminal())) {
+        try (Progress progress = progress(share, Progress.stderrIsTerminal())) {
           OutputFile.write(
-              output, bytes -> job.write(writer(bytes, job.scorer.layout()), progress));
+              output, bytes -> job.write(writer(bytes, job, parquet), progress));
           progress.finish();
         }
       }
@@ -141,12 +154,9 @@ public final class Scoring {
 
   private RowReader open(InputFile file, Model model, List<TensorSpec> inputs) throws IOException {
     return switch (inputFormat) {
-      case CSV, TSV -> {
-        List<String> named = new ArrayList<>(kept.values());
-        options.chosenColumns().values().forEach(named::addAll);
-        yield new CsvRows(input, file.text(), options.dialect(), this::note)
-            .open(inputFormat, ColumnMatching.recognizer(names(inputs), named));
-      }
+      case CSV, TSV -> new CsvRows(input, file.text(), options.dialect(), this::note)
+            .open(inputFormat, ColumnMatching.recognizer(names(inputs), named()));
+      case PARQUET -> throw new IllegalStateException("Parquet is not read as a stream.");
       case JSONL -> JsonRows.open(input, file.text(), options.encoding(), this::note);
       case TFRECORD -> {
         TensorSpec first = inputs.getFirst();
@@ -158,7 +168,21 @@ public final class Scoring {
     };
   }
 
-  private RowWriter writer(OutputStream bytes, RowLayout layout) throws IOException {
+  /** Returns the columns that the command line names. */
+  private List<String> named() {
+    List<String> named = new ArrayList<>(kept.values());
+    options.chosenColumns().values().forEach(named::addAll);
+    return named;
+  }
+
+  private RowWriter writer(OutputStream bytes, Job job, @Nullable ParquetRows parquet) throws IOException {
+    RowLayout layout = job.scorer.layout();
+    if (outputFormat == RowFormat.PARQUET) {
+      var scores = new ParquetScores(bytes, outputNames(layout), rows(layout.outputs()));
+      return parquet != null
+          ? scores.keeping(job.keptColumns, parquet)
+          : scores.keeping(job.keptColumns, job.reader.preview());
+    }
     return outputFormat == RowFormat.TFRECORD
         ? new RecordScores(bytes, outputNames(layout))
         : textWriter(new OutputStreamWriter(bytes, UTF_8), layout);
@@ -177,10 +201,10 @@ public final class Scoring {
     return Stream.concat(kept.keySet().stream(), names(rows(layout.outputs())).stream()).toList();
   }
 
-  private Progress progress(InputFile file, boolean shown) {
+  private Progress progress(DoubleSupplier share, boolean shown) {
     current =
         new Progress(
-            shown ? err : new PrintWriter(Writer.nullWriter()), file::share, System::nanoTime);
+            shown ? err : new PrintWriter(Writer.nullWriter()), share, System::nanoTime);
     return current;
   }
 
@@ -215,7 +239,7 @@ public final class Scoring {
       this.reader = reader;
       RowLayout layout = RowLayout.of(inputs, model.function.outputs());
       // A file without a header has no columns unless it has rows.
-      if (inputFormat.isDelimited() || reader.hasNext()) {
+      if (inputFormat.isDelimited() || inputFormat == RowFormat.PARQUET || reader.hasNext()) {
         layout = bind(model.function, inputs, layout);
       }
       this.scorer = new RowScorer(model.function, layout, model.constants, options.batchSize);
@@ -293,6 +317,9 @@ public final class Scoring {
     }
 
     private List<Cell> keptCells(Row row) {
+      if (row.cells() instanceof ParquetCells stored) {
+        return stored.select(keptColumns);
+      }
       List<Cell> cells = new ArrayList<>(keptColumns.size());
       for (int column : keptColumns) {
         Cell cell = row.cells().get(column);

@@ -1,6 +1,7 @@
 package dev.millrace.cli.scoring;
 
 import dev.millrace.cli.scoring.csv.CsvDialect;
+import dev.millrace.cli.scoring.parquet.Parts;
 import dev.millrace.cli.scoring.table.RowFormat;
 import dev.millrace.rows.RowScorer;
 import java.nio.charset.Charset;
@@ -18,7 +19,7 @@ import picocli.CommandLine.Spec;
 
 /** The options of {@code millrace run} that apply to a file of rows. */
 public final class ScoringOptions {
-  private static final String EXTENSIONS = ".csv, .tsv, .jsonl or .tfrecord";
+  private static final String EXTENSIONS = ".csv, .tsv, .jsonl, .parquet or .tfrecord";
 
   @Spec(Spec.Target.MIXEE)
   @Nullable CommandSpec command;
@@ -47,7 +48,7 @@ public final class ScoringOptions {
   @Option(
       names = "--input-format",
       paramLabel = "FORMAT",
-      description = "csv, tsv, jsonl or tfrecord. Default: by the extension.")
+      description = "csv, tsv, jsonl, parquet or tfrecord. Default: by the extension.")
   @Nullable String inputFormat;
 
   @Option(names = "--output-format", paramLabel = "FORMAT", description = "Likewise.")
@@ -81,7 +82,7 @@ public final class ScoringOptions {
 
   /** Tells whether the command line asks for rows to be scored, and refuses a mix of both uses. */
   public boolean appliesTo(@Nullable Path input, @Nullable Path output) {
-    if (input != null && (inputFormat != null || RowFormat.of(input) != null)) {
+    if (input != null && (inputFormat != null || formatOf(input) != null)) {
       return true;
     }
     boolean unused =
@@ -117,7 +118,11 @@ public final class ScoringOptions {
   }
 
   RowFormat inputFormat(Path input) {
-    return inputFormat != null ? format(inputFormat) : Objects.requireNonNull(RowFormat.of(input));
+    return inputFormat != null ? format(inputFormat) : Objects.requireNonNull(formatOf(input));
+  }
+
+  private static @Nullable RowFormat formatOf(Path input) {
+    return Parts.isFolderOfParts(input) ? RowFormat.PARQUET : RowFormat.of(input);
   }
 
   /** Rows that are printed have the input's format, or JSON's in place of a binary one. */
@@ -125,11 +130,15 @@ public final class ScoringOptions {
     RowFormat format = outputFormat != null ? format(outputFormat) : RowFormat.of(output);
     if (output == null) {
       requireUsage(format != RowFormat.TFRECORD, "A TFRecord file needs --output.");
-      return format != null ? format : input == RowFormat.TFRECORD ? RowFormat.JSONL : input;
+      requireUsage(format != RowFormat.PARQUET, "A Parquet file needs --output.");
+      return format != null ? format : input.isDelimited() ? input : RowFormat.JSONL;
     }
     if (format == null) {
       throw usage("Rows need --output with a " + EXTENSIONS + " file, or with --output-format.");
     }
+    requireUsage(
+        format != RowFormat.PARQUET || !output.toString().matches("(?is).*\\.gz"),
+        "A Parquet file is compressed already. Give --output a name without .gz.");
     return format;
   }
 
@@ -139,7 +148,7 @@ public final class ScoringOptions {
         return format;
       }
     }
-    throw usage("There is no format '" + name + "'. Give csv, tsv, jsonl or tfrecord.");
+    throw usage("There is no format '" + name + "'. Give csv, tsv, jsonl, parquet or tfrecord.");
   }
 
   CsvDialect dialect() {

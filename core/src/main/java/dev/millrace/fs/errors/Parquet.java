@@ -8,7 +8,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Locale;
 
-/** Recognizes Parquet, which Millrace does not read, so that it is not taken for a damaged file. */
+/** Recognizes Parquet where another format is expected, so that it is not taken for damage. */
 public final class Parquet {
   private Parquet() {}
 
@@ -43,7 +43,7 @@ public final class Parquet {
 
   static MillraceException refusal(Path file) {
     return invalid(
-        "%s is a Parquet file, which Millrace does not read. Convert it to CSV, or read it with Spark and use millrace-spark.",
+        "%s is a Parquet file, which only `millrace run --inputs` reads: by the extension .parquet, or with --input-format parquet. For other uses, convert it to CSV.",
         file);
   }
 }

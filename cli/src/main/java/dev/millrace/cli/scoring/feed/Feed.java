@@ -12,6 +12,7 @@ import dev.millrace.TensorSpec;
 import dev.millrace.cli.scoring.csv.CsvCells;
 import dev.millrace.cli.scoring.csv.TextCells;
 import dev.millrace.cli.scoring.keyed.JsonRows;
+import dev.millrace.cli.scoring.parquet.ParquetCells;
 import dev.millrace.cli.scoring.table.Cell;
 import dev.millrace.cli.scoring.table.JsonCells;
 import dev.millrace.cli.scoring.table.Row;
@@ -101,6 +102,10 @@ public final class Feed {
 
   /** Adds a cell's elements, and returns their shape. */
   private Shape add(Row row, int column) {
+    Shape plain = row.cells() instanceof ParquetCells cells ? cells.addPlain(column, value) : null;
+    if (plain != null) {
+      return plain;
+    }
     return row.cells() instanceof TextCells cells && addPlainNumber(cells.text(), column)
         ? Shape.scalar()
         : add(row.cells().get(column));

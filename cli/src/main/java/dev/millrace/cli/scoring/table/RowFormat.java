@@ -10,6 +10,7 @@ public enum RowFormat {
   CSV("row", "csv"),
   TSV("row", "tsv|tab"),
   JSONL("line", "jsonl|ndjson|json"),
+  PARQUET("row", "parquet|parquet\\.gzip|parq|pq"),
   TFRECORD("record", "tfrecords?|tfrec|tfr");
 
   private final String unit;
