@@ -14,6 +14,7 @@ module dev.millrace {
   exports dev.millrace;
   exports dev.millrace.autodiff;
   exports dev.millrace.data;
+  exports dev.millrace.features;
   exports dev.millrace.fs;
   exports dev.millrace.model;
   exports dev.millrace.nn;

@@ -50,10 +50,11 @@ class ArchitectureTest {
           "data",
           "model",
           "nn",
+          "features",
           "rows");
 
   private static final Set<String> API =
-      Set.of("types", "fs", "", "spi", "autodiff", "parallel", "data", "model", "nn");
+      Set.of("types", "fs", "", "spi", "autodiff", "parallel", "data", "model", "nn", "features");
 
   private static final JavaClasses CLASSES =
       new ClassFileImporter()

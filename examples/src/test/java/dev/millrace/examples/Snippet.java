@@ -36,6 +36,7 @@ record Snippet(String place, String source) {
                   "dev.millrace.autodiff",
                   "dev.millrace.cluster",
                   "dev.millrace.data",
+                  "dev.millrace.features",
                   "dev.millrace.fs",
                   "dev.millrace.model",
                   "dev.millrace.nn",
