@@ -20,8 +20,8 @@ import java.util.concurrent.TimeUnit;
 import java.util.stream.Stream;
 
 /**
- * Has the {@code millrace} command score a long CSV file in a heap of 256 MB, watches its memory,
- * and checks every score against a direct call of the model.
+ * Has the {@code millrace} command score a long table in a heap of 256 MB, from CSV and from
+ * Parquet. It watches the memory, and checks every score against a direct call of the model.
  */
 public final class ManyRows {
   private static final int WIDTH = 8;
@@ -36,8 +36,13 @@ public final class ManyRows {
     try {
       saveModel(folder.resolve("model"));
       writeRows(folder.resolve("rows.csv"), rows);
-      score(args[0], folder, rows);
-      check(SavedModel.load(folder.resolve("model")), folder.resolve("scores.csv"), rows);
+      SavedModel model = SavedModel.load(folder.resolve("model"));
+      score(args[0], folder, rows, "rows.csv", "scores.csv", "--keep=id");
+      check(model, folder.resolve("scores.csv"), rows);
+      // Kept cells of a CSV file stay text, so this model hands the numbers on as an output.
+      score(args[0], folder, rows, "rows.csv", "rows.parquet", "--keep=id", "--signature=copy");
+      score(args[0], folder, rows, "rows.parquet", "scores.csv", "--keep=id");
+      check(model, folder.resolve("scores.csv"), rows);
     } finally {
       try (Stream<Path> files = Files.walk(folder)) {
         for (Path file : files.toList().reversed()) {
@@ -51,10 +56,16 @@ public final class ManyRows {
     Rng random = Rng.seeded(1);
     Tensor hidden = random.normal(WIDTH, 32).div(8);
     Tensor last = random.normal(32, 1).div(8);
+    TensorSpec spec = TensorSpec.of("x", DType.FLOAT32, -1, WIDTH);
     SavedModel.save(
         path,
-        Tf.function((Tensor x) -> Map.of("score", x.matmul(hidden).relu().matmul(last).sigmoid()))
-            .trace(TensorSpec.of("x", DType.FLOAT32, -1, WIDTH)));
+        Map.of(
+            "serving_default",
+            Tf.function(
+                    (Tensor x) -> Map.of("score", x.matmul(hidden).relu().matmul(last).sigmoid()))
+                .trace(spec),
+            "copy",
+            Tf.function((Tensor x) -> Map.of("features", x.mul(1))).trace(spec)));
   }
 
   /** Returns a number between -10 and 10, with four decimals. */
@@ -76,13 +87,14 @@ public final class ManyRows {
     }
   }
 
-  private static void score(String command, Path folder, int rows)
+  private static void score(
+      String command, Path folder, int rows, String input, String output, String... options)
       throws IOException, InterruptedException {
     var builder =
-        new ProcessBuilder(
-                command, "run", "model", "--inputs=rows.csv", "--keep=id", "--output=scores.csv")
+        new ProcessBuilder(command, "run", "model", "--inputs", input, "--output", output)
             .directory(folder.toFile())
             .inheritIO();
+    builder.command().addAll(List.of(options));
     builder.environment().put("MILLRACE_OPTS", "-Xmx256m");
     long started = System.nanoTime();
     Process process = builder.start();
@@ -97,9 +109,11 @@ public final class ManyRows {
     IO.println(
         String.format(
             Locale.ROOT,
-            "%,d rows (%,d MB) in %.1f s under -Xmx256m: %,.0f a second",
+            "%s to %s: %,d rows (%,d MB) in %.1f s under -Xmx256m: %,.0f a second",
+            input,
+            output,
             rows,
-            Files.size(folder.resolve("rows.csv")) / 1_000_000,
+            Files.size(folder.resolve(input)) / 1_000_000,
             seconds,
             rows / seconds));
     if (!resident.isEmpty()) {

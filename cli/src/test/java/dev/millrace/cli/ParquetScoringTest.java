@@ -2,6 +2,9 @@ package dev.millrace.cli;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.millrace.fs.atomic.AtomicFolder;
+import dev.millrace.fs.FileOps;
+import dev.millrace.fs.Schemes;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
@@ -99,6 +102,25 @@ class ParquetScoringTest extends ScoringFixture {
         .isEqualTo(expected);
   }
 
+  @ParameterizedTest
+  @ValueSource(strings = {"spark", "spark-legacy"})
+  void sparksFoldersAreRead(String name) {
+    Path rows = FILES.resolve(name);
+    assertThat(kept("vector", rows, "id,half,region,price,serial,instant"))
+        .map(line -> line.replaceAll("\"\\w+\":|\"", ""))
+        .containsExactlyInAnyOrder(
+            "0,0,a/b c+d,-1.00,0.0000,1969-12-31T23:59:59.999999Z",
+            "1,1,plain,-0.75,1.0000,1970-01-01T00:00:01Z",
+            "2,0,null,-0.50,2.0000,1970-01-01T00:00:02.000001Z",
+            "3,1,a/b c+d,-0.25,3.0000,1970-01-01T00:00:03.000002Z");
+    assertThat(kept("vector", rows, "ragged,items,counts,vector"))
+        .map(line -> line.replaceAll("\"", ""))
+        .contains(
+            "ragged:[[1,null],[]],items:[{name:a}],counts:{a:0},vector:[0.0,0.0,0.0]",
+            "ragged:null,items:[{name:a}],counts:{a:1},vector:[1.0,0.0,1.0]");
+    assertThat(scores("vector", rows, "--column=x=vector")).isEqualTo(scores("vector", rows));
+  }
+
   @Test
   void partsMayDifferInTheirColumns() throws IOException {
     Path rows = FILES.resolve("changed");
@@ -161,6 +183,19 @@ class ParquetScoringTest extends ScoringFixture {
     scores("lookup", file("rows.csv", "id,index\n"), "--keep=id,index", "--output", copy);
     assertThat(scores("lookup", copy, "--keep=id", "--output-format=csv")).isEqualTo("id,y\n");
     assertThat(refusal("lookup", copy, "--keep=name")).contains("has no column 'name'");
+  }
+
+  @Test
+  void anyFileSystemWillDo() {
+    Path remote = Schemes.path("ram://parquet");
+    AtomicFolder.copy(FILES.resolve("spark"), remote.resolve("rows"));
+    try {
+      scores("vector", remote.resolve("rows"), "--keep=x", "--output=ram://parquet/a.parquet");
+      assertThat(scores("vector", remote.resolve("a.parquet")))
+          .isEqualTo(scores("vector", FILES.resolve("spark")));
+    } finally {
+      FileOps.deleteTree(remote).orThrow();
+    }
   }
 
   @Test

@@ -7,6 +7,7 @@ import com.fasterxml.jackson.databind.JsonNode;
 import dev.millrace.cli.json.JsonBytes;
 import dev.millrace.cli.scoring.parquet.ColumnType.ListOf;
 import dev.millrace.host.Limits;
+import dev.millrace.types.MillraceException;
 import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -17,6 +18,7 @@ import org.jspecify.annotations.Nullable;
  */
 final class JsonColumn {
   private final String name;
+  private final boolean listsOfOne;
   private final ColumnType type;
 
   /**
@@ -24,6 +26,7 @@ final class JsonColumn {
    */
   JsonColumn(String name, List<JsonNode> first, boolean listsOfOne) {
     this.name = name;
+    this.listsOfOne = listsOfOne;
     this.type = typeOf(first, listsOfOne, 0);
   }
 
@@ -61,17 +64,24 @@ final class JsonColumn {
     if (node.isNull()) {
       return null;
     } else if (wanted instanceof ListOf list) {
+      if (!node.isArray() && !listsOfOne) {
+        throw cannotHold("a list", node);
+      }
       List<@Nullable Object> values = new ArrayList<>(node.size());
       elements(node).forEach(element -> values.add(value(list.element().type(), element)));
       return values;
     }
     Object value = scalar((Scalar) wanted, node);
     if (value == null) {
-      throw invalid(
-          "Kept column '%s' is written as %s, going by its first rows, and that cannot hold %.40s. Write a .jsonl or .csv file.",
-          name, ((Scalar) wanted).physical(), node);
+      throw cannotHold(((Scalar) wanted).physical().name(), node);
     }
     return value;
+  }
+
+  private MillraceException cannotHold(String kind, JsonNode node) {
+    return invalid(
+        "Kept column '%s' is written as %s, going by its first rows, and that cannot hold %.40s. Write a .jsonl or .csv file.",
+        name, kind, node);
   }
 
   /** Returns null for a value that the type cannot hold. */
