@@ -43,7 +43,7 @@ final class CallOptions {
       names = "--inputs",
       paramLabel = "FILE",
       description =
-          "Inputs in an .npz file, each under its name; for `run`, also rows in a .csv, .tsv, .jsonl or .tfrecord file.")
+          "Inputs in an .npz file, each under its name; for `run`, also rows in a .csv, .tsv, .jsonl or .tfrecord file, or a folder or pattern of files.")
   @Nullable Path archive;
 
   @Option(

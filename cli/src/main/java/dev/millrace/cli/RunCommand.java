@@ -18,7 +18,7 @@ import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 
-@Command(description = "Calls a model once, or scores a file of rows.")
+@Command(description = "Calls a model once, or scores a file of rows or a folder of files.")
 final class RunCommand implements Runnable {
   private final PrintWriter out;
 
@@ -51,7 +51,8 @@ final class RunCommand implements Runnable {
     var scoring = new Scoring(rows, file, output, out, err);
     var constants = new Inputs(Map.of(), call.readAssignments());
     ModelFunction function = call.loadForRows(constants);
-    scoring.run(new Scoring.Model(function, constants.tensorsFor(function), this::parsesExamples));
+    int threads = Objects.requireNonNullElse(call.threads, Runtime.getRuntime().availableProcessors());
+    scoring.run(new Scoring.Model(function, constants.tensorsFor(function), this::parsesExamples, threads));
   }
 
   private boolean parsesExamples() {

@@ -12,6 +12,8 @@ import dev.millrace.eager.OpScope;
 import dev.millrace.graph.Output;
 import dev.millrace.host.HostTensor;
 import dev.millrace.model.graph.Batchability;
+import dev.millrace.model.graph.ExampleFeatures;
+import dev.millrace.model.graph.FunctionAnalyses;
 import dev.millrace.model.graph.ModelGraph;
 import dev.millrace.model.graph.Wiring;
 import dev.millrace.model.objects.Names;
@@ -50,10 +52,12 @@ public final class ModelFunction {
   static {
     Facades.register(
         ModelFunction.class,
-        new Facades.Opener<ModelFunction, Batchability>() {
+        new Facades.Opener<ModelFunction, FunctionAnalyses>() {
           @Override
-          public Batchability unwrap(ModelFunction function) {
-            return function.batchability();
+          public FunctionAnalyses unwrap(ModelFunction function) {
+            return new FunctionAnalyses(
+                function.batchability(),
+                new ExampleFeatures(function.wiring, function.graph.library()));
           }
         });
   }

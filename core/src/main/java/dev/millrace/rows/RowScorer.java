@@ -8,7 +8,7 @@ import dev.millrace.eager.Facades;
 import dev.millrace.host.HostTensor;
 import dev.millrace.kernel.data.Elements;
 import dev.millrace.model.ModelFunction;
-import dev.millrace.model.graph.Batchability;
+import dev.millrace.model.graph.FunctionAnalyses;
 import dev.millrace.types.DType;
 import dev.millrace.types.MillraceException;
 import dev.millrace.types.Shape;
@@ -172,7 +172,7 @@ public record RowScorer(
       Optional<String> doubt =
           values.size() == 1 || batchSize != null
               ? Optional.empty()
-              : ((Batchability) Facades.unwrap(function)).whyRowsMayMix(arguments, shared, outputs);
+              : ((FunctionAnalyses) Facades.unwrap(function)).batchability().whyRowsMayMix(arguments, shared, outputs);
       if (doubt.isEmpty()) {
         return function.call(arguments);
       }

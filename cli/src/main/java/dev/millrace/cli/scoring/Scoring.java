@@ -8,24 +8,31 @@ import dev.millrace.Tensor;
 import dev.millrace.TensorSpec;
 import dev.millrace.cli.scoring.csv.CsvRows;
 import dev.millrace.cli.scoring.csv.CsvScores;
+import dev.millrace.cli.scoring.feed.Binding;
 import dev.millrace.cli.scoring.feed.ColumnMatching;
-import dev.millrace.cli.scoring.feed.Feed;
+import dev.millrace.cli.scoring.feed.ColumnOptions;
+import dev.millrace.cli.scoring.files.FileRows;
 import dev.millrace.cli.scoring.keyed.JsonRows;
 import dev.millrace.cli.scoring.keyed.JsonScores;
 import dev.millrace.cli.scoring.keyed.RecordRows;
 import dev.millrace.cli.scoring.keyed.RecordScores;
-import dev.millrace.cli.scoring.parquet.ParquetCells;
 import dev.millrace.cli.scoring.parquet.ParquetRows;
 import dev.millrace.cli.scoring.parquet.ParquetScores;
-import dev.millrace.cli.scoring.table.Cell;
+import dev.millrace.cli.scoring.rejects.CsvRejects;
+import dev.millrace.cli.scoring.rejects.JsonRejects;
+import dev.millrace.cli.scoring.rejects.Rejects;
 import dev.millrace.cli.scoring.table.InputFile;
+import dev.millrace.cli.scoring.table.JsonCells;
 import dev.millrace.cli.scoring.table.Row;
 import dev.millrace.cli.scoring.table.RowFormat;
 import dev.millrace.cli.scoring.table.RowReader;
 import dev.millrace.cli.scoring.table.RowWriter;
+import dev.millrace.eager.Facades;
 import dev.millrace.format.record.RecordReader;
-import dev.millrace.host.HostTensor;
+import dev.millrace.fs.errors.FileErrors;
+import dev.millrace.kernel.parsing.ParsedFeature;
 import dev.millrace.model.ModelFunction;
+import dev.millrace.model.graph.FunctionAnalyses;
 import dev.millrace.rows.RowLayout;
 import dev.millrace.rows.RowScorer;
 import dev.millrace.rows.RowValue;
@@ -36,10 +43,8 @@ import java.io.OutputStream;
 import java.io.OutputStreamWriter;
 import java.io.PrintWriter;
 import java.io.Writer;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
-import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -48,28 +53,39 @@ import java.util.function.DoubleSupplier;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** One run of a model over a file of rows. */
+/** One run of a model over a file of rows, or over a folder of files. */
 public final class Scoring {
-  /** How often to see whether anyone still reads stdout, as {@code head} soon does not. */
-  private static final int CHECKED_ROWS = 4096;
-
   /**
    * What to call.
    *
    * @param constants the inputs that the command line gives, for all rows
    * @param parsesExamples tells whether the model has an op that parses {@code tf.train.Example}s
+   * @param threads the most threads to compute on
    */
   public record Model(
-      ModelFunction function, Map<String, Tensor> constants, BooleanSupplier parsesExamples) {}
+      ModelFunction function,
+      Map<String, Tensor> constants,
+      BooleanSupplier parsesExamples,
+      int threads) {
+    /** Returns the features that are parsed from an input, if it takes serialized examples. */
+    List<ParsedFeature> features(TensorSpec input) {
+      return input.dtype() == DType.STRING
+          ? ((FunctionAnalyses) Facades.unwrap(function)).features().of(input.name())
+          : List.of();
+    }
+  }
 
   private final ScoringOptions options;
   private final Path input;
   private final RowFormat inputFormat;
   private final @Nullable Path output;
   private final RowFormat outputFormat;
+  private final Destinations destinations;
   private final Map<String, String> kept;
   private final PrintWriter out;
   private final PrintWriter err;
+  private char separator = ',';
+  private @Nullable ParquetRows parquet;
   private @Nullable Progress current;
 
   /**
@@ -84,47 +100,34 @@ public final class Scoring {
     this.inputFormat = options.inputFormat(input);
     this.output = output == null || output.toString().equals("-") ? null : output;
     this.outputFormat = options.outputFormat(this.output, inputFormat);
-    this.kept = options.keptColumns();
+    this.kept = options.keptColumns(inputFormat);
     this.out = out;
     this.err = err;
     options.check(inputFormat);
+    this.destinations = new Destinations(options, input, inputFormat, this.output);
   }
 
   public void run(Model model) {
     List<TensorSpec> outputs = model.function.outputs();
     require(!outputs.isEmpty(), "The signature has no outputs, so there is nothing to write.");
-    for (TensorSpec spec : outputs) {
-      RowValue.requireSupported(spec);
-      require(
-          !kept.containsKey(spec.name()),
-          "The model has an output '%s' too. Rename the kept column, as in --keep old_%1$s=%1$s.",
-          spec.name());
+    outputs.forEach(RowValue::requireSupported);
+    if (options.labels == null) {
+      requireDistinctNames(names(outputs));
     }
     List<TensorSpec> inputs = openInputs(model);
-    try (var parquet = inputFormat == RowFormat.PARQUET ? new ParquetRows(input, named()) : null;
-        var file = parquet == null ? new InputFile(input) : null) {
-      options.requireUsage(
-          output == null
-              || InputFile.isStdin(input)
-              || !Files.isRegularFile(output)
-              || !Files.isSameFile(input, output),
-          "--output would replace the input. Give it another name.");
-      options.requireUsage(
-          output == null
-              || parquet == null
-              || !output.toAbsolutePath().normalize().startsWith(input.toAbsolutePath().normalize()),
-          "--output would become a part of the input. Put it in another folder.");
-      RowReader reader =
-          parquet != null ? parquet.open() : open(Objects.requireNonNull(file), model, inputs);
-      DoubleSupplier share = parquet != null ? parquet::share : Objects.requireNonNull(file)::share;
-      var job = new Job(model, inputs, reader);
-      if (output == null) {
-        job.write(textWriter(out, job.scorer.layout()), progress(share, false));
+    if (inputFormat == RowFormat.FILES) {
+      score(model, inputs, FileRows.open(input), () -> Double.NaN);
+      return;
+    }
+    try {
+      if (inputFormat == RowFormat.PARQUET) {
+        try (var table = new ParquetRows(input, namedColumns())) {
+          parquet = table;
+          score(model, inputs, table.open(), table::share);
+        }
       } else {
-        try (Progress progress = progress(share, Progress.stderrIsTerminal())) {
-          OutputFile.write(
-              output, bytes -> job.write(writer(bytes, job, parquet), progress));
-          progress.finish();
+        try (var file = new InputFile(input)) {
+          score(model, inputs, open(file, model, inputs), file::share);
         }
       }
     } catch (IOException e) {
@@ -135,13 +138,10 @@ public final class Scoring {
   /** Returns the inputs that the command line leaves to the file. */
   private List<TensorSpec> openInputs(Model model) {
     List<String> all = names(model.function.inputs());
-    List<String> given =
-        Stream.concat(model.constants.keySet().stream(), options.chosenColumns().keySet().stream())
-            .toList();
-    for (String name : given) {
+    for (String name : model.constants.keySet()) {
       require(all.contains(name), "There is no input '%s'. The inputs are: %s.", name, quoted(all));
       options.requireUsage(
-          given.indexOf(name) == given.lastIndexOf(name),
+          !options.chosenColumns().containsKey(name),
           "--input and --column both name " + quoted(name) + ".");
     }
     List<TensorSpec> open =
@@ -153,35 +153,112 @@ public final class Scoring {
   }
 
   private RowReader open(InputFile file, Model model, List<TensorSpec> inputs) throws IOException {
-    return switch (inputFormat) {
-      case CSV, TSV -> new CsvRows(input, file.text(), options.dialect(), this::note)
-            .open(inputFormat, ColumnMatching.recognizer(names(inputs), named()));
-      case PARQUET -> throw new IllegalStateException("Parquet is not read as a stream.");
-      case JSONL -> JsonRows.open(input, file.text(), options.encoding(), this::note);
-      case TFRECORD -> {
-        TensorSpec first = inputs.getFirst();
-        boolean takesRecords =
-            inputs.size() == 1 && first.dtype() == DType.STRING && options.columns.isEmpty();
-        yield new RecordRows(input, RecordReader.of(input, file, null))
-            .open(takesRecords ? first.name() : null, model.parsesExamples, !kept.isEmpty());
-      }
-    };
+    if (inputFormat == RowFormat.JSONL) {
+      boolean resumes = options.rejects != null;
+      return JsonRows.open(input, file.text(), options.encoding(), resumes, this::note);
+    } else if (inputFormat == RowFormat.TFRECORD) {
+      TensorSpec first = inputs.getFirst();
+      boolean takesRecords =
+          inputs.size() == 1
+              && first.dtype() == DType.STRING
+              && options.columns.isEmpty()
+              && options.fills.isEmpty()
+              && options.files.columns.isEmpty();
+      return new RecordRows(input, RecordReader.of(input, file, null))
+          .open(takesRecords ? first.name() : null, model.parsesExamples, !kept.isEmpty());
+    }
+    var rows = new CsvRows(input, file.text(), options.dialect(), this::note);
+    RowReader reader =
+        rows.open(inputFormat, ColumnMatching.recognizer(wanted(model, inputs), namedColumns()));
+    separator = rows.separator();
+    return reader;
   }
 
-  /** Returns the columns that the command line names. */
-  private List<String> named() {
+  /** Returns the names of the inputs, and those of the features in them that can be known. */
+  private static List<String> wanted(Model model, List<TensorSpec> inputs) {
+    List<String> names = new ArrayList<>(names(inputs));
+    for (TensorSpec spec : inputs) {
+      try {
+        model.features(spec).forEach(feature -> names.add(feature.name()));
+      } catch (MillraceException _) {
+        // It is reported if examples have to be built.
+      }
+    }
+    return names;
+  }
+
+  private List<String> namedColumns() {
     List<String> named = new ArrayList<>(kept.values());
     options.chosenColumns().values().forEach(named::addAll);
+    named.addAll(options.fillValues().keySet());
     return named;
   }
 
-  private RowWriter writer(OutputStream bytes, Job job, @Nullable ParquetRows parquet) throws IOException {
-    RowLayout layout = job.scorer.layout();
+  /**
+   * @param share how much of the input has been read, or NaN if its size is unknown
+   */
+  private void score(Model model, List<TensorSpec> inputs, RowReader reader, DoubleSupplier share) {
+    var bad = new BadRows(options.rejects, this::place);
+    for (Row row : options.rejects == null ? reader.preview() : List.<Row>of()) {
+      if (row.flaw() != null) {
+        bad.add(row, row.flaw().reason()); // It may be why the columns do not match.
+      }
+    }
+    try (var binding = new Binding(reader, columnOptions(model), this::place, this::note)) {
+      RowLayout layout = binding.bind(input, inputFormat, model.function, inputs, model::features);
+      var scorer = new RowScorer(model.function, layout, model.constants, options.batchSize);
+      Labels labels = options.labels(layout, destinations::requireNotReplaced);
+      RowLayout written = labels == null ? layout : labels.layout();
+      requireDistinctNames(names(rows(written.outputs())));
+      var job = new Job(binding, scorer, labels, bad, this::place, this::note);
+      try (Progress progress = progress(share, output != null && Progress.stderrIsTerminal())) {
+        boolean complete =
+            destinations.write((scores, rejects) -> {
+              if (rejects != null) {
+                bad.writeTo(rejectsWriter(rejects, reader.columns()));
+              }
+              return scores == null
+                  ? job.write(textWriter(out, written), progress, out::checkError)
+                  : job.write(writer(scores, written, binding), progress, () -> false);
+            });
+        if (complete && (options.rejects != null || !options.fills.isEmpty())) {
+          note(job.summary(!options.fills.isEmpty(), options.rejects != null));
+        } else {
+          progress.finish();
+        }
+      }
+    }
+  }
+
+  private ColumnOptions columnOptions(Model model) {
+    return new ColumnOptions(
+        List.copyOf(kept.values()),
+        options.chosenColumns(),
+        options.fillValues(),
+        options.decimal,
+        options.encoding == null,
+        options.files.settings(inputFormat, model.threads, destinations::requireNotReplaced));
+  }
+
+  private void requireDistinctNames(List<String> names) {
+    for (String name : names) {
+      require(
+          !kept.containsKey(name),
+          "The model has an output '%s' too. Rename the kept column, as in --keep old_%1$s=%1$s.",
+          name);
+      require(
+          names.indexOf(name) == names.lastIndexOf(name),
+          "The model has an output '%s', which --labels would write too.",
+          name);
+    }
+  }
+
+  private RowWriter writer(OutputStream bytes, RowLayout layout, Binding binding) throws IOException {
     if (outputFormat == RowFormat.PARQUET) {
       var scores = new ParquetScores(bytes, outputNames(layout), rows(layout.outputs()));
       return parquet != null
-          ? scores.keeping(job.keptColumns, parquet)
-          : scores.keeping(job.keptColumns, job.reader.preview());
+          ? scores.keeping(binding.keptColumns(), parquet)
+          : scores.keeping(binding.keptPreview());
     }
     return outputFormat == RowFormat.TFRECORD
         ? new RecordScores(bytes, outputNames(layout))
@@ -192,9 +269,33 @@ public final class Scoring {
     if (outputFormat == RowFormat.JSONL) {
       return new JsonScores(text, outputNames(layout));
     }
-    char separator = outputFormat == RowFormat.TSV ? '\t' : ',';
     return new CsvScores(
-        text, separator, List.copyOf(kept.keySet()), rows(layout.outputs()), options.verbatim);
+        text,
+        outputFormat == RowFormat.TSV ? '\t' : ',',
+        List.copyOf(kept.keySet()),
+        rows(layout.outputs()),
+        options.verbatim);
+  }
+
+  /** Rejects are written so that the options of this run read them too. */
+  private Rejects rejectsWriter(OutputStream bytes, List<String> columns) {
+    RowFormat format = options.rejectsFormat(inputFormat);
+    Writer text = new OutputStreamWriter(bytes, UTF_8);
+    boolean isEncodingNamed = options.encoding != null;
+    if (format == RowFormat.JSONL) {
+      return new JsonRejects(text, columns, isEncodingNamed);
+    }
+    try {
+      text.write(isEncodingNamed ? "\uFEFF" : ""); // A byte-order mark overrules --encoding.
+      return new CsvRejects(
+          text,
+          format == RowFormat.TSV ? '\t' : separator,
+          columns,
+          inputFormat.isKeyed(),
+          options.verbatim);
+    } catch (IOException e) {
+      throw FileErrors.writing(Objects.requireNonNull(options.rejects), e);
+    }
   }
 
   private List<String> outputNames(RowLayout layout) {
@@ -203,8 +304,7 @@ public final class Scoring {
 
   private Progress progress(DoubleSupplier share, boolean shown) {
     current =
-        new Progress(
-            shown ? err : new PrintWriter(Writer.nullWriter()), share, System::nanoTime);
+        new Progress(shown ? err : new PrintWriter(Writer.nullWriter()), share, System::nanoTime);
     return current;
   }
 
@@ -217,7 +317,9 @@ public final class Scoring {
   }
 
   private String place(Row row) {
-    return inputFormat.place(input, row.number());
+    return inputFormat == RowFormat.FILES
+        ? JsonCells.of(row.cells().getFirst()).asText()
+        : inputFormat.place(input, row.number());
   }
 
   private static List<String> names(List<TensorSpec> specs) {
@@ -226,113 +328,5 @@ public final class Scoring {
 
   private static List<TensorSpec> rows(List<RowLayout.Port> ports) {
     return ports.stream().map(RowLayout.Port::row).toList();
-  }
-
-  /** The file's columns, bound to the model's inputs. */
-  private final class Job implements RowScorer.Source<Row> {
-    private final RowReader reader;
-    private final RowScorer scorer;
-    private final List<Integer> keptColumns = new ArrayList<>();
-    private final List<Feed> feeds = new ArrayList<>();
-
-    Job(Model model, List<TensorSpec> inputs, RowReader reader) {
-      this.reader = reader;
-      RowLayout layout = RowLayout.of(inputs, model.function.outputs());
-      // A file without a header has no columns unless it has rows.
-      if (inputFormat.isDelimited() || inputFormat == RowFormat.PARQUET || reader.hasNext()) {
-        layout = bind(model.function, inputs, layout);
-      }
-      this.scorer = new RowScorer(model.function, layout, model.constants, options.batchSize);
-    }
-
-    private RowLayout bind(ModelFunction function, List<TensorSpec> inputs, RowLayout all) {
-      var matching = new ColumnMatching(input, inputFormat, reader.columns(), Scoring.this::note);
-      kept.values().forEach(name -> keptColumns.add(matching.take(name)));
-      Map<String, List<Integer>> columns =
-          matching.match(rows(all.inputs()), options.chosenColumns(), function::hasDefault);
-      RowLayout layout =
-          RowLayout.of(
-              inputs.stream().filter(spec -> columns.containsKey(spec.name())).toList(),
-              function.outputs());
-      for (TensorSpec spec : rows(layout.inputs())) {
-        List<Integer> own = Objects.requireNonNull(columns.get(spec.name()));
-        if (spec.dtype() == DType.STRING) {
-          own.forEach(this::noteSpaces);
-        }
-        feeds.add(new Feed(spec, own, reader, Scoring.this::place, options.encoding == null));
-      }
-      return layout;
-    }
-
-    /** A stray space makes a word another one to a vocabulary, but may be meant. */
-    private void noteSpaces(int column) {
-      for (Row row : reader.preview()) {
-        if (row.cells().get(column) instanceof Cell.Text(String text)
-            && (text.startsWith(" ") || text.endsWith(" "))) {
-          note(
-              place(row)
-                  + ", "
-                  + reader.label(column)
-                  + ": The model gets the spaces around this text too.");
-          return;
-        }
-      }
-    }
-
-    @Override
-    public List<HostTensor> values(Row row) {
-      List<HostTensor> values = new ArrayList<>(feeds.size());
-      for (Feed feed : feeds) {
-        values.add(feed.read(row));
-      }
-      return values;
-    }
-
-    @Override
-    public void refused(Row row, MillraceException reason) {
-      throw reason.at(place(row));
-    }
-
-    @Override
-    public void scoredSingly(String note) {
-      note(note + " If you know that they do not, --batch-size N merges them.");
-    }
-
-    void write(RowWriter writer, Progress progress) throws IOException {
-      Iterator<RowScorer.Scored<Row>> results = scorer.score(reader, this);
-      for (long count = 1; results.hasNext(); count++) {
-        RowScorer.Scored<Row> scored = results.next();
-        List<Cell> cells = keptCells(scored.row());
-        try {
-          writer.write(cells, Objects.requireNonNull(scored.outputs()));
-        } catch (MillraceException e) {
-          throw e.at(place(scored.row()));
-        }
-        progress.rowDone();
-        if (output == null && count % CHECKED_ROWS == 0 && out.checkError()) {
-          return;
-        }
-      }
-      writer.finish();
-    }
-
-    private List<Cell> keptCells(Row row) {
-      if (row.cells() instanceof ParquetCells stored) {
-        return stored.select(keptColumns);
-      }
-      List<Cell> cells = new ArrayList<>(keptColumns.size());
-      for (int column : keptColumns) {
-        Cell cell = row.cells().get(column);
-        try {
-          if (options.encoding == null) {
-            Feed.requireDecoded(cell);
-          }
-        } catch (MillraceException e) {
-          throw e.at(place(row) + ", " + reader.label(column));
-        }
-        cells.add(cell);
-      }
-      return cells;
-    }
   }
 }

@@ -1,17 +1,25 @@
 package dev.millrace.cli.scoring;
 
 import dev.millrace.cli.scoring.csv.CsvDialect;
+import dev.millrace.cli.scoring.files.FileRows;
 import dev.millrace.cli.scoring.parquet.Parts;
+import dev.millrace.cli.scoring.table.ColumnNames;
+import dev.millrace.cli.scoring.table.InputFile;
 import dev.millrace.cli.scoring.table.RowFormat;
+import dev.millrace.fs.Schemes;
+import dev.millrace.rows.RowLayout;
 import dev.millrace.rows.RowScorer;
 import java.nio.charset.Charset;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.ParameterException;
@@ -37,6 +45,29 @@ public final class ScoringOptions {
   List<String> columns = new ArrayList<>();
 
   @Option(
+      names = "--rejects",
+      paramLabel = "FILE",
+      description = "Sets bad rows aside in a .csv or .jsonl file, with the reason, and goes on.")
+  @Nullable Path rejects;
+
+  @Option(
+      names = "--fill",
+      paramLabel = "COLUMN=VALUE",
+      description = "The value that the model gets for a column's blank cells. Repeatable.")
+  List<String> fills = new ArrayList<>();
+
+  @Option(
+      names = "--labels",
+      paramLabel = "[OUTPUT=]FILE",
+      description = "Names the classes, with a line for each, and writes only the best.")
+  @Nullable String labels;
+
+  @Option(names = "--top", paramLabel = "K", description = "How many of them. Default: 1.")
+  @Nullable Integer top;
+
+  @Mixin FileOptions files = new FileOptions();
+
+  @Option(
       names = "--batch-size",
       paramLabel = "N",
       description =
@@ -48,7 +79,7 @@ public final class ScoringOptions {
   @Option(
       names = "--input-format",
       paramLabel = "FORMAT",
-      description = "csv, tsv, jsonl, parquet or tfrecord. Default: by the extension.")
+      description = "csv, tsv, jsonl, parquet, tfrecord or files. Default: by the extension.")
   @Nullable String inputFormat;
 
   @Option(names = "--output-format", paramLabel = "FORMAT", description = "Likewise.")
@@ -88,6 +119,11 @@ public final class ScoringOptions {
     boolean unused =
         keep.isEmpty()
             && columns.isEmpty()
+            && rejects == null
+            && fills.isEmpty()
+            && labels == null
+            && top == null
+            && files.isUnused()
             && batchSize == null
             && inputFormat == null
             && outputFormat == null
@@ -99,7 +135,7 @@ public final class ScoringOptions {
             && !verbatim;
     requireUsage(
         unused && RowFormat.of(output) == null,
-        "Scoring rows needs --inputs with a " + EXTENSIONS + " file, or with --input-format.");
+        input != null && !Files.exists(input) ? input + " does not exist. Check the path." : "Scoring rows needs --inputs with a folder, a " + EXTENSIONS + " file, or --input-format.");
     return false;
   }
 
@@ -115,6 +151,11 @@ public final class ScoringOptions {
     var _ = separator();
     var _ = encoding();
     var _ = chosenColumns();
+    var _ = fillValues();
+    var _ = rejectsFormat(input);
+    requireUsage(top == null || labels != null, "--top needs --labels FILE.");
+    requireUsage(top == null || top >= 1, "--top must be at least 1.");
+    files.check(input, this);
   }
 
   RowFormat inputFormat(Path input) {
@@ -122,15 +163,20 @@ public final class ScoringOptions {
   }
 
   private static @Nullable RowFormat formatOf(Path input) {
-    return Parts.isFolderOfParts(input) ? RowFormat.PARQUET : RowFormat.of(input);
+    RowFormat format = Parts.isFolderOfParts(input) ? RowFormat.PARQUET : RowFormat.of(input);
+    return format == null && FileRows.isFolderOrPattern(input) ? RowFormat.FILES : format;
   }
 
   /** Rows that are printed have the input's format, or JSON's in place of a binary one. */
   RowFormat outputFormat(@Nullable Path output, RowFormat input) {
     RowFormat format = outputFormat != null ? format(outputFormat) : RowFormat.of(output);
+    requireUsage(format != RowFormat.FILES, "Scores are written to a " + EXTENSIONS + " file.");
     if (output == null) {
       requireUsage(format != RowFormat.TFRECORD, "A TFRecord file needs --output.");
       requireUsage(format != RowFormat.PARQUET, "A Parquet file needs --output.");
+      if (format == null && input == RowFormat.FILES) {
+        return RowFormat.CSV;
+      }
       return format != null ? format : input.isDelimited() ? input : RowFormat.JSONL;
     }
     if (format == null) {
@@ -140,6 +186,16 @@ public final class ScoringOptions {
         format != RowFormat.PARQUET || !output.toString().matches("(?is).*\\.gz"),
         "A Parquet file is compressed already. Give --output a name without .gz.");
     return format;
+  }
+
+  /** Goes by the extension. Without one, rejects are CSV where the input is. */
+  RowFormat rejectsFormat(RowFormat input) {
+    RowFormat format = RowFormat.of(rejects);
+    requireUsage(
+        (format == null || format.isDelimited() || format == RowFormat.JSONL)
+            && (rejects == null || !InputFile.isStdin(rejects)),
+        "--rejects takes a .csv, .tsv or .jsonl file.");
+    return format != null ? format : input.isDelimited() ? input : RowFormat.JSONL;
   }
 
   private RowFormat format(String name) {
@@ -152,7 +208,7 @@ public final class ScoringOptions {
   }
 
   CsvDialect dialect() {
-    return new CsvDialect(separator(), decimal, headerRow, noHeader, encoding());
+    return new CsvDialect(separator(), decimal, headerRow, noHeader, encoding(), verbatim);
   }
 
   @Nullable Character separator() {
@@ -174,8 +230,8 @@ public final class ScoringOptions {
     }
   }
 
-  /** Returns the kept columns, each under its name in the output. */
-  Map<String, String> keptColumns() {
+  /** Returns the kept columns, each under its name in the output. Paths are always kept. */
+  Map<String, String> keptColumns(RowFormat input) {
     Map<String, String> kept = new LinkedHashMap<>();
     for (String list : keep) {
       for (String item : list.split(",", -1)) {
@@ -186,7 +242,39 @@ public final class ScoringOptions {
             "--keep takes COLUMN or NEW=COLUMN, each name once.");
       }
     }
+    for (String column : files.columns(input)) {
+      if (kept.values().stream().map(ColumnNames::key).noneMatch(ColumnNames.key(column)::equals)) {
+        kept.putIfAbsent(column, column);
+      }
+    }
     return kept;
+  }
+
+  Map<String, String> fillValues() {
+    Map<String, String> values = new LinkedHashMap<>();
+    for (String item : fills) {
+      int equals = item.indexOf('=');
+      requireUsage(
+          equals > 0 && values.put(item.substring(0, equals), item.substring(equals + 1)) == null,
+          "--fill takes COLUMN=VALUE, each column once.");
+    }
+    return values;
+  }
+
+  /**
+   * Reads the labels, if there are any.
+   *
+   * @param check sees their file first
+   */
+  @Nullable Labels labels(RowLayout layout, Consumer<Path> check) {
+    if (labels == null) {
+      return null;
+    }
+    String prefix = labels.substring(0, Math.max(0, labels.indexOf('=')));
+    boolean chooses = layout.outputs().stream().anyMatch(port -> port.row().name().equals(prefix));
+    Path file = Schemes.path(chooses ? labels.substring(prefix.length() + 1) : labels);
+    check.accept(file);
+    return new Labels(file, chooses ? prefix : null, Objects.requireNonNullElse(top, 1), layout);
   }
 
   /** Returns the columns that the user has chosen, for each input that has some. */

@@ -4,9 +4,11 @@ import static dev.millrace.cli.scoring.table.ColumnNames.quoted;
 import static dev.millrace.host.Arguments.invalid;
 
 import dev.millrace.cli.scoring.csv.CsvLines.Line;
+import dev.millrace.cli.scoring.table.RejectColumns;
 import dev.millrace.cli.scoring.table.Row;
 import dev.millrace.cli.scoring.table.RowFormat;
 import dev.millrace.cli.scoring.table.Skipped;
+import dev.millrace.types.MillraceException;
 import java.nio.file.Path;
 import java.util.ArrayDeque;
 import java.util.List;
@@ -26,6 +28,12 @@ final class CsvBody {
   private final char separator;
   private final Consumer<String> notes;
   private final List<String> columns;
+  private final List<String> header;
+
+  /** How many columns a file of rejects has in front of the rows. */
+  private final int added;
+
+  private final boolean verbatim;
   private final boolean headerMayRepeat;
   private final Skipped blanks;
   private final Skipped headers;
@@ -33,7 +41,8 @@ final class CsvBody {
   private @Nullable Line last;
 
   /** Reads {@code lines} from the start of the file up to its first row. */
-  CsvBody(Path file, CsvLines lines, CsvHeader header, Consumer<String> notes) {
+  CsvBody(Path file, CsvLines lines, CsvHeader header, boolean verbatim, Consumer<String> notes) {
+    this.verbatim = verbatim;
     this.file = file;
     this.lines = new ReadAhead<>(lines::next, Line::length);
     this.separator = lines.separator();
@@ -46,12 +55,14 @@ final class CsvBody {
         blanks.add(row);
       }
     }
-    this.columns =
+    this.header =
         header.named()
             ? List.copyOf(Objects.requireNonNull(lines.next()).cells())
             : IntStream.rangeClosed(1, top.width() > 0 ? top.width() : top.cells().size())
                 .mapToObj(String::valueOf)
                 .toList();
+    this.added = RejectColumns.count(this.header);
+    this.columns = added == 0 ? this.header : original(this.header);
     // One word alone, or nothing but numbers, may well be data.
     this.headerMayRepeat = header.named() && top.width() > 1 && !top.hasOnlyNumbers();
   }
@@ -63,13 +74,13 @@ final class CsvBody {
   /** Returns the next row, or null at the end. */
   @Nullable Row next() {
     for (Line line; (line = nextLine()) != null; ) {
-      if (line.isBlank() && (columns.size() > 1 || line.cells().size() > 1)) {
+      if (line.isBlank() && (header.size() > 1 || line.cells().size() > 1)) {
         blanks.add(line.number());
-      } else if (headerMayRepeat && line.cells().equals(columns)) {
+      } else if (headerMayRepeat && line.cells().equals(header)) {
         headers.add(line.number());
       } else {
         last = line;
-        return row(line);
+        return row(added == 0 ? line : new Line(line.number(), original(line.cells()), true));
       }
     }
     blanks.report(notes);
@@ -99,21 +110,36 @@ final class CsvBody {
     return null;
   }
 
+  /** Returns a rejected row as it was before it was set aside. */
+  private CsvCells original(List<String> written) {
+    var cells = new CsvCells.Builder();
+    for (String cell : written.subList(Math.min(added, written.size()), written.size())) {
+      String text = verbatim ? cell : Formulas.restored(cell);
+      cells.add(text.toCharArray(), 0, text.length());
+    }
+    return cells.build();
+  }
+
   private Row row(Line line) {
+    MillraceException flaw = flaw(line);
+    return new Row(line.number(), new TextCells(line.cells(), columns.size()), null, flaw == null ? null : new Row.Flaw(flaw, null));
+  }
+
+  private @Nullable MillraceException flaw(Line line) {
     if (line.width() > columns.size()) {
-      throw invalid(
+      return invalid(
           "%s, column %d: %s lies beyond the table's last column. Put a cell that contains '%c' in quotes, or name the right separator with --separator.",
           place(line), line.width(), quoted(line.cells().get(line.width() - 1)), separator);
     }
     for (int i = line.cells().size(); i < columns.size(); i++) {
       if (columns.size() > 1 && !columns.get(i).isBlank()) {
         // Any of its cells may be the one that was lost, so the others cannot be trusted.
-        throw invalid(
+        return invalid(
             "%s, column %s: The row ends after %d of %d cells. Complete it or remove it.",
             place(line), quoted(columns.get(i)), i, columns.size());
       }
     }
-    return new Row(line.number(), new TextCells(line.cells(), columns.size()));
+    return null;
   }
 
   private String place(Line line) {

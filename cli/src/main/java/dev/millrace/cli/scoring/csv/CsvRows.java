@@ -6,6 +6,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.millrace.cli.scoring.csv.CsvLines.Line;
 import dev.millrace.cli.scoring.table.Numerals;
+import dev.millrace.cli.scoring.table.RejectColumns;
 import dev.millrace.cli.scoring.table.Row;
 import dev.millrace.cli.scoring.table.RowFormat;
 import dev.millrace.cli.scoring.table.RowReader;
@@ -55,12 +56,17 @@ public final class CsvRows {
     if (options.headerRow() == null && !options.noHeader()) {
       explain(sample, header);
     }
-    var body = new CsvBody(file, lines(separator, isPadded(sample, header.line())), header, notes);
+    var body = new CsvBody(file, lines(separator, isPadded(sample, header.line())), header, options.verbatim(), notes);
     return new RowReader(
         body.columns(),
         RowReader.readAhead(body::next, CsvRows::length),
         body::next,
         new Numerals(options.decimal(), separator == ','));
+  }
+
+  /** Returns the separator of the file that was opened. */
+  public char separator() {
+    return separator;
   }
 
   private CsvLines lines(char separator, boolean padded) {
@@ -96,6 +102,9 @@ public final class CsvRows {
       if (!lines.isEmpty() && isHint(lines.getFirst())) {
         return String.join(String.valueOf(candidate), lines.getFirst().cells()).charAt(4);
       }
+      if (holdsRejects(lines)) {
+        return candidate;
+      }
       List<Integer> sizes = lines.stream().map(line -> line.cells().size()).toList();
       for (int size : sizes.stream().filter(size -> size > 1).distinct().toList()) {
         long agreeing = sizes.stream().filter(other -> other == size).count();
@@ -106,6 +115,10 @@ public final class CsvRows {
       }
     }
     return best;
+  }
+
+  private static boolean holdsRejects(List<Line> lines) {
+    return !lines.isEmpty() && RejectColumns.count(lines.getFirst().cells()) > 0;
   }
 
   /** Tells whether this is the line by which Excel is told the separator, such as "sep=;". */
@@ -119,6 +132,9 @@ public final class CsvRows {
         sample.stream().limit(1).flatMap(line -> line.cells().stream()).noneMatch(CsvRows::hasNul),
         "%s is not text in UTF-8. Save a workbook as CSV first; for UTF-16 without a byte-order mark, give --encoding UTF-16LE.",
         file);
+    if (holdsRejects(sample)) {
+      return new CsvHeader(sample.getFirst(), true); // The options are for the file they came from.
+    }
     Integer row = options.headerRow();
     if (row != null) {
       CsvLines lines = lines(separator, false);

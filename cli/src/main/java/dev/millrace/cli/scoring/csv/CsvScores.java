@@ -5,18 +5,13 @@ import static dev.millrace.host.Arguments.invalid;
 import static dev.millrace.host.Arguments.require;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import de.siegmar.fastcsv.writer.CsvWriter;
-import de.siegmar.fastcsv.writer.LineDelimiter;
-import de.siegmar.fastcsv.writer.QuoteStrategy;
 import dev.millrace.TensorSpec;
 import dev.millrace.cli.scoring.table.Cell;
 import dev.millrace.cli.scoring.table.JsonCells;
-import dev.millrace.cli.scoring.table.Numerals;
 import dev.millrace.cli.scoring.table.RowWriter;
 import dev.millrace.host.HostTensor;
 import dev.millrace.types.Shape;
 import java.io.IOException;
-import java.io.UncheckedIOException;
 import java.io.Writer;
 import java.util.ArrayList;
 import java.util.HashSet;
@@ -26,10 +21,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Writes CSV with a column for each element of each output. */
 public final class CsvScores implements RowWriter {
-  private static final String FORMULA_STARTS = "=+-@";
-
-  private final Quotes quotes = new Quotes();
-  private final CsvWriter csv;
+  private final CsvRecords csv;
   private final List<String> keptNames;
   private final List<TensorSpec> outputs;
   private final boolean verbatim;
@@ -43,12 +35,7 @@ public final class CsvScores implements RowWriter {
       List<String> keptNames,
       List<TensorSpec> outputs,
       boolean verbatim) {
-    this.csv =
-        CsvWriter.builder()
-            .fieldSeparator(separator)
-            .lineDelimiter(LineDelimiter.LF)
-            .quoteStrategy(quotes)
-            .build(out);
+    this.csv = new CsvRecords(out, separator);
     this.keptNames = keptNames;
     this.outputs = outputs;
     this.verbatim = verbatim;
@@ -74,7 +61,7 @@ public final class CsvScores implements RowWriter {
         cells.add(text(element));
       }
     }
-    writeRecord(cells);
+    csv.write(cells);
   }
 
   @Override
@@ -100,56 +87,15 @@ public final class CsvScores implements RowWriter {
           "The output would have two columns named %s. Rename a kept one with --keep NEW=COLUMN, or write a .jsonl file.",
           quoted(name));
     }
-    writeRecord(names.stream().map(this::guarded).toList());
-  }
-
-  private void writeRecord(List<String> cells) throws IOException {
-    quotes.isBlankRow = true;
-    for (int i = 0; quotes.isBlankRow && i < cells.size(); i++) {
-      quotes.isBlankRow = cells.get(i).isBlank();
-    }
-    try {
-      csv.writeRecord(cells);
-    } catch (UncheckedIOException e) {
-      throw e.getCause();
-    }
+    csv.write(names.stream().map(this::guarded).toList());
   }
 
   private String text(JsonNode node) {
-    if (node.isTextual()) {
-      return guarded(node.textValue());
-    }
-    return node.isNull() ? "" : node.isContainerNode() ? node.toString() : node.asText();
+    return node.isTextual() ? guarded(node.textValue()) : CsvRecords.text(node);
   }
 
   /** Puts an apostrophe before text that a spreadsheet would run as a formula. */
   private String guarded(String text) {
-    String start = text.stripLeading();
-    boolean formula =
-        text.startsWith("\t")
-            || text.startsWith("\r")
-            || (!start.isEmpty()
-                && FORMULA_STARTS.indexOf(start.charAt(0)) >= 0
-                && !(start.startsWith("-") && Numerals.isNumber(start)));
-    return formula && !verbatim ? "'" + text : text;
-  }
-
-  private static final class Quotes implements QuoteStrategy {
-    /** Without quotes, most readers would skip such a row. */
-    boolean isBlankRow;
-
-    @Override
-    public boolean quoteEmpty(int line, int field) {
-      return isBlankRow;
-    }
-
-    /** A spreadsheet may split at any of these, and would then see a cell start after it. */
-    @Override
-    public boolean quoteValue(int line, int field, String value) {
-      return isBlankRow
-          || value.indexOf(';') >= 0
-          || value.indexOf('\t') >= 0
-          || value.indexOf(',') >= 0;
-    }
+    return !verbatim && Formulas.isFormula(text) ? "'" + text : text;
   }
 }

@@ -15,8 +15,8 @@ import dev.millrace.cli.scoring.keyed.JsonRows;
 import dev.millrace.cli.scoring.parquet.ParquetCells;
 import dev.millrace.cli.scoring.table.Cell;
 import dev.millrace.cli.scoring.table.JsonCells;
+import dev.millrace.cli.scoring.table.Numerals;
 import dev.millrace.cli.scoring.table.Row;
-import dev.millrace.cli.scoring.table.RowReader;
 import dev.millrace.host.HostTensor;
 import dev.millrace.kernel.strings.NumberSyntax;
 import dev.millrace.rows.RowValue;
@@ -29,7 +29,7 @@ import java.util.Locale;
 import java.util.function.Function;
 
 /** Turns some cells of each row into the value of one input. */
-public final class Feed {
+final class Feed implements ValueSource {
   /** From here on, a spreadsheet shows and saves an integer as 1.23457E+11. */
   private static final int SHORTENED_DIGITS = 12;
 
@@ -38,39 +38,68 @@ public final class Feed {
   private final boolean floating;
   private final int[] columns;
   private final Shape width;
-  private final RowReader reader;
+  private final Columns table;
   private final Function<Row, String> place;
   private final boolean checksEncoding;
+  private final Numerals fileNumerals;
+
+  /** The command line spells its numbers its own way. */
+  private final Numerals fillNumerals;
+
+  private Numerals numerals;
 
   /**
    * @param input the input, with the shape of one row's value
    * @param checksEncoding whether a replacement character in text is taken for a wrong encoding
    */
-  public Feed(
+  Feed(
       TensorSpec input,
       List<Integer> columns,
-      RowReader reader,
+      Columns table,
       Function<Row, String> place,
-      boolean checksEncoding) {
+      boolean checksEncoding,
+      Numerals fillNumerals) {
     this.value = new RowValue(input);
     this.dtype = input.dtype();
     this.floating = dtype.isFloating();
     this.columns = columns.stream().mapToInt(Integer::intValue).toArray();
     this.width = Shape.of(columns.size());
-    this.reader = reader;
+    this.table = table;
+    this.fileNumerals = table.reader().numerals();
+    this.fillNumerals = fillNumerals;
+    this.numerals = fileNumerals;
     this.place = place;
     this.checksEncoding = checksEncoding;
-    for (Row row : dtype == DType.STRING ? List.<Row>of() : reader.preview()) {
+    for (Row row : dtype == DType.STRING ? List.<Row>of() : table.reader().preview()) {
       for (int column : columns) {
-        if (row.cells().get(column) instanceof Cell.Text(String text)) {
-          reader.numerals().learn(text);
+        if (row.flaw() == null && table.cell(row, column) instanceof Cell.Text(String text)) {
+          numerals.learn(text);
         }
       }
+    }
+    columns.forEach(this::checkFill);
+  }
+
+  private void checkFill(int column) {
+    Cell.Text fill = table.fillOf(column);
+    if (fill == null) {
+      return;
+    }
+    try {
+      value.clear();
+      Shape shape = addFill(fill);
+      if (columns.length == 1) {
+        var _ = value.take(shape);
+      } else {
+        requireOne(shape);
+      }
+    } catch (MillraceException e) {
+      throw e.at("--fill for " + table.label(column));
     }
   }
 
   /** Throws if a cell has bytes that were not text in the file's encoding. */
-  public static void requireDecoded(Cell cell) {
+  static void requireDecoded(Cell cell) {
     if (cell instanceof Cell.Text(String text) && text.indexOf('\uFFFD') >= 0) {
       throw invalid(
           "%s is not UTF-8. Name the file's encoding, as in --encoding windows-1252.",
@@ -78,6 +107,18 @@ public final class Feed {
     }
   }
 
+  @Override
+  public boolean isAbsent(Row row) {
+    for (int column : columns) {
+      if (table.fillOf(column) != null
+          || !Columns.isBlank(table.cell(row, column), dtype == DType.STRING)) {
+        return false;
+      }
+    }
+    return true;
+  }
+
+  @Override
   public HostTensor read(Row row) {
     value.clear();
     int column = columns[0];
@@ -87,28 +128,45 @@ public final class Feed {
       }
       for (int i = 0; i < columns.length; i++) {
         column = columns[i];
-        Shape shape = add(row, column);
+        requireOne(add(row, column));
+      }
+      return value.take(width);
+    } catch (MillraceException e) {
+      throw e.at(place.apply(row) + ", " + table.label(column));
+    }
+  }
+
+  private void requireOne(Shape shape) {
         if (shape.elementCount() != 1) {
           throw invalid(
               "It has %s, but as one of several columns for input '%s' it must have one. Choose the columns with --column.",
               RowValue.describe(shape), value.spec().name());
         }
-      }
-      return value.take(width);
-    } catch (MillraceException e) {
-      throw e.at(place.apply(row) + ", " + reader.label(column));
-    }
   }
 
   /** Adds a cell's elements, and returns their shape. */
   private Shape add(Row row, int column) {
-    Shape plain = row.cells() instanceof ParquetCells cells ? cells.addPlain(column, value) : null;
-    if (plain != null) {
-      return plain;
+    if (row.cells() instanceof ParquetCells cells && column < cells.size()) {
+      Shape plain = cells.addPlain(column, value);
+      if (plain != null) {
+        return plain;
+      }
     }
-    return row.cells() instanceof TextCells cells && addPlainNumber(cells.text(), column)
-        ? Shape.scalar()
-        : add(row.cells().get(column));
+    if (row.cells() instanceof TextCells cells && addPlainNumber(cells.text(), column)) {
+      return Shape.scalar();
+    }
+    Cell cell = table.cell(row, column);
+    Cell.Text fill = table.standIn(column, cell);
+    return fill == null ? add(cell) : addFill(fill);
+  }
+
+  private Shape addFill(Cell.Text fill) {
+    numerals = fillNumerals;
+    try {
+      return add(fill);
+    } finally {
+      numerals = fileNumerals;
+    }
   }
 
   /** Adds a cell if it is a number that needs no respelling, as nearly all are. */
@@ -117,7 +175,7 @@ public final class Feed {
       return false;
     }
     if (floating) {
-      double real = cells.shortDecimal(column, reader.numerals().point());
+      double real = cells.shortDecimal(column, numerals.point());
       if (Double.isNaN(real)) {
         return false;
       }
@@ -146,7 +204,7 @@ public final class Feed {
 
   private MillraceException missing() {
     return invalid(
-        "The value for input '%s' is missing. Fill it in%s, or remove the row.",
+        "The value for input '%s' is missing%s.",
         value.spec().name(), dtype == DType.STRING ? " (empty text is \"\")" : "");
   }
 
@@ -171,7 +229,7 @@ public final class Feed {
       value.addString(text.getBytes(UTF_8));
       return Shape.scalar();
     }
-    String number = reader.numerals().respell(text);
+    String number = numerals.respell(text);
     if (number == null) {
       addWord(text);
     } else if (floating) {

@@ -5,10 +5,12 @@ import static dev.millrace.host.Arguments.invalid;
 
 import dev.millrace.cli.scoring.table.Cell;
 import dev.millrace.cli.scoring.table.ColumnNames;
+import dev.millrace.cli.scoring.table.JsonCells;
 import dev.millrace.cli.scoring.table.Numerals;
 import dev.millrace.cli.scoring.table.Row;
 import dev.millrace.cli.scoring.table.RowFormat;
 import dev.millrace.cli.scoring.table.RowReader;
+import dev.millrace.types.MillraceException;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -21,7 +23,13 @@ import org.jspecify.annotations.Nullable;
 /** Puts rows whose cells carry their own names into the columns that the first rows have. */
 final class KeyedColumns {
   /** A JSON object or a {@code tf.train.Example}, and roughly its size in the file. */
-  record Entry(long number, Map<String, Cell> cells, long bytes) {}
+  record Entry(long number, Map<String, Cell> cells, long bytes, Row.@Nullable Flaw flaw) {
+    /** Returns one that could not be parsed. */
+    static Entry unreadable(long number, byte[] content, MillraceException reason) {
+      var flaw = new Row.Flaw(reason, new Cell.Json(JsonCells.string(content)));
+      return new Entry(number, Map.of(), content.length, flaw);
+    }
+  }
 
   private final Path file;
   private final RowFormat format;
@@ -68,14 +76,17 @@ final class KeyedColumns {
 
   private Row row(Entry entry) {
     List<Cell> cells = new ArrayList<>(Collections.nCopies(columns.size(), Cell.MISSING));
-    entry.cells.forEach((name, cell) -> {
-      Integer column = find(name);
-      if (column != null && !(cells.set(column, cell) instanceof Cell.Missing)) {
-        throw invalid(
-            "%s, column %s: The row has this name in two spellings. Remove one.",
-            format.place(file, entry.number), quoted(name));
+    Row.Flaw flaw = entry.flaw;
+    for (Map.Entry<String, Cell> cell : entry.cells.entrySet()) {
+      Integer column = find(cell.getKey());
+      if (column != null && !(cells.set(column, cell.getValue()) instanceof Cell.Missing)) {
+        MillraceException reason =
+            invalid(
+                "%s, column %s: The row has this name in two spellings. Remove one.",
+                format.place(file, entry.number), quoted(cell.getKey()));
+        flaw = new Row.Flaw(reason, null);
       }
-    });
-    return new Row(entry.number, cells);
+    }
+    return new Row(entry.number, cells, entry.cells, flaw);
   }
 }

@@ -81,12 +81,12 @@ public final class RecordRows {
             name, new Cell.Values(values.size() == 1 ? values.reshape(Shape.scalar()) : values));
       }
     } catch (MillraceException e) {
-      throw e.at(RowFormat.TFRECORD.place(file, number));
+      return Entry.unreadable(number, record, e.at(RowFormat.TFRECORD.place(file, number)));
     }
     if (wholeColumn != null) {
       HostTensor whole = HostTensor.wrap(DType.STRING, Shape.scalar(), new byte[][] {record});
       cells.put(wholeColumn, new Cell.Values(whole));
     }
-    return new Entry(number, cells, record.length);
+    return new Entry(number, cells, record.length, null);
   }
 }

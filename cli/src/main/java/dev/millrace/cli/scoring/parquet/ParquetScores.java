@@ -3,7 +3,6 @@ package dev.millrace.cli.scoring.parquet;
 import dev.millrace.TensorSpec;
 import dev.millrace.cli.scoring.table.Cell;
 import dev.millrace.cli.scoring.table.JsonCells;
-import dev.millrace.cli.scoring.table.Row;
 import dev.millrace.cli.scoring.table.RowWriter;
 import dev.millrace.host.HostTensor;
 import dev.millrace.types.Shape;
@@ -42,11 +41,10 @@ public final class ParquetScores implements RowWriter {
   }
 
   /** Declares the kept columns with the types that they have in another input's first rows. */
-  public ParquetScores keeping(List<Integer> columns, List<Row> first) {
-    // An input without rows may have no columns either.
+  public ParquetScores keeping(List<List<Cell>> first) {
     for (int i = 0; i < names.size() - specs.size(); i++) {
       int index = i;
-      List<Cell> cells = first.stream().map(row -> row.cells().get(columns.get(index))).toList();
+      List<Cell> cells = first.stream().map(row -> row.get(index)).toList();
       var column =
           new JsonColumn(
               names.get(i),

@@ -75,7 +75,8 @@ public final class JsonCells {
     return nodes;
   }
 
-  private static JsonNode string(byte[] bytes) {
+  /** Returns bytes as text, or in Base64 if they are not UTF-8. */
+  public static JsonNode string(byte[] bytes) {
     String text = JsonBytes.text(bytes);
     return text != null
         ? NODES.textNode(text)

@@ -11,7 +11,8 @@ public enum RowFormat {
   TSV("row", "tsv|tab"),
   JSONL("line", "jsonl|ndjson|json"),
   PARQUET("row", "parquet|parquet\\.gzip|parq|pq"),
-  TFRECORD("record", "tfrecords?|tfrec|tfr");
+  TFRECORD("record", "tfrecords?|tfrec|tfr"),
+  FILES("file", "jpe?g|png|gif|bmp");
 
   private final String unit;
   private final String extensions;
@@ -37,6 +38,11 @@ public enum RowFormat {
 
   public boolean isDelimited() {
     return this == CSV || this == TSV;
+  }
+
+  /** Tells whether each row names its own cells, so that a column may first appear late. */
+  public boolean isKeyed() {
+    return this == JSONL || this == TFRECORD;
   }
 
   /** Returns words such as "rows.csv, row 7". */

@@ -55,12 +55,6 @@ public final class RowReader implements Iterator<Row> {
     return columns;
   }
 
-  /** Returns words such as "column 'age'". */
-  public String label(int column) {
-    String name = columns.get(column).strip();
-    return "column " + (name.isEmpty() ? String.valueOf(column + 1) : ColumnNames.quoted(name));
-  }
-
   public List<Row> preview() {
     return preview;
   }

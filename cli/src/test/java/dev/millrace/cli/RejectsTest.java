@@ -1,0 +1,184 @@
+package dev.millrace.cli;
+
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import static java.nio.charset.StandardCharsets.UTF_16;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.ObjectMapper;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.function.IntFunction;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.Test;
+
+/** Bad rows stop a run, are set aside, or have their blank cells filled. */
+class RejectsTest extends ScoringFixture {
+  private static final String HEADER = "id,unit_price,count,city\n";
+
+  private Path csv(String text) throws IOException {
+    return file("rows.csv", text);
+  }
+
+  private Path bad(String extension) {
+    return folder.resolve("bad." + extension);
+  }
+
+  @Test
+  void stoppingNamesBothWaysOn() throws IOException {
+    for (Path rows : List.of(csv("id,index\n1,\n"), file("a.jsonl", "{\"index"), file("b.jsonl", "7"))) {
+      assertThat(refusal("lookup", rows)).contains("--rejects FILE", "--fill COLUMN=VALUE");
+    }
+  }
+
+  @Test
+  void everyKindOfBadCsvRowIsSetAsideInOrder() throws IOException {
+    String rows = "id,index\na,0\nb,\nc,x\nd,1,2\ne\nf,3\n\u00e9,1\ng,2\n";
+    Path input = file("rows.csv", rows.getBytes(ISO_8859_1));
+    Outcome outcome = run("lookup", input, "--keep=id", "--rejects", bad("csv"));
+    assertThat(outcome.out()).isEqualTo("id,y\na,10\ng,30\n");
+    assertThat(outcome.err()).contains("Scored 2 of 8 rows. Set 6 rows aside in " + bad("csv"));
+    assertThat(Files.readString(bad("csv")))
+        .matches(
+            """
+            rejected_at,rejected_because,id,index
+            ".*rows.csv, row 3",column 'index': .* is missing.,b,
+            ".*row 4",.*'x' is not a number.*,c,x
+            ".*row 5",.*lies beyond.*,d,1,2
+            ".*row 6",.*ends after 1 of 2.*,e
+            ".*row 7",.*Gather.*,f,3
+            ".*row 8",.*--encoding.*,\uFFFD,1
+            """);
+    Outcome again = run("lookup", bad("csv"), "--keep=id", "--rejects", bad("tsv"));
+    assertThat(again.err()).contains("Scored 0 of 6 rows.");
+    assertThat(Files.readString(bad("tsv"))).startsWith("rejected_at\trejected_because\tid\tindex\n");
+  }
+
+  @Test
+  void mendedRejectsAreScoredByTheSameOptions() throws IOException {
+    Path rows = csv("Title\na;b;c\n1;2,5;3\n4;?;6\n");
+    Object[] options = {"--header-row=2", "--decimal=,", "--encoding=windows-1252"};
+    var _ = scores("vector", rows, options[0], options[1], options[2], "--rejects", bad("csv"));
+    Path mended = csv(Files.readString(bad("csv")).replace(";?;", ";0,5;"));
+    assertThat(scores("vector", mended, options)).isEqualTo("y_0,y_1,y_2\n8.0,1.0,12.0\n");
+  }
+
+  @Test
+  void formulasAreTextInTheRejectsAndComeBackAsTheyWere() throws IOException {
+    var _ = scores("named", csv(HEADER + "'=a,,1,=1+1\n"), "--rejects", bad("csv"));
+    assertThat(Files.readString(bad("csv"))).endsWith(",''=a,,1,'=1+1\n");
+    assertThat(scores("named", bad("csv"), "--keep=id", "--fill=unit_price=2", "--output-format=jsonl"))
+        .isEqualTo("{\"id\":\"'=a\",\"place\":\"=1+1\",\"total\":2.0}\n");
+  }
+
+  @Test
+  void aMalformedJsonLineCostsOnlyItself() throws IOException {
+    List<String> broken =
+        List.of(
+            "{\"index\": 1",
+            "{\"index\":",
+            "{\"index\": 1,",
+            "{\"note\": \"cut off",
+            "{\"index\": 1} and more",
+            "{\"index\": 1}}",
+            "12 apples",
+            "\0\0\0\0",
+            "[",
+            "{\"index\": 1, \"index\": 2}",
+            "{\n  \"index\": 1,\n  oops\n}");
+    for (String end : List.of("\n", "\r\n")) {
+      for (String line : broken) {
+        String text = String.join(end, "\uFEFF{\"index\":0}", "", line, "{\"index\":2}", line, "{\"index\":1}", "{}");
+        for (Path rows : List.of(file("a.jsonl", text), file("b.jsonl", text.substring(1).getBytes(UTF_16)))) {
+          String encoding = rows.endsWith("a.jsonl") ? "--batch-size=2" : "--encoding=UTF-16";
+          Outcome outcome = run("lookup", rows, "--rejects", bad("jsonl"), encoding);
+          assertThat(outcome.out()).as(line).isEqualTo("{\"y\":10}\n{\"y\":30}\n{\"y\":20}\n");
+          assertThat(outcome.err()).contains("Scored 3 of 6 rows.", "1 blank line was");
+          List<JsonNode> rejects = lines(bad("jsonl"));
+          long length = line.lines().count();
+          assertThat(rejects.stream().map(node -> node.get("rejected_at").asText()))
+              .containsExactly(
+                  rows + ", line 3", rows + ", line " + (4 + length), rows + ", line " + (5 + 2 * length));
+          assertThat(rejects.get(1).get("rejected_text").asText()).isEqualTo(line);
+        }
+      }
+    }
+  }
+
+  private static List<JsonNode> lines(Path file) throws IOException {
+    return new ObjectMapper().readerFor(JsonNode.class).<JsonNode>readValues(file.toFile()).readAll();
+  }
+
+  @Test
+  void jsonRejectsAreWholeAndCanBeMended() throws IOException {
+    String text = "{\"index\":7,\"more\":{\"a\":[1]}}\n{\"index\":1\n{\"index\":0,\"city\":\"Malm\u00f6\"}\n";
+    var _ = scores("lookup", file("rows.jsonl", text.getBytes(ISO_8859_1)), "--rejects", bad("jsonl"));
+    List<JsonNode> rejects = lines(bad("jsonl"));
+    assertThat(rejects.get(0).get("rejected_row")).hasToString("{\"index\":7,\"more\":{\"a\":[1]}}");
+    assertThat(new String(rejects.get(2).at("/rejected_text/b64").binaryValue(), ISO_8859_1))
+        .endsWith("Malm\u00f6\"}");
+    String mended = Files.readString(bad("jsonl")).replace(":7,", ":2,").replace(":1\"", ":1}\"");
+    Outcome again = run("lookup", file("rows.jsonl", mended), "--rejects", bad("csv"));
+    assertThat(again.out()).isEqualTo("{\"y\":30}\n{\"y\":20}\n");
+    assertThat(again.err()).contains("Scored 2 of 3 rows.");
+  }
+
+  @Test
+  void noRowOfALongFileIsLostOrCountedTwice() throws IOException {
+    IntFunction<String> index = i -> i % 7 == 3 ? "" : i % 101 == 0 ? "9" : "1";
+    var csv = new StringBuilder("id,index\n");
+    var json = new StringBuilder();
+    for (int i = 0; i < 6000; i++) {
+      csv.append(i).append(',').append(index.apply(i)).append('\n');
+      json.append("{\"id\":%d,\"index\":%s}\n".formatted(i, index.apply(i)));
+    }
+    List<Integer> good =
+        IntStream.range(0, 6000).filter(i -> index.apply(i).equals("1")).boxed().toList();
+    for (Path rows : List.of(csv(csv.toString()), file("rows.jsonl", json.toString()))) {
+      String scores = scores("lookup", rows, "--keep=id", "--output-format=csv", "--rejects", bad("csv"));
+      assertThat(scores.lines().skip(1)).isEqualTo(good.stream().map(i -> i + ",20").toList());
+      assertThat(Files.readAllLines(bad("csv"))).hasSize(1 + 6000 - good.size());
+    }
+  }
+
+  @Test
+  void theRejectsAreAsSafeAsTheOutput() throws IOException {
+    Path rows = csv("id,index\n1,\n2,\"open\n");
+    Path link = Files.createSymbolicLink(folder.resolve("link.csv"), rows);
+    Path output = folder.resolve("scores.csv");
+    for (Path rejects : List.of(rows, link, output, bad("tfrecord"))) {
+      assertThat(run("lookup", rows, "--output", output, "--rejects", rejects).code()).isEqualTo(2);
+    }
+    Path old = file("bad.csv", "old");
+    assertThat(refusal("lookup", rows, "--rejects", old)).contains("quote");
+    assertThat(old).hasContent("old");
+    assertThat(run("lookup", csv("index\n1\n"), "--rejects", old).err()).contains("no rows aside");
+    assertThat(old).hasContent("rejected_at,rejected_because,index");
+  }
+
+  @Test
+  void blankCellsAreFilledAndCounted() throws IOException {
+    Path rows = csv("id;Unit Price;count;city\n1;;2;\n2;0,25; ;Oslo\n3;1;4;Rome\n");
+    Outcome outcome =
+        run("named", rows, "--keep=count", "--fill=unit_price=1.5", "--fill=count=8", "--fill=city=?");
+    assertThat(outcome.out()).isEqualTo("count,place,total\n2,?,3.0\n ,Oslo,2.0\n4,Rome,4.0\n");
+    assertThat(outcome.err()).contains("Scored 3 of 3 rows. Filled 3 cells in 2 rows.");
+    assertThat(scores("vector", file("a.jsonl", "{\"x\":null}\n{}\n"), "--fill=x=[1,2,3]"))
+        .isEqualTo("{\"y\":[2.0,4.0,6.0]}\n".repeat(2));
+    assertThat(scores("text", file("a.jsonl", "\"\"\nnull\n"), "--fill=value=a"))
+        .isEqualTo("{\"echo\":\"\"}\n{\"echo\":\"a\"}\n");
+  }
+
+  @Test
+  void aFillIsCheckedBeforeTheRun() throws IOException {
+    Path rows = csv(HEADER + "1,1,1,Oslo\n");
+    assertThat(refusal("named", rows, "--fill=count=1.5")).contains("--fill", "cannot hold 1.5");
+    assertThat(refusal("named", rows, "--fill=count=")).contains("--fill", "missing");
+    assertThat(refusal("named", rows, "--fill=cont=1")).contains("no column 'cont'");
+    assertThat(refusal("named", rows, "--fill=id=1")).contains("no input takes");
+    assertThat(refusal("named", rows, "--fill=count=1", "--fill=Count=2")).contains("twice");
+    assertThat(run("named", rows, "--fill=count").code()).isEqualTo(2);
+  }
+}
