@@ -120,7 +120,10 @@ sealed interface RandomSource {
       Shape key = shapes.input(index);
       require(key.isCompatibleWith(Shape.of(1)), "The key must have shape [1], not %s.", key);
       long length = shapes.input(index + 1, 1).size(0);
-      require(length < 0 || length >= 2, "The counter needs 2 elements, but has %d.", length);
+      require(
+          length < 0 || length >= 2,
+          "The counter needs 2 elements, but has %d. Only the algorithm Philox is supported, and not Threefry.",
+          length);
       shapes.input(index + 2, 0);
     }
 

@@ -98,4 +98,12 @@ class RandomKernelsTest {
     assertThatThrownBy(() -> Ops.one("StatelessRandomUniformInt", MANY, SEED, bound, bound))
         .hasMessageContaining("minval must be less than maxval");
   }
+
+  @Test
+  void theShortCounterOfThreefryIsRefusedByThatName() {
+    HostTensor one = HostTensor.of(DType.UINT64, Shape.of(1), 1);
+    assertThatThrownBy(
+            () -> Ops.one("StatelessRandomUniformV2", MANY, one, one, HostTensor.scalar(2)))
+        .hasMessageContaining("not Threefry");
+  }
 }
