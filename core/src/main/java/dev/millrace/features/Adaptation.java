@@ -3,8 +3,8 @@ package dev.millrace.features;
 import static dev.millrace.host.Arguments.require;
 
 import dev.millrace.Tensor;
-import dev.millrace.TensorSpec;
 import dev.millrace.Tf;
+import dev.millrace.TensorSpec;
 import dev.millrace.data.Dataset;
 import dev.millrace.data.Element;
 import dev.millrace.nn.Layer;
@@ -91,9 +91,7 @@ final class Adaptation {
     }
   }
 
-  /**
-   * Later layers have weights for the present indices and scales, which would silently be wrong.
-   */
+  /** Later layers have weights for the present indices and scales, which would silently be wrong. */
   static void requireNotDone(boolean isAdapted, String layer) {
     if (isAdapted) {
       throw StatusCode.FAILED_PRECONDITION.error(

@@ -12,8 +12,8 @@ import java.util.List;
 import java.util.function.Function;
 
 /**
- * Some examples to train on or to evaluate, along the first axis of both tensors. For more than
- * these two, see {@link NamedBatches}.
+ * Some examples to train on or to evaluate, along the first axis of both tensors. For more
+ * than these two, see {@link NamedBatches}.
  *
  * @param inputs what the model is called with
  * @param labels what its output is compared with

@@ -68,10 +68,7 @@ final class LoadedLayer implements Layer {
     Freezing.keepFixed(() -> VariablePaths.frozenInPython(model));
     return function == null
         ? model.call(input.asTensor())
-        : function
-            .with(TRAINING, training && !Freezing.covers(this))
-            .call(input.asTensor())
-            .tensor();
+        : function.with(TRAINING, training && !Freezing.covers(this)).call(input.asTensor()).tensor();
   }
 
   @Override

@@ -33,9 +33,9 @@ import java.util.function.UnaryOperator;
  * double accuracy = trainer.evaluate(test.split(500)).get("accuracy");
  * }
  *
- * <p>In a checkpoint it stands for the model, the optimizer, the number of epochs done, the
- * position in the data and the state of early stopping, so a run that is restored goes on as if it
- * had never stopped. Each {@code with} method returns a trainer that shares these with this one.
+ * <p>In a checkpoint it stands for the model, the optimizer, the number of epochs done, the position
+ * in the data and the state of early stopping, so a run that is restored goes on as if it had never
+ * stopped. Each {@code with} method returns a trainer that shares these with this one.
  */
 public final class Trainer implements Trackable {
   private final TrainingLoop loop;
@@ -104,8 +104,8 @@ public final class Trainer implements Trackable {
 
   /**
    * Multiplies each example's losses by the batch's tensor of this name, in training and in
-   * evaluation. As in Keras, the sum is divided by the number of examples, not by their weight. The
-   * tensor is {@code [batch]}, or {@code [batch, time]} for a loss at each step.
+   * evaluation. As in Keras, the sum is divided by the number of examples, not by their weight.
+   * The tensor is {@code [batch]}, or {@code [batch, time]} for a loss at each step.
    */
   public Trainer withSampleWeights(String weights) {
     return withObjective(loop.objective.withEach(old -> old.withSampleWeights(weights)));

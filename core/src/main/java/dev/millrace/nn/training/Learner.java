@@ -30,9 +30,7 @@ public record Learner(
 
   List<Variable> trainableVariables() {
     Stream<Variable> ofLosses =
-        losses.values().stream()
-            .flatMap(
-                loss -> VariablePaths.trainable(VariablePaths.of(loss).values(), loss).stream());
+        losses.values().stream().flatMap(loss -> VariablePaths.trainable(VariablePaths.of(loss).values(), loss).stream());
     return Stream.concat(ofModel.get().stream(), ofLosses).distinct().toList();
   }
 }

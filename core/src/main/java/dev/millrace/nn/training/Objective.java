@@ -105,10 +105,7 @@ public record Objective(List<Output> outputs, List<Reported> scores) {
         Tensor own = loss(output, targets.getLast());
         losses.add(own);
         Tensor part = output.factor() == 1 ? own : own.mul(output.factor());
-        sum =
-            sum == null
-                ? part
-                : sum.add(part.dtype() == sum.dtype() ? part : part.cast(sum.dtype()));
+        sum = sum == null ? part : sum.add(part.dtype() == sum.dtype() ? part : part.cast(sum.dtype()));
       }
       this.loss = Objects.requireNonNull(sum);
     }
