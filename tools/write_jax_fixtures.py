@@ -4,6 +4,7 @@
 Run it once with each version of JAX that the tests are to cover:
 
     tools/write_jax_fixtures.py [FOLDER]    writes FOLDER/jax-VERSION.gz
+    tools/write_jax_fixtures.py --rows      writes the cases for merging calls, jax-VERSION-rows.gz
     tools/write_jax_fixtures.py --model     writes a jax2tf SavedModel; needs TensorFlow too
 
 A file is a sequence of fields, each with its length in four bytes before it. A case is its name,
@@ -13,13 +14,14 @@ each one's dtype, shape and bytes.
 
 import gzip
 import sys
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 import jax
 import numpy as np
 from jax import export
-from jax_functions import arrays, layers, programs
+from jax_functions import arrays, layers, programs, rows
 from jax_functions.cases import CASES, Case, f
 from jaxlib.mlir.dialects import stablehlo
 
@@ -72,9 +74,11 @@ def case_fields(name: str, case: Case) -> list[str | bytes]:
     return header + tensor_fields(inputs) + tensor_fields(results)
 
 
-def write_functions(folder: Path) -> None:
+def write_functions(
+    folder: Path, families: list[Callable[[], None]], suffix: str = ""
+) -> None:
     jax.config.update("jax_enable_x64", True)
-    for family in (*arrays.FAMILIES, *layers.FAMILIES, *programs.FAMILIES):
+    for family in families:
         family()
     content = bytearray()
     for name, case in CASES.items():
@@ -82,7 +86,8 @@ def write_functions(folder: Path) -> None:
             data = field.encode() if isinstance(field, str) else field
             content += len(data).to_bytes(4, "big") + data
     folder.mkdir(parents=True, exist_ok=True)
-    (folder / f"jax-{jax.__version__}.gz").write_bytes(gzip.compress(content, mtime=0))
+    file = folder / f"jax-{jax.__version__}{suffix}.gz"
+    file.write_bytes(gzip.compress(content, mtime=0))
 
 
 def write_model() -> None:
@@ -112,8 +117,13 @@ def main() -> None:
     jax.config.update("jax_hlo_source_file_canonicalization_regex", ".*/")
     if sys.argv[1:] == ["--model"]:
         write_model()
+    elif sys.argv[1:] == ["--rows"]:
+        write_functions(RESOURCES / "functions", [rows.rows], "-rows")
     else:
-        write_functions(Path(sys.argv[1]) if sys.argv[1:] else RESOURCES / "functions")
+        write_functions(
+            Path(sys.argv[1]) if sys.argv[1:] else RESOURCES / "functions",
+            [*arrays.FAMILIES, *layers.FAMILIES, *programs.FAMILIES],
+        )
 
 
 if __name__ == "__main__":

@@ -14,6 +14,7 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.function.BiFunction;
 import java.util.function.Function;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
@@ -30,6 +31,7 @@ public final class OpKernel {
   private @Nullable Function<Attributes, Map<Integer, Integer>> forwards;
   private boolean borrowsInputs;
   private int batchedInputs;
+  private @Nullable BiFunction<Attributes, Set<Integer>, Set<Integer>> rowRule;
 
   OpKernel(String name, @Nullable OpSignature signature, ShapeRule rule, KernelFactory factory) {
     this.name = name;
@@ -131,7 +133,18 @@ public final class OpKernel {
     return this;
   }
 
-  /** Returns the number that {@link #rowWise} declared, or 0. */
+  /** Declares how to find the outputs that have independent rows, given the inputs that do. */
+  @CanIgnoreReturnValue
+  public OpKernel rowWise(BiFunction<Attributes, Set<Integer>, Set<Integer>> rule) {
+    rowRule = rule;
+    return this;
+  }
+
+  public @Nullable BiFunction<Attributes, Set<Integer>, Set<Integer>> rowRule() {
+    return rowRule;
+  }
+
+  /** Returns the number that {@link #rowWise(int)} declared, or 0. */
   public int batchedInputs() {
     return batchedInputs;
   }

@@ -58,6 +58,20 @@ public final class CustomOp {
   private final Function<KernelContext, CustomKernel> factory;
   private final boolean isComposite;
   private final int batchedInputs;
+  private final @Nullable RowRule rowRule;
+
+  /** Says how an op whose attributes decide its work treats the rows of a batch. */
+  @FunctionalInterface
+  public interface RowRule {
+    /**
+     * Returns the indices of the outputs that have one row for each row of the given inputs, which
+     * depends on no other row. The remaining inputs are the same for all rows, and the remaining
+     * outputs must depend on those alone. Rows lie along the first dimension.
+     *
+     * @throws MillraceException with the reason, if that is not certain for this node
+     */
+    Set<Integer> outputsWithRows(OpAttributes attrs, Set<Integer> inputsWithRows);
+  }
 
   private CustomOp(
       Builder builder, Function<KernelContext, CustomKernel> factory, boolean isComposite) {
@@ -68,6 +82,7 @@ public final class CustomOp {
     this.factory = factory;
     this.isComposite = isComposite;
     this.batchedInputs = builder.batchedInputs;
+    this.rowRule = builder.rowRule;
   }
 
   /**
@@ -112,6 +127,10 @@ public final class CustomOp {
                       : UserCode.kernel(kernel, setup, contexts.apply(setup));
                 });
     definition.rowWise(batchedInputs);
+    if (rowRule != null) {
+      definition.rowWise(
+          (attrs, inputs) -> rowRule.outputsWithRows(new OpAttributes(attrs), inputs));
+    }
     if (forwards != null) {
       definition.forwarding(attrs -> forwards.apply(new OpAttributes(attrs)));
     }
@@ -129,6 +148,7 @@ public final class CustomOp {
     private final List<String> attrs = new ArrayList<>();
     private boolean stateful;
     private int batchedInputs;
+    private @Nullable RowRule rowRule;
     private final Set<Trait> traits = EnumSet.noneOf(Trait.class);
     private @Nullable ShapeFunction shapes;
     private @Nullable Function<OpAttributes, List<String>> lacks;
@@ -224,6 +244,16 @@ public final class CustomOp {
     public Builder rowWise(int count) {
       require(count > 0, "An op that works row by row needs at least one input with rows.");
       batchedInputs = count;
+      return this;
+    }
+
+    /**
+     * Like {@link #rowWise(int)}, for an op that must be asked for each node. It is asked only if
+     * some input has rows.
+     */
+    @CanIgnoreReturnValue
+    public Builder rowWise(RowRule rule) {
+      rowRule = rule;
       return this;
     }
 

@@ -134,6 +134,17 @@ class ClusterTest {
   }
 
   @Test
+  void aSavedStageRemembersWhetherItsBatchSizeWasSet() throws IOException {
+    for (boolean isSet : new boolean[] {false, true}) {
+      var stage = SavedModelTransformer.of(Models.DENSE);
+      String saved = folder.resolve("stage-" + isSet).toString();
+      (isSet ? stage.setBatchSize(256) : stage).save(saved);
+      SavedModelTransformer loaded = SavedModelTransformer.load(saved);
+      assertThat(loaded.isSet(loaded.batchSize())).isEqualTo(isSet);
+    }
+  }
+
+  @Test
   void aPipelineIsSavedWithItsModel() throws IOException {
     var assembler =
         new VectorAssembler().setInputCols(new String[] {"a", "b", "c"}).setOutputCol("features");

@@ -9,6 +9,7 @@ import dev.millrace.types.DType;
 import dev.millrace.types.MillraceException;
 import dev.millrace.types.Shape;
 import dev.millrace.types.StatusCode;
+import dev.millrace.xla.batching.RowFlow;
 import dev.millrace.xla.bytecode.Program;
 import dev.millrace.xla.lowering.Forwarding;
 import dev.millrace.xla.lowering.Lowering;
@@ -17,6 +18,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.OptionalInt;
+import java.util.Set;
 
 /** An XlaCallModule node: its module, and the convention by which that is called. */
 final class CallModule implements CustomKernel {
@@ -64,6 +66,11 @@ final class CallModule implements CustomKernel {
   /** Returns, for each output that is an input unchanged, that input's index. */
   static Map<Integer, Integer> forwarded(OpAttributes attrs) {
     return Forwarding.of(Program.read(attrs.getBytes("module")), platformIndex(attrs).isPresent());
+  }
+
+  static Set<Integer> outputsWithRows(OpAttributes attrs, Set<Integer> inputs) {
+    return RowFlow.outputsWithRows(
+        Program.read(attrs.getBytes("module")), platformIndex(attrs).isPresent(), inputs);
   }
 
   private static List<String> lackingConventions(OpAttributes attrs) {

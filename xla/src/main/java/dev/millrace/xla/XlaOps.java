@@ -16,6 +16,7 @@ public final class XlaOps implements OpLibrary {
             .shapes(call -> CallModule.shapes(call.attrs()))
             .unsupported(CallModule::missing)
             .forwards(CallModule::forwarded)
+            .rowWise(CallModule::outputsWithRows)
             .composite(node -> node.shared(CallModule.class, () -> new CallModule(node.attrs()))));
   }
 }

@@ -4,6 +4,7 @@ import dev.millrace.compiler.analysis.Inference;
 import dev.millrace.compiler.analysis.Target;
 import dev.millrace.compiler.passes.FoldVariables;
 import dev.millrace.compiler.passes.InlineCalls;
+import dev.millrace.compiler.passes.SelfAssignments;
 import dev.millrace.graph.Computation;
 import dev.millrace.graph.FunctionLibrary;
 import dev.millrace.graph.FunctionRef;
@@ -12,6 +13,7 @@ import dev.millrace.host.HostTensor;
 import dev.millrace.host.HostVariable;
 import dev.millrace.host.ResourceStore;
 import dev.millrace.ops.Effects;
+import dev.millrace.ops.OpProperty;
 import dev.millrace.types.DType;
 import dev.millrace.types.Shape;
 import java.util.ArrayList;
@@ -29,9 +31,13 @@ final class Analysis {
   /** Nested loops are walked again and again, so a small file could otherwise take for ever. */
   private static final int MAX_VISITS = 500_000;
 
+  private static final Set<String> HARMLESS_EFFECTS =
+      Set.of("Assert", "CheckNumerics", "CheckNumericsV2", "_Sink");
+
   private final Target target;
   private final FunctionLibrary library;
   private final Inference inference;
+  private final SelfAssignments selfAssignments;
   private final Map<FunctionRef, Computation> bodies = new HashMap<>();
   private final Set<FunctionRef> entered = new HashSet<>();
   private final Set<HostVariable> assumed = new LinkedHashSet<>();
@@ -41,6 +47,7 @@ final class Analysis {
   Analysis(Target target, FunctionLibrary library) {
     this.target = target;
     this.library = library;
+    this.selfAssignments = new SelfAssignments(target);
     this.inference = Inference.forCompiling(target, library);
   }
 
@@ -93,6 +100,9 @@ final class Analysis {
 
   /** Refuses a node unless running it twice, or once for two calls, makes no difference. */
   void requireNoEffect(Node node) {
+    if (selfAssignments.includes(node)) {
+      return;
+    }
     List<Node> nodes = new ArrayList<>(List.of(node));
     if (!node.functions().isEmpty() || library.callee(node) != null) {
       nodes.addAll(library.nodesCalledBy(List.of(node)));
@@ -103,10 +113,31 @@ final class Analysis {
         throw new Refusal(inner, "reads the clock");
       } else if (inner.problem() != null) {
         throw new Refusal(inner, "cannot run");
-      } else if (library.calledBy(inner).isEmpty() && Effects.hasLastingEffect(inner)) {
+      } else if (!onlyRunsFunctions(inner) && Effects.hasLastingEffect(inner)) {
         throw new Refusal(inner, "changes state or draws random numbers");
+      } else if (keepsHiddenState(inner)) {
+        throw new Refusal(inner, "keeps state within a call, which could pass between rows");
       }
     }
+  }
+
+  /** Other ops with functions have effects of their own, such as reading a shuffled dataset. */
+  private boolean onlyRunsFunctions(Node node) {
+    return library.callee(node) != null
+        || OpProperty.BRANCH.holdsFor(node)
+        || OpProperty.LOOP.holdsFor(node);
+  }
+
+  /**
+   * What such an op stores does not show in any tensor. {@link ArrayRules} follows only the arrays
+   * of version 3, whose elements are written once, unlike those of their gradients.
+   */
+  private static boolean keepsHiddenState(Node node) {
+    String op = node.op();
+    boolean isFollowed = op.endsWith("V3") && !op.startsWith("TensorArrayGrad");
+    return OpProperty.EFFECT_ENDS_WITH_RUN.holdsFor(node)
+        && !isFollowed
+        && !HARMLESS_EFFECTS.contains(op);
   }
 
   /** Tells inference the shape of the variable that a node names, if it names one. */

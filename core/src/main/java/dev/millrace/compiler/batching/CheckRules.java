@@ -1,17 +1,21 @@
 package dev.millrace.compiler.batching;
 
 import dev.millrace.compiler.analysis.Inference;
+import dev.millrace.compiler.batching.Extents.Kind;
 import dev.millrace.compiler.batching.Layout.Count;
 import dev.millrace.compiler.batching.Layout.Extreme;
+import dev.millrace.compiler.batching.Layout.Form;
 import dev.millrace.compiler.batching.Layout.Found;
 import dev.millrace.compiler.batching.Layout.Mixed;
+import dev.millrace.compiler.batching.Layout.Partition;
+import dev.millrace.compiler.batching.Layout.Picks;
 import dev.millrace.compiler.batching.Layout.Rows;
 import dev.millrace.compiler.batching.Layout.Sizes;
 import dev.millrace.graph.Node;
 import dev.millrace.graph.Output;
 import dev.millrace.host.HostTensor;
 import dev.millrace.types.DType;
-import java.util.Arrays;
+import java.util.HashSet;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
@@ -56,7 +60,9 @@ final class CheckRules {
       if (step.input(i) instanceof Extreme extreme) {
         step.set(onExtreme(step, i, extreme));
         return true;
-      } else if (step.input(i) instanceof Mixed || step.input(i) instanceof Count) {
+      } else if (step.input(i) instanceof Mixed
+          || step.input(i) instanceof Count
+          || (isCount(step.input(i)) && NEVER_FAIL.contains(step.node().op()))) {
         step.set(onMixed(step));
         return true;
       }
@@ -75,23 +81,66 @@ final class CheckRules {
 
   /** Follows {@code size(where(x)) == 0}, which is how Keras asks that no element is true. */
   private static @Nullable Layout onSearch(Step step) {
-    Layout first = step.inputs().getFirst();
+    Layout first = step.input(0);
     return switch (step.node().op()) {
-      case "Where" -> new Found(step.rows(0), Refusal.sentence(step.node(), Step.USES_POSITION));
       case "Size" ->
-          first instanceof Found || (first instanceof Rows rows && rows.group() != null)
+          first instanceof Found
+                  || first instanceof Picks
+                  || (first instanceof Partition partition && isOnePerValue(partition.form()))
+                  || (first instanceof Rows rows && rows.group() != null && step.rank(0) > 1)
               ? new Count(step.refuse(Step.CROSSES_ROWS).reason())
               : null;
       case "Equal" ->
-          first instanceof Count count && Arrays.equals(step.constant(1).toLongs(), new long[] {0})
-              ? new Extreme(true, count.reason())
+          isCount(first) && step.isConstant(1, 0)
+              ? new Extreme(true, step.refuse(Step.CROSSES_ROWS).reason())
               : null;
       default -> null;
     };
   }
 
+  private static boolean isOnePerValue(Form form) {
+    return form == Form.COORDINATES || form == Form.ROW_NUMBERS;
+  }
+
+  private static boolean isCount(Layout layout) {
+    return layout instanceof Count || Extents.counted(layout, Kind.TOTAL) != null;
+  }
+
   static boolean holdsForAll(Layout layout) {
     return layout instanceof Extreme extreme && extreme.isLeast();
+  }
+
+  /** Returns the predicates of the dataflow conditionals that do nothing but fail when false. */
+  static Set<Output> assertedPredicates(Iterable<Node> nodes) {
+    Set<Output> predicates = new HashSet<>();
+    for (Node check : nodes) {
+      Node guard = check.is("Assert") ? check.input(0).node() : null;
+      if (guard != null && guard.is("Switch")) {
+        Output predicate = Calls.source(guard.input(1));
+        if (Calls.source(guard.input(0)).equals(predicate)
+            && check.controls().isEmpty()
+            && check.inputs().stream().allMatch(input -> isLiveUnless(predicate, input))) {
+          predicates.add(predicate);
+        }
+      }
+    }
+    return predicates;
+  }
+
+  /** Tells whether a tensor is computed whenever the predicate is false. */
+  private static boolean isLiveUnless(Output predicate, Output tensor) {
+    Node node = tensor.node();
+    if (node.is("Const")) {
+      return node.controls().stream()
+          .allMatch(pivot -> pivot.is("Identity") && isFalseSide(predicate, pivot.input(0)));
+    }
+    return isFalseSide(predicate, tensor);
+  }
+
+  private static boolean isFalseSide(Output predicate, Output tensor) {
+    return tensor.node().is("Switch")
+        && tensor.index() == 0
+        && Calls.source(tensor.node().input(1)).equals(predicate);
   }
 
   private static Layout onExtreme(Step step, int input, Extreme extreme) {
@@ -157,7 +206,7 @@ final class CheckRules {
               || in instanceof Sizes
               || in instanceof Extreme
               || in instanceof Mixed
-              || in instanceof Count;
+              || isCount(in);
       step.require(isPlain && step.shape(i).rank() == 0, problem);
     }
     return new Mixed(step.refuse(problem).reason());

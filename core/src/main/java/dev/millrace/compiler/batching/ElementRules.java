@@ -2,9 +2,6 @@ package dev.millrace.compiler.batching;
 
 import dev.millrace.compiler.batching.Layout.Mark;
 import dev.millrace.compiler.batching.Layout.Rows;
-import dev.millrace.compiler.batching.Layout.Unproven;
-import dev.millrace.types.Shape;
-import java.util.List;
 
 /** Ops that compute each element, or each record, from the same position of their inputs. */
 final class ElementRules {
@@ -27,7 +24,6 @@ final class ElementRules {
     rules.add("BiasAdd BiasAddV1", ElementRules::biasAdd);
     rules.add("EnsureShape", ElementRules::ensureShape);
     rules.add("LookupTableFind LookupTableFindV2", ElementRules::lookUp);
-    rules.add("ParseExample ParseExampleV2", ElementRules::parseExample);
     rules.add("DecodeCSV DecodePaddedRaw", step -> step.set(step.onlyRows()));
     rules.add("QuantizeAndDequantizeV2 QuantizeAndDequantizeV4", ElementRules::quantize);
   }
@@ -111,19 +107,6 @@ final class ElementRules {
         "reads a table whose keys, values or default may not be scalars");
     step.refine(0, step.shape(1));
     step.set(step.rows(1));
-  }
-
-  /** A dense feature of variable length is padded to the longest in the batch. */
-  private static void parseExample(Step step) {
-    Rows rows = step.onlyRows();
-    step.require(step.isEmpty(1), "is given a fixed number of names");
-    // The indices, values and shapes of the sparse features come first.
-    int first = 3 * step.attrs().getTypes("sparse_types").size();
-    List<Shape> shapes = step.attrs().getShapes("dense_shapes");
-    var padded = new Unproven(Refusal.sentence(step.node(), SparseRules.PADS));
-    for (int i = 0; i < shapes.size(); i++) {
-      step.set(first + i, shapes.get(i).isKnown() ? rows : padded);
-    }
   }
 
   private static void quantize(Step step) {

@@ -67,9 +67,6 @@ final class IndexRules {
   }
 
   private static void stridedSlice(Step step) {
-    if (SparseRules.slice(step)) {
-      return;
-    }
     Rows rows = step.rows(0);
     step.same(1);
     step.same(3);

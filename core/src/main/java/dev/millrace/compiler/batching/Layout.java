@@ -9,7 +9,26 @@ import org.jspecify.annotations.Nullable;
  * How a tensor in a call with many rows follows from that tensor in the calls with one row each.
  * Inferred shapes and values are always those of a call with one row.
  */
-sealed interface Layout {
+sealed interface Layout
+    permits Extents,
+        Layout.ArrayHandle,
+        Layout.Count,
+        Layout.EmptyList,
+        Layout.Extreme,
+        Layout.Found,
+        Layout.ListOf,
+        Layout.Mark,
+        Layout.Mixed,
+        Layout.Offsets,
+        Layout.Padded,
+        Layout.PartialList,
+        Layout.Partition,
+        Layout.Picks,
+        Layout.Positions,
+        Layout.RowList,
+        Layout.Rows,
+        Layout.Sizes,
+        Layout.Unproven {
   /** Tells whether the tensor is the same whatever the rows are, and however many. */
   default boolean isSame() {
     return this == Mark.SAME
@@ -51,6 +70,11 @@ sealed interface Layout {
 
     static Rows of(Group group) {
       return new Rows(0, 1, Shape.UNKNOWN, group);
+    }
+
+    /** Tells whether each row has at least one place along the axis. */
+    boolean hasNoEmptyRow() {
+      return group == null ? size > 0 : group.isFull;
     }
 
     Rows at(int newAxis) {
@@ -113,29 +137,64 @@ sealed interface Layout {
    * Names a count that each row has, such as that of its words, by the tensor that decided it.
    *
    * @param visit differs each time that the tensor's graph is walked, as its value then may
+   * @param isFull whether a count of 0 has been raised to 1
    */
-  record Group(Object visit, Output source, int part) {}
+  record Group(Object visit, Output source, int part, boolean isFull) {
+    Group full() {
+      return new Group(visit, source, part, true);
+    }
+  }
 
-  /** Says which of a group's values belong to which row. */
-  record Partition(Group group, Form form) implements Layout {
+  /**
+   * Says to which row each element of a vector belongs.
+   *
+   * @param values the layout of that vector, whose elements are in the order of their rows
+   */
+  record Partition(Rows values, Form form) implements Layout {
     Partition as(Form other) {
-      return new Partition(group, other);
+      return new Partition(values, other);
     }
   }
 
   /** The ways to write a {@link Partition}. */
   enum Form {
-    /** The indices of a sparse matrix. */
+    /** The indices of a sparse tensor. */
     COORDINATES,
+    /** Those indices, transposed. */
+    TRANSPOSED,
     /** For each value, the position of its row in the batch. */
     ROW_NUMBERS,
     /** For each row, how many values it has. */
     LENGTHS,
+    /** For each row, where its values start. */
+    STARTS,
     /** For each row, where its values end. */
     ENDS,
     /** A zero, and then the ends. */
-    SPLITS
+    SPLITS,
+    /** The numbers below the greatest length. */
+    COLUMNS,
+    /** For each row and each of those columns, the position of the row. */
+    GRID,
+    /** For each cell of that grid, whether the row has so many values. */
+    MASK,
+    /** For each value, its index in the flattened grid. */
+    CELLS
   }
+
+  /** For each row, an index that is at a distance of its own from where its values start. */
+  record Offsets(Rows values, boolean notBeforeStart, boolean notAfterEnd) implements Layout {}
+
+  /**
+   * Indices that each point at an element of their own row.
+   *
+   * @param from the layout of the vector that they point into
+   * @param to that of the indices themselves, and so of what they pick
+   */
+  record Picks(Rows from, Rows to, String reason) implements Layout {}
+
+  /** Rows along the first axis, which are filled up along the second to the longest of them. */
+  record Padded(double filler, String reason) implements Layout {}
 
   /** The indices of the true elements of a tensor with these rows. */
   record Found(Rows rows, String reason) implements Layout {}
@@ -146,13 +205,10 @@ sealed interface Layout {
   /** The handle of the tensor array that a node makes. */
   record ArrayHandle(Node array) implements Layout {}
 
-  /** The number of rows, and the length of the longest. */
-  record SparseShape(String reason) implements Layout {}
-
   /**
-   * The numbers from 0 up, {@code count} for each row.
+   * The numbers from 0 up, one for each element of a vector with these rows.
    *
    * @param part not null if only those of one part of a partition are left
    */
-  record Positions(long count, @Nullable Group part, String reason) implements Layout {}
+  record Positions(Rows rows, @Nullable Group part, String reason) implements Layout {}
 }

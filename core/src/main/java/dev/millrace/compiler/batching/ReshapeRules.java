@@ -1,22 +1,27 @@
 package dev.millrace.compiler.batching;
 
+import dev.millrace.compiler.batching.Extents.Extent;
+import dev.millrace.compiler.batching.Extents.Kind;
 import dev.millrace.compiler.batching.Layout.Mark;
 import dev.millrace.compiler.batching.Layout.Rows;
 import dev.millrace.compiler.batching.Layout.Sizes;
 import dev.millrace.types.Shape;
 import java.util.Arrays;
 import java.util.HashSet;
+import java.util.List;
 import java.util.Set;
 
 /** Ops that read a shape, or give data another one. */
 final class ReshapeRules {
+  static final String COUNTS = "counts the values of all rows together";
+
   private static final String MIXES = "moves elements from one row to another";
 
   private ReshapeRules() {}
 
   static void register(Rules rules) {
     rules.add("Shape ShapeN", ReshapeRules::shape);
-    rules.add("Size", step -> step.set(Sizes.of(dimensions(step, 0) == 0 ? 0 : 1)));
+    rules.add("Size", ReshapeRules::size);
     rules.add("Rank", ReshapeRules::rank);
     rules.add("Reshape", ReshapeRules::reshape);
     rules.add(
@@ -30,12 +35,29 @@ final class ReshapeRules {
 
   private static void shape(Step step) {
     for (int i = 0; i < step.inputCount(); i++) {
-      step.set(i, Sizes.of(dimensions(step, i)));
+      if (step.input(i) instanceof Rows rows && rows.group() != null) {
+        var elements = new Extent[SizeRules.count(step, Shape.of(step.rank(i)))];
+        Arrays.fill(elements, Extent.FIXED);
+        elements[rows.axis()] = new Extent(Kind.TOTAL, rows.at(0));
+        step.set(i, new Extents(List.of(elements), Refusal.sentence(step.node(), COUNTS)));
+      } else {
+        step.set(i, Sizes.of(dimensions(step, i)));
+      }
+    }
+  }
+
+  private static void size(Step step) {
+    if (step.input(0) instanceof Rows rows && rows.group() != null && step.rank(0) == 1) {
+      step.set(Extents.of(Kind.TOTAL, rows, Refusal.sentence(step.node(), COUNTS)));
+    } else {
+      step.set(Sizes.of(dimensions(step, 0) == 0 ? 0 : 1));
     }
   }
 
   private static void rank(Step step) {
-    long _ = dimensions(step, 0);
+    if (!(step.input(0) instanceof Rows)) {
+      long _ = dimensions(step, 0);
+    }
     step.set(Mark.SAME);
   }
 
@@ -61,7 +83,11 @@ final class ReshapeRules {
    * with them starts within {@code before}, and ends within {@code rest}.
    */
   private static void reshape(Step step) {
-    Rows rows = step.evenRows(0);
+    Rows rows = step.rows(0);
+    if (rows.group() != null) {
+      reshapeValues(step, rows);
+      return;
+    }
     Shape result = step.node().output(0).shape();
     int axis = step.scaled(1) == 0 ? inferredAxis(step) : scaledAxis(step, 1);
     long before = step.shape(0).slice(0, rows.axis()).elementCount() * rows.outer();
@@ -71,6 +97,22 @@ final class ReshapeRules {
     long size = result.size(axis);
     step.require(outer == 1 || (size > 0 && size % outer == 0), MIXES);
     step.set(new Rows(axis, outer, size));
+  }
+
+  /** Rows of unequal length must keep the first axis to themselves. */
+  private static void reshapeValues(Step step, Rows rows) {
+    long[] dims = step.partial(1);
+    boolean keepsAxis =
+        step.input(1).isSame()
+            ? dims.length > 0 && dims[0] == -1
+            : rows.equals(Extents.rowsOfShape(step.input(1)));
+    step.require(rows.axis() == 0 && keepsAxis, MIXES);
+    long[] rest = Arrays.copyOfRange(dims, 1, dims.length);
+    step.require(
+        Arrays.stream(rest).allMatch(size -> size > 0)
+            && knownProduct(rest) == step.shape(0).slice(1, step.rank(0)).elementCount(),
+        MIXES);
+    step.set(rows);
   }
 
   /** Returns the axis given as -1. One row must fill it evenly, as several together might. */

@@ -114,6 +114,29 @@ final class RowLoops {
     return true;
   }
 
+  /**
+   * Finds the length of {@code concat([row, padding], 0)[:n]} where the padding alone has n
+   * elements. Inference does not, and the rows' results can be stacked only if it is known.
+   */
+  static void refineCut(Step step) {
+    if (!RaggedRules.isSlice(step, 1, 0, 0) || step.shape(2).elementCount() != 1) {
+      return;
+    }
+    Node joined = Calls.source(step.node().input(0)).node();
+    HostTensor end = Inference.knownValue(step.node().input(2));
+    if (end == null || !joined.is("ConcatV2") || !isScalar(joined.inputs().getLast(), 0)) {
+      return;
+    }
+    long least =
+        joined.inputs().subList(0, joined.inputs().size() - 1).stream()
+            .mapToLong(part -> part.shape().rank() > 0 ? Math.max(0, part.shape().size(0)) : 0)
+            .sum();
+    long length = end.toLongs()[0];
+    if (length >= 0 && length <= least && step.shape(0).rank() > 0) {
+      step.refine(0, step.shape(0).with(0, length));
+    }
+  }
+
   private static @Nullable Layout read(Step step) {
     if (!(step.input(0) instanceof RowList list) || !step.input(2).isSame()) {
       return null;

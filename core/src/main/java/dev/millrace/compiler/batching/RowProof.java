@@ -73,7 +73,7 @@ public record RowProof(Optional<String> whyNot, List<HostVariable> assumed) {
     String reason = Refusal.carriedBy(layout);
     if (reason != null) {
       throw new Refusal(reason);
-    } else if (!layout.equals(Rows.FIRST)) {
+    } else if (!Rows.FIRST.equals(Step.asRows(layout))) {
       throw new Refusal(
           Calls.source(result).node(),
           "gives the output '" + name + "', which does not have one row for each input row");

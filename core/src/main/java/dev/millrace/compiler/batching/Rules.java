@@ -1,13 +1,17 @@
 package dev.millrace.compiler.batching;
 
+import dev.millrace.compiler.batching.Layout.Mark;
 import dev.millrace.compiler.batching.Layout.Rows;
 import dev.millrace.compiler.batching.Layout.Sizes;
+import dev.millrace.graph.Attributes;
 import dev.millrace.kernel.OpKernel;
 import dev.millrace.ops.ElementFunction;
+import dev.millrace.types.MillraceException;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.Map;
 import java.util.Set;
+import java.util.function.BiFunction;
 
 /** A table of rules by op. */
 final class Rules {
@@ -29,6 +33,9 @@ final class Rules {
     ImageRules.register(GENERAL);
     ListRules.register(GENERAL);
     SparseRules.register(GENERAL);
+    SegmentRules.register(GENERAL);
+    PickRules.register(GENERAL);
+    RaggedRules.register(GENERAL);
     SizeRules.register(SIZES);
   }
 
@@ -52,7 +59,13 @@ final class Rules {
   /** Applies the rule of a node that has an input which is not the same in every call. */
   static void apply(Step step) {
     String op = step.node().op();
-    if (RowLoops.apply(step) || CheckRules.apply(step) || RaggedRules.apply(step)) {
+    if (RowLoops.apply(step)
+        || Extents.apply(step)
+        || CheckRules.apply(step)
+        || PickRules.apply(step)
+        || PaddingRules.apply(step)
+        || RepeatRules.apply(step)
+        || RaggedRules.apply(step)) {
       return;
     }
     boolean isSizes = step.inputs().stream().allMatch(in -> in.isSame() || in instanceof Sizes);
@@ -63,9 +76,33 @@ final class Rules {
       ElementRules.formula(step);
     } else {
       OpKernel kernel = step.target().kernels().find(op);
+      var rowRule = kernel == null ? null : kernel.rowRule();
+      if (rowRule != null) {
+        ask(step, rowRule);
+        return;
+      }
       int batched = kernel == null ? 0 : Math.min(kernel.batchedInputs(), step.inputCount());
       step.require(batched > 0, isSizes ? Step.USES_COUNT : Step.NO_RULE);
       declaredRowWise(step, batched);
+    }
+  }
+
+  private static void ask(Step step, BiFunction<Attributes, Set<Integer>, Set<Integer>> rule) {
+    Set<Integer> inputs = new HashSet<>();
+    for (int i = 0; i < step.inputCount(); i++) {
+      if (!step.input(i).isSame()) {
+        step.match(step.rows(i), Rows.FIRST);
+        inputs.add(i);
+      }
+    }
+    Set<Integer> outputs;
+    try {
+      outputs = rule.apply(step.attrs(), inputs);
+    } catch (MillraceException e) {
+      throw new Refusal(Refusal.sentence(step.node(), Step.NO_RULE) + " " + e.getMessage());
+    }
+    for (int i = 0; i < step.node().outputs().size(); i++) {
+      step.set(i, outputs.contains(i) ? Rows.FIRST : Mark.SAME);
     }
   }
 

@@ -1,6 +1,8 @@
 package dev.millrace.compiler.batching;
 
+import com.google.errorprone.annotations.CanIgnoreReturnValue;
 import dev.millrace.compiler.analysis.Inference;
+import dev.millrace.compiler.batching.Extents.Extent;
 import dev.millrace.compiler.batching.Layout.Mark;
 import dev.millrace.compiler.batching.Layout.Sizes;
 import dev.millrace.graph.Node;
@@ -9,7 +11,9 @@ import dev.millrace.graph.ShapeContext;
 import dev.millrace.host.HostTensor;
 import dev.millrace.types.DType;
 import dev.millrace.types.Shape;
+import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.List;
 import java.util.Set;
 import java.util.stream.IntStream;
 
@@ -18,15 +22,23 @@ final class SizeRules {
   private static final Set<String> FIRST_INPUT_ONLY =
       Set.of("Cast", "GatherV2", "Identity", "Prod", "Squeeze", "StridedSlice", "Unpack");
 
+  private static final Set<String> MOVE_FIRST_INPUT =
+      Set.of(
+          "ExpandDims",
+          "Gather",
+          "GatherV2",
+          "Reshape",
+          "ReverseV2",
+          "Slice",
+          "SplitV",
+          "Squeeze",
+          "StridedSlice",
+          "Unpack");
+
   private SizeRules() {}
 
   static void register(Rules rules) {
-    rules.add(
-        "ExpandDims Gather GatherV2 Reshape ReverseV2 Slice SplitV Squeeze StridedSlice Unpack",
-        step -> move(step, 0, 1));
-    rules.add("Split", step -> move(step, 1, 2));
-    rules.add("Pack", step -> move(step, 0, step.inputCount()));
-    rules.add("ConcatV2", step -> move(step, 0, step.inputCount() - 1));
+    rules.add(String.join(" ", MOVE_FIRST_INPUT) + " ConcatV2 Pack Split", SizeRules::moveElements);
     rules.add("Cast", SizeRules::cast);
     rules.add("Prod", SizeRules::product);
     rules.add("Mul", SizeRules::multiply);
@@ -36,32 +48,48 @@ final class SizeRules {
     rules.add("BroadcastArgs", SizeRules::broadcastShapes);
   }
 
-  /** Runs the op itself on tensors that are 1 where an element grows with the rows. */
+  /** Applies the rule of an op that only rearranges its inputs' elements, if this is one. */
+  @CanIgnoreReturnValue
+  static boolean moveElements(Step step) {
+    switch (step.node().op()) {
+      case "Split" -> move(step, 1, 2);
+      case "Pack" -> move(step, 0, step.inputCount());
+      case "ConcatV2" -> move(step, 0, step.inputCount() - 1);
+      case String op when MOVE_FIRST_INPUT.contains(op) -> move(step, 0, 1);
+      default -> {
+        return false;
+      }
+    }
+    return true;
+  }
+
+  /** Runs the op itself on tensors that number the elements, to see where each one goes. */
   private static void move(Step step, int from, int to) {
+    List<Extent> all = new ArrayList<>();
     var inputs = new HostTensor[step.inputCount()];
-    Arrays.setAll(inputs, i -> i >= from && i < to ? marks(step, i) : step.constant(i));
+    for (int i = 0; i < inputs.length; i++) {
+      if (i < from || i >= to) {
+        inputs[i] = step.constant(i);
+      } else {
+        step.require(isIndex(step.node().input(i)), Step.USES_COUNT);
+        long[] numbers = new long[count(step, step.shape(i))];
+        Arrays.setAll(numbers, j -> (long) all.size() + j);
+        all.addAll(Extents.elements(step, i));
+        inputs[i] = HostTensor.ofLongs(step.node().input(i).dtype(), step.shape(i), numbers);
+      }
+    }
     for (Output output : step.node().outputs()) {
       int _ = count(step, output.shape());
     }
     HostTensor[] moved = step.target().evaluate(step.node(), inputs);
     for (int i = 0; i < moved.length; i++) {
-      long[] marks = moved[i].toLongs();
-      long scaled = 0;
-      for (int j = 0; j < moved[i].size(); j++) {
-        scaled |= marks[j] << j;
-      }
-      step.set(i, Sizes.of(scaled));
+      List<Extent> elements =
+          Arrays.stream(moved[i].toLongs()).mapToObj(number -> all.get((int) number)).toList();
+      step.set(i, Extents.of(elements, step.refuse(Step.USES_COUNT).reason()));
     }
   }
 
-  private static HostTensor marks(Step step, int input) {
-    long[] marks = new long[count(step, step.shape(input))];
-    long scaled = step.scaled(input);
-    Arrays.setAll(marks, i -> scaled >>> i & 1);
-    return HostTensor.ofLongs(step.node().input(input).dtype(), step.shape(input), marks);
-  }
-
-  private static int count(Step step, Shape shape) {
+  static int count(Step step, Shape shape) {
     step.require(shape.isKnown() && shape.elementCount() <= Long.SIZE, Step.USES_COUNT);
     return (int) shape.elementCount();
   }
@@ -95,6 +123,7 @@ final class SizeRules {
 
   private static void divide(Step step) {
     if (spread(step, 0) == spread(step, 1)) {
+      step.require(!mayOverflow(step), Step.USES_COUNT);
       step.set(Mark.SAME);
       return;
     }
@@ -108,11 +137,22 @@ final class SizeRules {
   }
 
   private static void compare(Step step) {
-    if (spread(step, 0) == spread(step, 1) || exceedsAlready(step, 0) || exceedsAlready(step, 1)) {
+    boolean isDecided =
+        spread(step, 0) == spread(step, 1) || exceedsAlready(step, 0) || exceedsAlready(step, 1);
+    if (isDecided && !mayOverflow(step)) {
       step.set(Mark.SAME);
     } else {
       step.set(CheckRules.mixed(step, Step.USES_COUNT));
     }
+  }
+
+  /**
+   * Tells whether an operand is a computed size, which a large batch could take past the range of
+   * its integers. The sizes of a tensor that exists cannot be.
+   */
+  private static boolean mayOverflow(Step step) {
+    return IntStream.range(0, step.inputCount())
+        .anyMatch(i -> step.input(i) instanceof Sizes && !isFromShape(step.node().input(i)));
   }
 
   /** A size that is above a number for one row is above it for any more. */
@@ -178,10 +218,14 @@ final class SizeRules {
     if (value != null) {
       return Arrays.stream(value.toLongs()).allMatch(size -> size >= 0);
     }
+    return isFromShape(tensor);
+  }
+
+  private static boolean isFromShape(Output tensor) {
     Node source = tensor.node();
     while (FIRST_INPUT_ONLY.contains(source.op()) && isIndex(source.output(0))) {
       source = source.input(0).node();
     }
-    return source.is("Shape") || source.is("ShapeN");
+    return source.is("Shape") || source.is("ShapeN") || source.is("Size");
   }
 }

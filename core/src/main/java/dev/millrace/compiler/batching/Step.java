@@ -2,13 +2,17 @@ package dev.millrace.compiler.batching;
 
 import dev.millrace.compiler.analysis.Inference;
 import dev.millrace.compiler.analysis.Target;
+import dev.millrace.compiler.batching.Extents.Extent;
+import dev.millrace.compiler.batching.Layout.Form;
 import dev.millrace.compiler.batching.Layout.Group;
+import dev.millrace.compiler.batching.Layout.Partition;
 import dev.millrace.compiler.batching.Layout.Rows;
 import dev.millrace.compiler.batching.Layout.Sizes;
 import dev.millrace.compiler.batching.Layout.Unproven;
 import dev.millrace.graph.Attributes;
 import dev.millrace.graph.Node;
 import dev.millrace.graph.Output;
+import dev.millrace.graph.ShapeContext;
 import dev.millrace.host.HostTensor;
 import dev.millrace.types.Shape;
 import java.util.Arrays;
@@ -73,10 +77,20 @@ final class Step {
   }
 
   Rows rows(int index) {
-    if (input(index) instanceof Rows rows) {
-      return rows;
+    Rows rows = asRows(input(index));
+    if (rows == null) {
+      throw unexpected(index);
     }
-    throw unexpected(index);
+    return rows;
+  }
+
+  /** Returns where a layout has its rows, or null. The rows' lengths are values like any other. */
+  static @Nullable Rows asRows(Layout layout) {
+    return switch (layout) {
+      case Rows rows -> rows;
+      case Partition partition when partition.form() == Form.LENGTHS -> Rows.FIRST;
+      default -> null;
+    };
   }
 
   /** Returns the layout of the first input, if that alone holds rows. */
@@ -108,7 +122,24 @@ final class Step {
   }
 
   Group group(Output source, int part) {
-    return new Group(visit, Calls.source(source), part);
+    return new Group(visit, Calls.source(source), part, false);
+  }
+
+  /** Returns the layout for an output of which each row has its own number of elements. */
+  Rows newValues(int output) {
+    return Rows.of(group(node.output(output), 0));
+  }
+
+  boolean is(int index, Form form) {
+    return input(index) instanceof Partition partition && partition.form() == form;
+  }
+
+  /** Returns the layout of the values that an input, which must have this form, divides up. */
+  Rows partition(int index, Form form) {
+    if (input(index) instanceof Partition partition && partition.form() == form) {
+      return partition.values();
+    }
+    throw refuse("may take the values of one row for those of another");
   }
 
   /** Requires that the op leaves alone the axis of the rows. */
@@ -161,6 +192,20 @@ final class Step {
     return value;
   }
 
+  /** Tells whether an input has just these integers in every call. */
+  boolean isConstant(int index, long... values) {
+    HostTensor value = input(index).isSame() ? Inference.knownValue(node.input(index)) : null;
+    return value != null && value.dtype().isInteger() && Arrays.equals(value.toLongs(), values);
+  }
+
+  /** Tells whether an input is a size or a shape whose first element is the number of rows. */
+  boolean startsWithRowCount(int index) {
+    return !input(index).isSame()
+        && Extents.canDescribe(input(index))
+        && Extents.elements(this, index).getFirst().equals(Extent.SCALED)
+        && partial(index)[0] == 1;
+  }
+
   /** Reads an input as one axis of a tensor of this rank. */
   int axis(int index, int rank) {
     long[] axes = constant(index).toLongs();
@@ -193,6 +238,9 @@ final class Step {
     Layout layout = outputs[index];
     if (layout == null) {
       return new Unproven(Refusal.sentence(node, "has an output that is not divided into rows"));
+    }
+    if (layout instanceof Partition partition && partition.form() == Form.SPLITS) {
+      refine(index, Shape.of(2));
     }
     if (!(layout instanceof Rows rows)) {
       return layout;

@@ -43,6 +43,7 @@ final class Walk {
 
   private final Set<Node> dead = new HashSet<>();
   private final Map<Node, Fact> merged = new HashMap<>();
+  private @Nullable Set<Output> asserted;
   private Object visit = new Object();
 
   Walk(Analysis analysis, Computation body) {
@@ -117,6 +118,8 @@ final class Walk {
           isOwn ? Mark.OWN : SCALAR_TABLES.contains(node.op()) ? Mark.SCALAR_TABLE : Mark.SAME);
       if (isSame && (node.is("TensorListReserve") || node.is("EmptyTensorList"))) {
         ListRules.reserve(step);
+      } else if (isOwn) {
+        RowLoops.refineCut(step);
       }
     } else {
       analysis.inference().infer(node);
@@ -128,6 +131,10 @@ final class Walk {
   }
 
   private void choose(Node node) {
+    if (CheckRules.holdsForAll(layout(node.input(1))) && isAsserted(node.input(1))) {
+      set(node.output(1), fact(node.input(0)));
+      return;
+    }
     Calls.requireSameChoice(node, layout(node.input(1)));
     HostTensor known = Inference.knownValue(node.input(1));
     boolean isCertain = known != null && known.dtype() == DType.BOOL && known.size() == 1;
@@ -136,6 +143,16 @@ final class Walk {
         set(output, fact(node.input(0)));
       }
     }
+  }
+
+  /**
+   * Tells whether the call fails unless a predicate holds, as under TensorFlow 1's {@code Assert}.
+   */
+  private boolean isAsserted(Output predicate) {
+    if (asserted == null) {
+      asserted = CheckRules.assertedPredicates(body.graph().nodes());
+    }
+    return asserted.contains(Calls.source(predicate));
   }
 
   private void merge(Node node) {

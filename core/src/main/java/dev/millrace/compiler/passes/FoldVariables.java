@@ -39,7 +39,7 @@ public final class FoldVariables {
 
   private FoldVariables(Rewriter graph) {
     this.graph = graph;
-    this.selfAssignments = new SelfAssignments(graph);
+    this.selfAssignments = new SelfAssignments(graph.target());
   }
 
   /** Returns the variables that were folded. */
@@ -52,7 +52,7 @@ public final class FoldVariables {
     List<HostVariable> folded = new ArrayList<>();
     pass.variables.forEach((handle, variable) -> {
       if (!pass.written.contains(variable)) {
-        pass.selfAssignments.removeAll(handle);
+        pass.selfAssignments.removeAll(graph, handle);
       }
       if (variable.isUnchanged()
           && !pass.written.contains(variable)
@@ -102,7 +102,8 @@ public final class FoldVariables {
           return false;
         }
       } else if (mayWrite(node)
-          && !(selfAssignments.includes(node) && variables.containsKey(node.input(0)))) {
+          && (graph.hasDeadValues()
+              || !(selfAssignments.includes(node) && variables.containsKey(node.input(0))))) {
         for (Output input : node.inputs()) {
           HostVariable variable = variables.get(input);
           if (variable != null) {

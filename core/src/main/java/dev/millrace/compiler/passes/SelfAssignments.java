@@ -1,5 +1,6 @@
 package dev.millrace.compiler.passes;
 
+import dev.millrace.compiler.analysis.Target;
 import dev.millrace.graph.Attributes;
 import dev.millrace.graph.Node;
 import dev.millrace.graph.Output;
@@ -12,19 +13,19 @@ import java.util.Map;
  * The assignments that give a variable the value that was read from it. Keras on JAX ends each call
  * with one for every statistic of a batch norm, which would keep those from becoming constants.
  */
-final class SelfAssignments {
+public final class SelfAssignments {
   /** A longer way from the read to the assignment is not followed. */
   private static final int MOST_STEPS = 32;
 
-  private final Rewriter graph;
+  private final Target target;
   private final Map<Node, Map<Integer, Integer>> forwarded = new HashMap<>();
 
-  SelfAssignments(Rewriter graph) {
-    this.graph = graph;
+  public SelfAssignments(Target target) {
+    this.target = target;
   }
 
-  boolean includes(Node node) {
-    if (!node.is("AssignVariableOp") || graph.hasDeadValues()) {
+  public boolean includes(Node node) {
+    if (!node.is("AssignVariableOp")) {
       return false;
     }
     Output value = node.input(1);
@@ -43,7 +44,10 @@ final class SelfAssignments {
   }
 
   /** Removes those of a variable, which nothing else may write. */
-  void removeAll(Output handle) {
+  void removeAll(Rewriter graph, Output handle) {
+    if (graph.hasDeadValues()) {
+      return;
+    }
     for (Node node : List.copyOf(handle.consumers())) {
       if (!node.isRemoved() && includes(node)) {
         // The value is still computed, since that may fail or have effects.
@@ -66,7 +70,7 @@ final class SelfAssignments {
   }
 
   private Map<Integer, Integer> declared(Node node) {
-    OpKernel kernel = graph.target().kernels().find(node.op());
+    OpKernel kernel = target.kernels().find(node.op());
     return kernel == null ? Map.of() : kernel.forwarded(node.attrs());
   }
 }

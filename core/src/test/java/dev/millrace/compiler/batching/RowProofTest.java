@@ -8,6 +8,7 @@ import static dev.millrace.types.DType.INT32;
 import static dev.millrace.types.DType.INT64;
 import static dev.millrace.types.DType.STRING;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.junit.jupiter.api.DynamicTest.dynamicTest;
 
 import dev.millrace.Context;
@@ -27,6 +28,7 @@ import dev.millrace.types.Shape;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.function.BinaryOperator;
 import java.util.function.Function;
 import java.util.stream.Stream;
@@ -101,6 +103,13 @@ class RowProofTest {
         .attr("row_partition_types", List.of("FIRST_DIM_SIZE", "VALUE_ROWIDS"))
         .execute()
         .getFirst();
+  }
+
+  /** Returns the first three of a row's positive numbers and some zeros. */
+  private static Tensor positives(Tensor row, int zeros) {
+    Tensor flat = row.reshape(4);
+    Tensor kept = flat.gather(Tf.where(flat.greater(0)).reshape(-1));
+    return Tf.concat(List.of(kept, Tf.zeros(zeros)), 0).slice(Index.until(3));
   }
 
   private static Tensor crossed(Tensor x) {
@@ -179,6 +188,7 @@ class RowProofTest {
         yes(
             "a layer normalization",
             x -> trainingNorm(x.reshape(1, -1, 4, 1), x.reduceMax(1), "NCHW").reshape(-1, 4)),
+        yes("a map that pads and cuts", x -> scan(x, Tf.tensor(0f), (_, row) -> positives(row, 3))),
         yes("a map", x -> scan(x, Tf.tensor(2f), (scale, row) -> row.cumsum(0).mul(scale))));
   }
 
@@ -214,6 +224,7 @@ class RowProofTest {
         no(
             "statistics of the batch",
             x -> trainingNorm(x.reshape(-1, 1, 1, 4), Tf.ones(4), "NHWC")),
+        no("shapes may differ", x -> scan(x, Tf.tensor(0f), (_, row) -> positives(row, 2))),
         no("carries a value", x -> scan(x, Tf.zeros(4), Tensor::add)),
         no("(RandomUniform) changes state", x -> x.add(Raw.randomUniform(Tf.shape(x), FLOAT32))),
         no(
@@ -222,6 +233,74 @@ class RowProofTest {
               calls.assignAdd(1);
               return x.add(calls);
             }));
+  }
+
+  /** Swaps each row for the one before it, by way of a stack that the loop's values do not show. */
+  private static Tensor throughStack(Tensor x) {
+    Tensor stack = Raw.stackV2(Tf.tensor(-1), FLOAT32);
+    var _ = Raw.stackPushV2(stack, Tf.zeros(4));
+    return scan(
+        x,
+        Tf.tensor(0f),
+        (_, row) -> {
+          Tensor earlier = Raw.stackPopV2(stack, FLOAT32).reshape(4);
+          var _ = Raw.stackPushV2(stack, row);
+          return earlier;
+        });
+  }
+
+  /** Each row pops another constant, so no op sees anything that depends on the rows. */
+  private static Tensor popsConstants(Tensor x) {
+    Tensor stack = Raw.stackV2(Tf.tensor(-1), FLOAT32);
+    for (int i = 0; i < 4; i++) {
+      var _ = Raw.stackPushV2(stack, Tf.tensor((float) i));
+    }
+    return scan(x, Tf.tensor(0f), (_, row) -> row.add(Raw.stackPopV2(stack, FLOAT32).reshape(1)));
+  }
+
+  @Test
+  void stateThatNoTensorShowsIsRefused() {
+    for (Function<Tensor, Tensor> body :
+        List.<Function<Tensor, Tensor>>of(
+            RowProofTest::throughStack, RowProofTest::popsConstants)) {
+      ModelFunction function = Batches.model(folder, X, body);
+      assertThatThrownBy(() -> assertRowsAgree(function, BATCH)).isInstanceOf(AssertionError.class);
+      assertThat(reason(function, BATCH)).contains("state");
+    }
+  }
+
+  @Test
+  void aSizeThatOverflowsIsNotComparedAsForOneRow() {
+    ModelFunction function =
+        Batches.model(folder, X, x -> x.add(rows(x).mul(1 << 29).greater(0).cast(FLOAT32)));
+    assertThatThrownBy(() -> assertRowsAgree(function, BATCH)).isInstanceOf(AssertionError.class);
+    assertThat(reason(function, BATCH)).contains("uses the number of rows");
+  }
+
+  @Test
+  void shapesThatAreNotCheckedAreNotProvenEither() {
+    Path path = folder.resolve("unchecked");
+    SavedModel.save(path, Tf.function((Tensor x) -> x.softmax()).trace(X));
+    ModelFunction function = SavedModel.loader().checkShapes(false).load(path).signature();
+    assertThat(reason(function, BATCH)).isEmpty();
+    assertThat(reason(function, Tf.zeros(4))).contains("do not fit");
+  }
+
+  @Test
+  void aSharedInputIsAConstant() {
+    Path path = folder.resolve("shared");
+    var sum = Tf.function((Tensor x, Tensor y) -> x.add(y));
+    SavedModel.save(path, sum.trace(X, new TensorSpec("y", FLOAT32, Shape.unknown())));
+    ModelFunction function = SavedModel.load(path).signature();
+    Set<String> y = Set.of("y");
+    assertThat(function.whyNotBatchable(Map.of("x", BATCH, "y", Tf.tensor(1f)), y)).isEmpty();
+    assertThat(function.whyNotBatchable(Map.of("x", BATCH, "y", Tf.zeros(1, 4)), y)).isEmpty();
+    assertThat(function.whyNotBatchable(Map.of("x", BATCH, "y", BATCH), y).orElseThrow())
+        .contains("different operand");
+    assertThat(function.whyNotBatchable(Map.of("x", BATCH, "y", BATCH), Set.of("x", "y")))
+        .contains("The call has no inputs with rows.");
+    assertThatThrownBy(() -> function.whyNotBatchable(Map.of("x", BATCH), y))
+        .hasMessageContaining("shared input 'y'");
   }
 
   @Test

@@ -78,6 +78,18 @@ public final class Lowering {
     return outputs;
   }
 
+  /** Returns an op's name, which for a custom call is its target behind an {@code @}. */
+  public static String nameOf(Operation op) {
+    return Rules.key(op);
+  }
+
+  /** Tells whether each element of an op's result follows from that position of its operands. */
+  public static boolean isElementwise(Operation op) {
+    return Rules.ALL.isElementwise(Rules.key(op))
+        && !op.name().equals("reshape")
+        && !op.name().equals("broadcast_in_dim");
+  }
+
   static boolean isToken(Variable variable) {
     return variable.type() == Type.Plain.TOKEN;
   }
