@@ -128,6 +128,8 @@ class FileScoringTest extends ScoringFixture {
     assertThat(values(pixels(UINT8, Shape.of(3, 1, 2)))).containsExactly("0,0,255,255,0,255");
     assertThat(values(pixels(UINT8, Shape.of(3), "--image-size=1x1"))).containsExactly("0,255,128");
     assertThat(pixels(UINT8, Shape.of(3)).err()).contains("--image-size");
+    // The signature is [?, ?, 3]: one image, not a batch of grey ones that are 3 wide.
+    assertThat(values(pixels(UINT8, Shape.of(-1, 3)))).containsExactly("0,255,0,0,255,255");
   }
 
   @Test

@@ -43,7 +43,7 @@ class RejectsTest extends ScoringFixture {
     assertThat(Files.readString(bad("csv")))
         .matches(
             """
-            rejected_at,rejected_because,id,index
+            \uFEFFrejected_at,rejected_because,id,index
             ".*rows.csv, row 3",column 'index': .* is missing.,b,
             ".*row 4",.*'x' is not a number.*,c,x
             ".*row 5",.*lies beyond.*,d,1,2
@@ -53,7 +53,7 @@ class RejectsTest extends ScoringFixture {
             """);
     Outcome again = run("lookup", bad("csv"), "--keep=id", "--rejects", bad("tsv"));
     assertThat(again.err()).contains("Scored 0 of 6 rows.");
-    assertThat(Files.readString(bad("tsv"))).startsWith("rejected_at\trejected_because\tid\tindex\n");
+    assertThat(Files.readString(bad("tsv"))).startsWith("\uFEFFrejected_at\trejected_because\tid\tindex\n");
   }
 
   @Test
@@ -63,6 +63,17 @@ class RejectsTest extends ScoringFixture {
     var _ = scores("vector", rows, options[0], options[1], options[2], "--rejects", bad("csv"));
     Path mended = csv(Files.readString(bad("csv")).replace(";?;", ";0,5;"));
     assertThat(scores("vector", mended, options)).isEqualTo("y_0,y_1,y_2\n8.0,1.0,12.0\n");
+  }
+
+  @Test
+  void textThatLostCharactersIsNotScoredUntilItIsRetyped() throws IOException {
+    Path rows = file("rows.csv", "text\nMalm\u00f6\n".getBytes(ISO_8859_1));
+    for (Path bad : List.of(bad("csv"), bad("jsonl"))) {
+      var _ = scores("text", rows, "--rejects", bad);
+      assertThat(refusal("text", bad, "--encoding=windows-1252")).contains("--rejects");
+      Files.writeString(bad, Files.readString(bad).replace('\uFFFD', 'o'));
+      assertThat(scores("text", bad, "--output-format=csv")).isEqualTo("echo\nMalmo\n");
+    }
   }
 
   @Test
@@ -155,7 +166,7 @@ class RejectsTest extends ScoringFixture {
     assertThat(refusal("lookup", rows, "--rejects", old)).contains("quote");
     assertThat(old).hasContent("old");
     assertThat(run("lookup", csv("index\n1\n"), "--rejects", old).err()).contains("no rows aside");
-    assertThat(old).hasContent("rejected_at,rejected_because,index");
+    assertThat(old).hasContent("\uFEFFrejected_at,rejected_because,index");
   }
 
   @Test

@@ -37,7 +37,6 @@ import dev.millrace.rows.RowLayout;
 import dev.millrace.rows.RowScorer;
 import dev.millrace.rows.RowValue;
 import dev.millrace.types.DType;
-import dev.millrace.types.MillraceException;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.io.OutputStreamWriter;
@@ -178,11 +177,7 @@ public final class Scoring {
   private static List<String> wanted(Model model, List<TensorSpec> inputs) {
     List<String> names = new ArrayList<>(names(inputs));
     for (TensorSpec spec : inputs) {
-      try {
-        model.features(spec).forEach(feature -> names.add(feature.name()));
-      } catch (MillraceException _) {
-        // It is reported if examples have to be built.
-      }
+      Binding.known(spec, model::features).forEach(feature -> names.add(feature.name()));
     }
     return names;
   }
@@ -236,7 +231,7 @@ public final class Scoring {
         options.chosenColumns(),
         options.fillValues(),
         options.decimal,
-        options.encoding == null,
+        options.checksEncoding(),
         options.files.settings(inputFormat, model.threads, destinations::requireNotReplaced));
   }
 
@@ -281,12 +276,11 @@ public final class Scoring {
   private Rejects rejectsWriter(OutputStream bytes, List<String> columns) {
     RowFormat format = options.rejectsFormat(inputFormat);
     Writer text = new OutputStreamWriter(bytes, UTF_8);
-    boolean isEncodingNamed = options.encoding != null;
     if (format == RowFormat.JSONL) {
-      return new JsonRejects(text, columns, isEncodingNamed);
+      return new JsonRejects(text, columns, options.encoding != null);
     }
     try {
-      text.write(isEncodingNamed ? "\uFEFF" : ""); // A byte-order mark overrules --encoding.
+      text.write('\uFEFF'); // It tells spreadsheets the encoding, and overrules --encoding.
       return new CsvRejects(
           text,
           format == RowFormat.TSV ? '\t' : separator,

@@ -230,6 +230,12 @@ public final class ScoringOptions {
     }
   }
 
+  /** A replacement character is taken for real text only in a named encoding that has one. */
+  boolean checksEncoding() {
+    Charset named = encoding();
+    return named == null || (named.canEncode() && !named.newEncoder().canEncode('\uFFFD'));
+  }
+
   /** Returns the kept columns, each under its name in the output. Paths are always kept. */
   Map<String, String> keptColumns(RowFormat input) {
     Map<String, String> kept = new LinkedHashMap<>();

@@ -6,6 +6,7 @@ import static dev.millrace.host.Arguments.require;
 import dev.millrace.TensorSpec;
 import dev.millrace.cli.scoring.csv.TextCells;
 import dev.millrace.cli.scoring.feed.ColumnMatching.Need;
+import dev.millrace.cli.scoring.files.ImageInput;
 import dev.millrace.cli.scoring.parquet.ParquetCells;
 import dev.millrace.cli.scoring.table.Cell;
 import dev.millrace.cli.scoring.table.Numerals;
@@ -71,7 +72,7 @@ public final class Binding implements AutoCloseable {
       ModelFunction function,
       List<TensorSpec> inputs,
       Function<TensorSpec, List<ParsedFeature>> features) {
-    RowLayout all = RowLayout.of(inputs, function.outputs());
+    RowLayout all = layout(inputs, function);
     if (table.names().isEmpty()) { // Without a header, it has no columns unless it has good rows.
       assumeColumns(inputs, features);
     }
@@ -100,11 +101,11 @@ public final class Binding implements AutoCloseable {
     Map<String, List<Integer>> matched = matching.match(List.copyOf(needs.values()), options, paths);
     options.fills().forEach((name, value) -> fill(name, value, matching, matched, needs));
     RowLayout layout =
-        RowLayout.of(
+        layout(
             inputs.stream()
                 .filter(spec -> matched.containsKey(spec.name()) || built.containsKey(spec.name()))
                 .toList(),
-            function.outputs());
+            function);
     for (RowLayout.Port port : layout.inputs()) {
       List<ParsedFeature> parsed = built.get(port.row().name());
       sources.add(parsed == null ? source(port.row(), matched) : example(port.row(), parsed, matched));
@@ -116,6 +117,18 @@ public final class Binding implements AutoCloseable {
     return layout;
   }
 
+  /** An input such as [?, ?, 3] that is given files takes one image, and has no batch dimension. */
+  private RowLayout layout(List<TensorSpec> inputs, ModelFunction function) {
+    if (options.files().columns().isEmpty() || inputs.stream().noneMatch(ImageInput::isOneImage)) {
+      return RowLayout.of(inputs, function.outputs());
+    }
+    return new RowLayout(whole(inputs), whole(function.outputs()), 1);
+  }
+
+  private static List<RowLayout.Port> whole(List<TensorSpec> specs) {
+    return specs.stream().map(spec -> new RowLayout.Port(spec, false)).toList();
+  }
+
   private void assumeColumns(
       List<TensorSpec> inputs, Function<TensorSpec, List<ParsedFeature>> features) {
     Set<String> names = new LinkedHashSet<>(options.kept());
@@ -123,7 +136,7 @@ public final class Binding implements AutoCloseable {
     options.chosen().values().forEach(names::addAll);
     names.addAll(options.fills().keySet());
     for (TensorSpec input : inputs) {
-      List<ParsedFeature> parsed = features.apply(input);
+      List<ParsedFeature> parsed = known(input, features);
       parsed.forEach(feature -> names.add(feature.name()));
       if (parsed.isEmpty()) {
         names.add(input.name());
@@ -140,11 +153,17 @@ public final class Binding implements AutoCloseable {
     if (!options.chosen().containsKey(input.name()) && !matching.has(input.name())) {
       return features.apply(input);
     }
-    try {
-      List<ParsedFeature> parsed = features.apply(input);
+    List<ParsedFeature> parsed = known(input, features);
       return parsed.stream().anyMatch(one -> one.name().equals(input.name())) ? parsed : List.of();
+  }
+
+  /** Returns none for features that cannot be known, which matters only if examples are built. */
+  public static List<ParsedFeature> known(
+      TensorSpec input, Function<TensorSpec, List<ParsedFeature>> features) {
+    try {
+      return features.apply(input);
     } catch (MillraceException _) {
-      return List.of(); // They cannot be built, and need not be.
+      return List.of();
     }
   }
 

@@ -102,7 +102,7 @@ final class Feed implements ValueSource {
   static void requireDecoded(Cell cell) {
     if (cell instanceof Cell.Text(String text) && text.indexOf('\uFFFD') >= 0) {
       throw invalid(
-          "%s is not UTF-8. Name the file's encoding, as in --encoding windows-1252.",
+          "%s has bytes that are not text. Retype it, or name the original file's encoding, as in --encoding windows-1252.",
           quoted(text));
     }
   }

@@ -54,6 +54,16 @@ public final class ImageInput {
         channels);
   }
 
+  /** Tells whether an input's whole shape is an open height and width, and then the channels. */
+  public static boolean isOneImage(TensorSpec input) {
+    Shape shape = input.shape();
+    return input.dtype() != DType.STRING
+        && shape.rank() == 3
+        && shape.slice(0, 2).equals(Shape.ofRank(2))
+        && shape.size(2) > 0
+        && isChannels(shape.size(2));
+  }
+
   private static boolean isChannels(long count) {
     return count == 1 || count == 3 || count == 4 || count == Shape.UNKNOWN;
   }

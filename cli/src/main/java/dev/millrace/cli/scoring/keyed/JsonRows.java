@@ -169,7 +169,7 @@ public final class JsonRows {
     try {
       JsonNode row =
           MAPPER.reader(DeserializationFeature.FAIL_ON_TRAILING_TOKENS).readTree(text.asText());
-      if (!row.isMissingNode()) {
+      if (!row.isMissingNode() && text.asText().indexOf('\uFFFD') < 0) {
         return entry(row, bytes);
       }
     } catch (JsonProcessingException _) {
@@ -177,7 +177,7 @@ public final class JsonRows {
     }
     MillraceException reason =
         invalid(
-            "%s: Its '%s' is not a row of JSON. Mend it, or put the row in its place as '%s'.",
+            "%s: Its '%s' is not a row of JSON, or has lost characters. Mend it, or put the row in its place as '%s'.",
             RowFormat.JSONL.place(file, line), RejectColumns.TEXT, RejectColumns.ROW);
     return new Entry(line, Map.of(), bytes, new Row.Flaw(reason, new Cell.Json(text)));
   }

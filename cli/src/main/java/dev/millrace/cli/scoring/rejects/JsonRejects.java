@@ -38,6 +38,10 @@ public final class JsonRejects implements Rejects {
     } else if (flaw != null && row.cells() instanceof TextCells cells) {
       // With too many cells or too few, none of them can be given a column's name.
       cells.text().forEach(line.putArray(RejectColumns.TEXT)::add);
+    } else if (row.cells() instanceof TextCells cells
+        && cells.text().stream().anyMatch(cell -> cell.indexOf('\uFFFD') >= 0)) {
+      // As a row of JSON, text that has lost characters would be scored as it is.
+      line.put(RejectColumns.TEXT, content(row, columns).toString());
     } else {
       line.set(RejectColumns.ROW, content(row, columns));
     }
