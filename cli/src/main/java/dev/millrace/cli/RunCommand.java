@@ -51,8 +51,10 @@ final class RunCommand implements Runnable {
     var scoring = new Scoring(rows, file, output, out, err);
     var constants = new Inputs(Map.of(), call.readAssignments());
     ModelFunction function = call.loadForRows(constants);
-    int threads = Objects.requireNonNullElse(call.threads, Runtime.getRuntime().availableProcessors());
-    scoring.run(new Scoring.Model(function, constants.tensorsFor(function), this::parsesExamples, threads));
+    int threads =
+        Objects.requireNonNullElse(call.threads, Runtime.getRuntime().availableProcessors());
+    scoring.run(
+        new Scoring.Model(function, constants.tensorsFor(function), this::parsesExamples, threads));
   }
 
   private boolean parsesExamples() {

@@ -80,14 +80,16 @@ class ExampleRowsTest extends ScoringFixture {
 
   @Test
   void aFeatureMayFirstAppearLate() throws IOException {
-    Outcome outcome = score(file("a.jsonl", "{\"age\":1}\n".repeat(300) + "{\"age\":1,\"Clicks\":[4]}"));
+    Outcome outcome =
+        score(file("a.jsonl", "{\"age\":1}\n".repeat(300) + "{\"age\":1,\"Clicks\":[4]}"));
     assertThat(outcome.out().lines().toList().getLast()).contains("\"sum\":4");
     assertThat(outcome.err()).contains("Feature 'clicks' has no column in the first rows");
   }
 
   @Test
   void aFeatureWithoutADefaultIsNeeded() throws IOException {
-    assertThat(score(file("a.csv", "age,tags\n,a\n")).err()).contains("row 2, column 'age'", "missing");
+    assertThat(score(file("a.csv", "age,tags\n,a\n")).err())
+        .contains("row 2, column 'age'", "missing");
     Path rows = file("a.csv", "years,tags\n3,a\n");
     assertThat(score(rows).err()).contains("no column for feature 'age'", "--fill age=VALUE");
     assertThat(score(rows, "--fill=age=9").out()).contains("\"words\":[\"a\"],\"years\":9.0");

@@ -73,13 +73,22 @@ class FileScoringTest extends ScoringFixture {
   @Test
   void aFolderIsReadInOrderWithoutItsLitter() throws IOException {
     for (String name :
-        List.of("b.txt", "a/2.txt", "a/1.txt", ".DS_Store", "Thumbs.db", "a/._1.txt", "__MACOSX/x.txt", ".git/y.txt")) {
+        List.of(
+            "b.txt",
+            "a/2.txt",
+            "a/1.txt",
+            ".DS_Store",
+            "Thumbs.db",
+            "a/._1.txt",
+            "__MACOSX/x.txt",
+            ".git/y.txt")) {
       var _ = put(name, name.getBytes(UTF_8));
     }
     Files.createSymbolicLink(photos.resolve("a/loop"), photos);
     assertThat(scores("text", photos).replace(photos + "/", ""))
         .isEqualTo("file,echo\na/1.txt,a/1.txt\na/2.txt,a/2.txt\nb.txt,b.txt\n");
-    assertThat(scores("text", photos.resolve("*/*.txt"), "--keep=name=file").replace(photos + "/", ""))
+    assertThat(
+            scores("text", photos.resolve("*/*.txt"), "--keep=name=file").replace(photos + "/", ""))
         .isEqualTo("name,echo\na/1.txt,a/1.txt\na/2.txt,a/2.txt\n");
     assertThat(refusal("text", photos.resolve("*.png"))).contains("no files");
     assertThat(refusal("text", photos.resolve("**/*.txt"))).contains("'**'");
@@ -106,9 +115,12 @@ class FileScoringTest extends ScoringFixture {
   void aColumnMayNameTheFiles() throws IOException {
     Path listed = put("a.csv", "one".getBytes(UTF_8));
     Path rows = file("rows.csv", "id,path\n1,a.csv\n2,absent\n3,\n4,a.csv\n");
-    assertThat(refusal("text", rows, "--files=path")).contains("row 2, column 'path'", "--files-in");
+    assertThat(refusal("text", rows, "--files=path"))
+        .contains("row 2, column 'path'", "--files-in");
     Path bad = folder.resolve("bad.csv");
-    assertThat(scores("text", rows, "--files=path", "--files-in", photos, "--keep=id", "--rejects", bad))
+    assertThat(
+            scores(
+                "text", rows, "--files=path", "--files-in", photos, "--keep=id", "--rejects", bad))
         .isEqualTo("id,path,echo\n1,a.csv,one\n4,a.csv,one\n");
     assertThat(Files.readString(bad)).contains("does not exist", "is missing");
     assertThat(run("text", rows, "--files=path", "--files-in", photos, "--output", listed).err())
@@ -120,7 +132,8 @@ class FileScoringTest extends ScoringFixture {
     var _ = put("a.png", png(image(1, 2, 3, 0, 255, 0, 0, 255, 255)));
     Shape shape = Shape.of(1, 1, 3);
     assertThat(pixels(FLOAT32, shape).err()).contains("--pixels 0..255, 0..1, -1..1");
-    assertThat(values(pixels(FLOAT32, shape, "--pixels", "0..255"))).containsExactly("0.0,255.0,127.5");
+    assertThat(values(pixels(FLOAT32, shape, "--pixels", "0..255")))
+        .containsExactly("0.0,255.0,127.5");
     assertThat(values(pixels(FLOAT32, shape, "--pixels", "0..1"))).containsExactly("0.0,1.0,0.5");
     assertThat(values(pixels(FLOAT32, shape, "--pixels", "-1..1"))).containsExactly("-1.0,1.0,0.0");
     assertThat(pixels(UINT8, shape).err()).contains("RGB pixels as 0..255, stretched to 1x1");
@@ -146,13 +159,20 @@ class FileScoringTest extends ScoringFixture {
   @Test
   void aPhotoIsTurnedAsItsExifSays() throws IOException {
     // Six flat blocks, which JPEG keeps exactly: 10 20 30 above 40 50 60.
-    int[] blocks = IntStream.range(0, 16 * 24).map(i -> 10 * (1 + i / 192 * 3 + i % 24 / 8)).toArray();
-    byte[] jpeg = Bridge.host(Raw.encodeJpeg(image(16, 24, 1, blocks), o -> o.quality(100))).strings()[0];
+    int[] blocks =
+        IntStream.range(0, 16 * 24).map(i -> 10 * (1 + i / 192 * 3 + i % 24 / 8)).toArray();
+    byte[] jpeg =
+        Bridge.host(Raw.encodeJpeg(image(16, 24, 1, blocks), o -> o.quality(100))).strings()[0];
     for (int code = 1; code <= 8; code++) {
       ByteBuffer file = ByteBuffer.allocate(jpeg.length + 36).put(jpeg, 0, 2).putInt(0xffe10022);
       file.put(("Exif\0\0" + (code % 2 == 0 ? "II" : "MM")).getBytes(ISO_8859_1));
       file.order(code % 2 == 0 ? ByteOrder.LITTLE_ENDIAN : ByteOrder.BIG_ENDIAN);
-      file.putChar('*').putInt(8).putChar((char) 1).putChar((char) 0x112).putChar((char) 3).putInt(1);
+      file.putChar('*')
+          .putInt(8)
+          .putChar((char) 1)
+          .putChar((char) 0x112)
+          .putChar((char) 3)
+          .putInt(1);
       file.putChar((char) code).put(new byte[6]).put(jpeg, 2, jpeg.length - 2);
       var _ = put(code + ".jpg", file.array());
     }
@@ -175,7 +195,8 @@ class FileScoringTest extends ScoringFixture {
     var _ = put("2.jpg", new byte[0]);
     var _ = put("3.png", Arrays.copyOf(good, 40));
     var _ = put("4.png", good);
-    assertThat(pixels(UINT8, Shape.of(1, 1)).err()).contains("1.jpg: The file is a WebP", "--rejects");
+    assertThat(pixels(UINT8, Shape.of(1, 1)).err())
+        .contains("1.jpg: The file is a WebP", "--rejects");
     Path bad = folder.resolve("bad.csv");
     assertThat(values(pixels(UINT8, Shape.of(1, 1), "--rejects", bad))).containsExactly("9");
     assertThat(Files.readString(bad)).containsSubsequence("WebP", "is empty", "3.png", "PNG");
@@ -192,7 +213,8 @@ class FileScoringTest extends ScoringFixture {
     assertThat(refusal("vector", rows, "--labels", labels, "--top=4")).contains("3 labels");
     assertThat(refusal("vector", rows, "--labels", file("two.txt", "a\nb")))
         .contains("has 2 labels", "has 3 values");
-    assertThat(refusal("open", file("a.jsonl", "[1,2]"), "--labels", labels)).contains("has 2 values");
+    assertThat(refusal("open", file("a.jsonl", "[1,2]"), "--labels", labels))
+        .contains("has 2 values");
     assertThat(refusal("vector", file("a.jsonl", "[1,NaN,2]"), "--labels", labels)).contains("NaN");
     String many = IntStream.range(0, 21).mapToObj(i -> "c" + i).collect(Collectors.joining("\n"));
     assertThat(scores("lookup", file("a.csv", "index\n1\n"), "--labels", file("many.txt", many)))

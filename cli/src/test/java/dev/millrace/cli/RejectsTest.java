@@ -28,7 +28,8 @@ class RejectsTest extends ScoringFixture {
 
   @Test
   void stoppingNamesBothWaysOn() throws IOException {
-    for (Path rows : List.of(csv("id,index\n1,\n"), file("a.jsonl", "{\"index"), file("b.jsonl", "7"))) {
+    for (Path rows :
+        List.of(csv("id,index\n1,\n"), file("a.jsonl", "{\"index"), file("b.jsonl", "7"))) {
       assertThat(refusal("lookup", rows)).contains("--rejects FILE", "--fill COLUMN=VALUE");
     }
   }
@@ -53,7 +54,8 @@ class RejectsTest extends ScoringFixture {
             """);
     Outcome again = run("lookup", bad("csv"), "--keep=id", "--rejects", bad("tsv"));
     assertThat(again.err()).contains("Scored 0 of 6 rows.");
-    assertThat(Files.readString(bad("tsv"))).startsWith("\uFEFFrejected_at\trejected_because\tid\tindex\n");
+    assertThat(Files.readString(bad("tsv")))
+        .startsWith("\uFEFFrejected_at\trejected_because\tid\tindex\n");
   }
 
   @Test
@@ -71,7 +73,7 @@ class RejectsTest extends ScoringFixture {
     for (Path bad : List.of(bad("csv"), bad("jsonl"))) {
       var _ = scores("text", rows, "--rejects", bad);
       assertThat(refusal("text", bad, "--encoding=windows-1252")).contains("--rejects");
-      Files.writeString(bad, Files.readString(bad).replace('\uFFFD', 'o'));
+      Files.writeString(bad, Files.readString(bad).replace("\uFFFD", "o").replace("\\uFFFD", "o"));
       assertThat(scores("text", bad, "--output-format=csv")).isEqualTo("echo\nMalmo\n");
     }
   }
@@ -80,7 +82,9 @@ class RejectsTest extends ScoringFixture {
   void formulasAreTextInTheRejectsAndComeBackAsTheyWere() throws IOException {
     var _ = scores("named", csv(HEADER + "'=a,,1,=1+1\n"), "--rejects", bad("csv"));
     assertThat(Files.readString(bad("csv"))).endsWith(",''=a,,1,'=1+1\n");
-    assertThat(scores("named", bad("csv"), "--keep=id", "--fill=unit_price=2", "--output-format=jsonl"))
+    assertThat(
+            scores(
+                "named", bad("csv"), "--keep=id", "--fill=unit_price=2", "--output-format=jsonl"))
         .isEqualTo("{\"id\":\"'=a\",\"place\":\"=1+1\",\"total\":2.0}\n");
   }
 
@@ -101,8 +105,11 @@ class RejectsTest extends ScoringFixture {
             "{\n  \"index\": 1,\n  oops\n}");
     for (String end : List.of("\n", "\r\n")) {
       for (String line : broken) {
-        String text = String.join(end, "\uFEFF{\"index\":0}", "", line, "{\"index\":2}", line, "{\"index\":1}", "{}");
-        for (Path rows : List.of(file("a.jsonl", text), file("b.jsonl", text.substring(1).getBytes(UTF_16)))) {
+        String text =
+            String.join(
+                end, "\uFEFF{\"index\":0}", "", line, "{\"index\":2}", line, "{\"index\":1}", "{}");
+        for (Path rows :
+            List.of(file("a.jsonl", text), file("b.jsonl", text.substring(1).getBytes(UTF_16)))) {
           String encoding = rows.endsWith("a.jsonl") ? "--batch-size=2" : "--encoding=UTF-16";
           Outcome outcome = run("lookup", rows, "--rejects", bad("jsonl"), encoding);
           assertThat(outcome.out()).as(line).isEqualTo("{\"y\":10}\n{\"y\":30}\n{\"y\":20}\n");
@@ -111,7 +118,9 @@ class RejectsTest extends ScoringFixture {
           long length = line.lines().count();
           assertThat(rejects.stream().map(node -> node.get("rejected_at").asText()))
               .containsExactly(
-                  rows + ", line 3", rows + ", line " + (4 + length), rows + ", line " + (5 + 2 * length));
+                  rows + ", line 3",
+                  rows + ", line " + (4 + length),
+                  rows + ", line " + (5 + 2 * length));
           assertThat(rejects.get(1).get("rejected_text").asText()).isEqualTo(line);
         }
       }
@@ -119,15 +128,21 @@ class RejectsTest extends ScoringFixture {
   }
 
   private static List<JsonNode> lines(Path file) throws IOException {
-    return new ObjectMapper().readerFor(JsonNode.class).<JsonNode>readValues(file.toFile()).readAll();
+    return new ObjectMapper()
+        .readerFor(JsonNode.class)
+        .<JsonNode>readValues(file.toFile())
+        .readAll();
   }
 
   @Test
   void jsonRejectsAreWholeAndCanBeMended() throws IOException {
-    String text = "{\"index\":7,\"more\":{\"a\":[1]}}\n{\"index\":1\n{\"index\":0,\"city\":\"Malm\u00f6\"}\n";
-    var _ = scores("lookup", file("rows.jsonl", text.getBytes(ISO_8859_1)), "--rejects", bad("jsonl"));
+    String text =
+        "{\"index\":7,\"more\":{\"a\":[1]}}\n{\"index\":1\n{\"index\":0,\"city\":\"Malm\u00f6\"}\n";
+    var _ =
+        scores("lookup", file("rows.jsonl", text.getBytes(ISO_8859_1)), "--rejects", bad("jsonl"));
     List<JsonNode> rejects = lines(bad("jsonl"));
-    assertThat(rejects.get(0).get("rejected_row")).hasToString("{\"index\":7,\"more\":{\"a\":[1]}}");
+    assertThat(rejects.get(0).get("rejected_row"))
+        .hasToString("{\"index\":7,\"more\":{\"a\":[1]}}");
     assertThat(new String(rejects.get(2).at("/rejected_text/b64").binaryValue(), ISO_8859_1))
         .endsWith("Malm\u00f6\"}");
     String mended = Files.readString(bad("jsonl")).replace(":7,", ":2,").replace(":1\"", ":1}\"");
@@ -148,7 +163,8 @@ class RejectsTest extends ScoringFixture {
     List<Integer> good =
         IntStream.range(0, 6000).filter(i -> index.apply(i).equals("1")).boxed().toList();
     for (Path rows : List.of(csv(csv.toString()), file("rows.jsonl", json.toString()))) {
-      String scores = scores("lookup", rows, "--keep=id", "--output-format=csv", "--rejects", bad("csv"));
+      String scores =
+          scores("lookup", rows, "--keep=id", "--output-format=csv", "--rejects", bad("csv"));
       assertThat(scores.lines().skip(1)).isEqualTo(good.stream().map(i -> i + ",20").toList());
       assertThat(Files.readAllLines(bad("csv"))).hasSize(1 + 6000 - good.size());
     }
@@ -173,7 +189,13 @@ class RejectsTest extends ScoringFixture {
   void blankCellsAreFilledAndCounted() throws IOException {
     Path rows = csv("id;Unit Price;count;city\n1;;2;\n2;0,25; ;Oslo\n3;1;4;Rome\n");
     Outcome outcome =
-        run("named", rows, "--keep=count", "--fill=unit_price=1.5", "--fill=count=8", "--fill=city=?");
+        run(
+            "named",
+            rows,
+            "--keep=count",
+            "--fill=unit_price=1.5",
+            "--fill=count=8",
+            "--fill=city=?");
     assertThat(outcome.out()).isEqualTo("count,place,total\n2,?,3.0\n ,Oslo,2.0\n4,Rome,4.0\n");
     assertThat(outcome.err()).contains("Scored 3 of 3 rows. Filled 3 cells in 2 rows.");
     assertThat(scores("vector", file("a.jsonl", "{\"x\":null}\n{}\n"), "--fill=x=[1,2,3]"))

@@ -56,7 +56,9 @@ final class BadRows {
       throw reason;
     } else if (file == null) {
       String message = reason.getMessage();
-      throw reason.code().error(reason, "%s%s%s", message, message.endsWith(".") ? "" : ".", ADVICE);
+      throw reason
+          .code()
+          .error(reason, "%s%s%s", message, message.endsWith(".") ? "" : ".", ADVICE);
     }
     reasons.put(row, reason.getMessage());
   }
@@ -74,7 +76,10 @@ final class BadRows {
     }
     try {
       Objects.requireNonNull(rejects)
-          .write(where, message.startsWith(where) ? message.substring(where.length() + 2) : message, row);
+          .write(
+              where,
+              message.startsWith(where) ? message.substring(where.length() + 2) : message,
+              row);
     } catch (IOException e) {
       throw FileErrors.writing(Objects.requireNonNull(file), e);
     }
@@ -98,6 +103,7 @@ final class BadRows {
   String summary() {
     return count == 0
         ? "Set no rows aside."
-        : "Set %s aside in %s.%nThe first: %s".formatted(Job.counted(count, "row"), file, firstReason);
+        : "Set %s aside in %s.%nThe first: %s"
+            .formatted(Job.counted(count, "row"), file, firstReason);
   }
 }

@@ -54,12 +54,16 @@ final class Destinations {
     }
     options.requireUsage(
         format != RowFormat.PARQUET
-            || Stream.of(output, rejects).noneMatch(file -> file != null && SameFile.isWithin(file, input)),
+            || Stream.of(output, rejects)
+                .noneMatch(file -> file != null && SameFile.isWithin(file, input)),
         "--output or --rejects would become a part of the input. Put it in another folder.");
     replaced.forEach((option, file) ->
         options.requireUsage(
             !Files.isDirectory(input) || !SameFile.isWithin(file, input),
-            option + " would replace a file in " + input + ", which is the input. Write it to another folder."));
+            option
+                + " would replace a file in "
+                + input
+                + ", which is the input. Write it to another folder."));
   }
 
   /** Returns the file that a stream is redirected to, where the system has a name for it. */

@@ -123,9 +123,11 @@ final class Job implements RowScorer.Source<Row> {
 
   /** Returns a line that accounts for every row. Only the cells of scored rows count as filled. */
   String summary(boolean fills, boolean rejects) {
-    return String.format(Locale.ROOT, "Scored %,d of %s.", scored, counted(scored + bad.count(), "row"))
+    return String.format(
+            Locale.ROOT, "Scored %,d of %s.", scored, counted(scored + bad.count(), "row"))
         + (fills
-            ? " Filled %s in %s.".formatted(counted(filledCells, "cell"), counted(filledRows, "row"))
+            ? " Filled %s in %s."
+                .formatted(counted(filledCells, "cell"), counted(filledRows, "row"))
             : "")
         + (rejects ? " " + bad.summary() : "");
   }

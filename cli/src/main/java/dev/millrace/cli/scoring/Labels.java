@@ -43,7 +43,8 @@ final class Labels {
     this.layout = layout;
     List<TensorSpec> outputs = layout.outputs().stream().map(RowLayout.Port::row).toList();
     this.output =
-        choose(outputs.stream().filter(spec -> chosen == null || spec.name().equals(chosen)).toList());
+        choose(
+            outputs.stream().filter(spec -> chosen == null || spec.name().equals(chosen)).toList());
     this.index = outputs.indexOf(output);
     require(top <= names.length, "--top is %d, but %s has %d labels.", top, file, names.length);
     require(
@@ -103,7 +104,8 @@ final class Labels {
         file,
         names.length,
         outputs.stream()
-            .map(spec -> "output " + quoted(spec.name()) + " has " + RowValue.describe(spec.shape()))
+            .map(
+                spec -> "output " + quoted(spec.name()) + " has " + RowValue.describe(spec.shape()))
             .collect(Collectors.joining(" and ")),
         outputs.stream().anyMatch(spec -> classes(spec) == names.length + 1)
             ? ", and some models have a background class first"

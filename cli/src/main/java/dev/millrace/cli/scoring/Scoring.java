@@ -248,7 +248,8 @@ public final class Scoring {
     }
   }
 
-  private RowWriter writer(OutputStream bytes, RowLayout layout, Binding binding) throws IOException {
+  private RowWriter writer(OutputStream bytes, RowLayout layout, Binding binding)
+      throws IOException {
     if (outputFormat == RowFormat.PARQUET) {
       var scores = new ParquetScores(bytes, outputNames(layout), rows(layout.outputs()));
       return parquet != null

@@ -135,7 +135,11 @@ public final class ScoringOptions {
             && !verbatim;
     requireUsage(
         unused && RowFormat.of(output) == null,
-        input != null && !Files.exists(input) ? input + " does not exist. Check the path." : "Scoring rows needs --inputs with a folder, a " + EXTENSIONS + " file, or --input-format.");
+        input != null && !Files.exists(input)
+            ? input + " does not exist. Check the path."
+            : "Scoring rows needs --inputs with a folder, a "
+                + EXTENSIONS
+                + " file, or --input-format.");
     return false;
   }
 

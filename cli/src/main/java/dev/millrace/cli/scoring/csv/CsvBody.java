@@ -122,7 +122,11 @@ final class CsvBody {
 
   private Row row(Line line) {
     MillraceException flaw = flaw(line);
-    return new Row(line.number(), new TextCells(line.cells(), columns.size()), null, flaw == null ? null : new Row.Flaw(flaw, null));
+    return new Row(
+        line.number(),
+        new TextCells(line.cells(), columns.size()),
+        null,
+        flaw == null ? null : new Row.Flaw(flaw, null));
   }
 
   private @Nullable MillraceException flaw(Line line) {

@@ -56,7 +56,13 @@ public final class CsvRows {
     if (options.headerRow() == null && !options.noHeader()) {
       explain(sample, header);
     }
-    var body = new CsvBody(file, lines(separator, isPadded(sample, header.line())), header, options.verbatim(), notes);
+    var body =
+        new CsvBody(
+            file,
+            lines(separator, isPadded(sample, header.line())),
+            header,
+            options.verbatim(),
+            notes);
     return new RowReader(
         body.columns(),
         RowReader.readAhead(body::next, CsvRows::length),

@@ -53,7 +53,10 @@ public final class Binding implements AutoCloseable {
   private @Nullable ExecutorService decoders;
 
   public Binding(
-      RowReader reader, ColumnOptions options, Function<Row, String> place, Consumer<String> notes) {
+      RowReader reader,
+      ColumnOptions options,
+      Function<Row, String> place,
+      Consumer<String> notes) {
     this.table = new Columns(reader);
     this.options = options;
     this.place = place;
@@ -88,7 +91,8 @@ public final class Binding implements AutoCloseable {
         needs.put(input.name(), new Need(input, function.hasDefault(input.name()), false));
       } else {
         built.put(input.name(), parsed);
-        parsed.forEach(one -> needs.putIfAbsent(one.name(), new Need(spec(one), !one.required(), true)));
+        parsed.forEach(
+            one -> needs.putIfAbsent(one.name(), new Need(spec(one), !one.required(), true)));
       }
     }
     for (String name : options.chosen().keySet()) {
@@ -98,7 +102,8 @@ public final class Binding implements AutoCloseable {
           name,
           quoted(List.copyOf(needs.keySet())));
     }
-    Map<String, List<Integer>> matched = matching.match(List.copyOf(needs.values()), options, paths);
+    Map<String, List<Integer>> matched =
+        matching.match(List.copyOf(needs.values()), options, paths);
     options.fills().forEach((name, value) -> fill(name, value, matching, matched, needs));
     RowLayout layout =
         layout(
@@ -108,7 +113,8 @@ public final class Binding implements AutoCloseable {
             function);
     for (RowLayout.Port port : layout.inputs()) {
       List<ParsedFeature> parsed = built.get(port.row().name());
-      sources.add(parsed == null ? source(port.row(), matched) : example(port.row(), parsed, matched));
+      sources.add(
+          parsed == null ? source(port.row(), matched) : example(port.row(), parsed, matched));
     }
     require(
         (options.files().scale() == null && options.files().size() == null)
@@ -154,7 +160,7 @@ public final class Binding implements AutoCloseable {
       return features.apply(input);
     }
     List<ParsedFeature> parsed = known(input, features);
-      return parsed.stream().anyMatch(one -> one.name().equals(input.name())) ? parsed : List.of();
+    return parsed.stream().anyMatch(one -> one.name().equals(input.name())) ? parsed : List.of();
   }
 
   /** Returns none for features that cannot be known, which matters only if examples are built. */
@@ -184,7 +190,10 @@ public final class Binding implements AutoCloseable {
         needs.values().stream()
             .filter(need -> matched.getOrDefault(need.name(), List.of()).contains(column))
             .toList();
-    require(!takers.isEmpty() || !table.reader().hasNext(), "--fill names %s, which no input takes.", table.label(column));
+    require(
+        !takers.isEmpty() || !table.reader().hasNext(),
+        "--fill names %s, which no input takes.",
+        table.label(column));
     boolean takesText =
         !paths.contains(column)
             && takers.stream().allMatch(need -> need.spec().dtype() == DType.STRING);

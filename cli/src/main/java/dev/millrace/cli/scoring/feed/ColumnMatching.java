@@ -201,7 +201,9 @@ public final class ColumnMatching {
   /** A key that may be left out may also first appear after the rows that decide the columns. */
   private List<Integer> late(Need input, Set<String> filled) {
     boolean isFilled = filled.contains(input.name());
-    if (!(isFilled ? input.isFeature || format.isKeyed() : input.isFeature && input.isOptional && format.isKeyed())) {
+    if (!(isFilled
+        ? input.isFeature || format.isKeyed()
+        : input.isFeature && input.isOptional && format.isKeyed())) {
       return List.of();
     }
     notes.accept(
@@ -244,7 +246,10 @@ public final class ColumnMatching {
 
   /** Beside inputs that match by name, only a vector of just that size takes what is left. */
   private List<Integer> inOrder(Need input, boolean alone) {
-    List<Integer> left = table.leaves().stream().filter(column -> !taken.contains(column) && !keys.get(column).isEmpty()).toList();
+    List<Integer> left =
+        table.leaves().stream()
+            .filter(column -> !taken.contains(column) && !keys.get(column).isEmpty())
+            .toList();
     long size = input.spec.shape().elementCount();
     if (left.isEmpty()
         || (!alone && (size < 2 || size != left.size()))
@@ -255,7 +260,8 @@ public final class ColumnMatching {
       throw wrongCount(input, left);
     }
     notes.accept(
-        "%s takes %s%s.".formatted(input.title(), left.size() > 1 ? "in order: " : "", names(left)));
+        "%s takes %s%s."
+            .formatted(input.title(), left.size() > 1 ? "in order: " : "", names(left)));
     return left;
   }
 

@@ -3,7 +3,6 @@ package dev.millrace.cli.scoring.feed;
 import static dev.millrace.cli.scoring.table.ColumnNames.quoted;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import dev.millrace.cli.scoring.csv.TextCells;
 import dev.millrace.cli.scoring.table.Cell;
 import dev.millrace.cli.scoring.table.ColumnNames;
 import dev.millrace.cli.scoring.table.JsonCells;

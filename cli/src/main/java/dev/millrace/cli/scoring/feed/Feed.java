@@ -137,11 +137,11 @@ final class Feed implements ValueSource {
   }
 
   private void requireOne(Shape shape) {
-        if (shape.elementCount() != 1) {
-          throw invalid(
-              "It has %s, but as one of several columns for input '%s' it must have one. Choose the columns with --column.",
-              RowValue.describe(shape), value.spec().name());
-        }
+    if (shape.elementCount() != 1) {
+      throw invalid(
+          "It has %s, but as one of several columns for input '%s' it must have one. Choose the columns with --column.",
+          RowValue.describe(shape), value.spec().name());
+    }
   }
 
   /** Adds a cell's elements, and returns their shape. */

@@ -35,7 +35,9 @@ public final class ImageInput {
     this.dtype = input.dtype();
     this.declared = input.shape();
     Shape image = asImage(input, givenSize);
-    this.channelsFirst = !isChannels(image.size(2)) || (image.size(2) < 0 && image.size(0) > 0 && isChannels(image.size(0)));
+    this.channelsFirst =
+        !isChannels(image.size(2))
+            || (image.size(2) < 0 && image.size(0) > 0 && isChannels(image.size(0)));
     long depth = image.size(channelsFirst ? 0 : 2);
     this.channels = depth < 0 ? 3 : (int) depth;
     Shape own = channelsFirst ? image.slice(1, 3) : image.slice(0, 2);
@@ -123,7 +125,8 @@ public final class ImageInput {
     Limits.requireHeap("The image", 2L * Float.BYTES * rows * columns * channels);
     Tensor batch = Bridge.tensor(stored.reshape(Shape.of(1).concat(stored.shape())));
     Tensor resized =
-        Raw.resizeBilinear(batch, Tf.tensor(rows, columns), options -> options.halfPixelCenters(true));
+        Raw.resizeBilinear(
+            batch, Tf.tensor(rows, columns), options -> options.halfPixelCenters(true));
     HostTensor image = arranged(Bridge.host(resized).floats(), rows, columns, turn);
     Shape shape =
         switch (declared.rank()) {

@@ -21,8 +21,7 @@ record Orientation(boolean transposed, boolean rowsReversed, boolean columnsReve
   static Orientation of(byte[] file) {
     int code;
     try {
-      ByteBuffer bytes = ByteBuffer.wrap(file);
-      code = Photo.isJpeg(file) ? inJpeg(bytes) : Photo.isPng(file) ? inPng(bytes) : UPRIGHT;
+      code = Photo.isJpeg(file) ? inJpeg(file) : Photo.isPng(file) ? inPng(file) : UPRIGHT;
     } catch (IndexOutOfBoundsException _) {
       code = UPRIGHT;
     }
@@ -32,12 +31,13 @@ record Orientation(boolean transposed, boolean rowsReversed, boolean columnsReve
         code == 2 || code == 3 || code == 7 || code == 8);
   }
 
-  private static int inJpeg(ByteBuffer file) {
+  private static int inJpeg(byte[] bytes) {
+    ByteBuffer file = ByteBuffer.wrap(bytes);
     for (int at = 2; file.get(at) == (byte) 0xff; ) {
       int marker = Byte.toUnsignedInt(file.get(at + 1));
       if (marker == START_OF_SCAN) {
         break;
-      } else if (marker == APP1 && Photo.has(file.array(), at + 4, "Exif\0\0")) {
+      } else if (marker == APP1 && Photo.has(bytes, at + 4, "Exif\0\0")) {
         return inExif(file.slice(at + 10, file.getChar(at + 2) - 8));
       }
       at += marker == 0xff ? 1 : 2 + file.getChar(at + 2); // A marker may be padded.
@@ -45,9 +45,10 @@ record Orientation(boolean transposed, boolean rowsReversed, boolean columnsReve
     return UPRIGHT;
   }
 
-  private static int inPng(ByteBuffer file) {
+  private static int inPng(byte[] bytes) {
+    ByteBuffer file = ByteBuffer.wrap(bytes);
     for (int at = 8; at < file.limit() && file.getInt(at) >= 0; at += 12 + file.getInt(at)) {
-      if (Photo.has(file.array(), at + 4, "eXIf")) {
+      if (Photo.has(bytes, at + 4, "eXIf")) {
         return inExif(file.slice(at + 8, file.getInt(at)));
       } else if (file.getInt(at) > file.limit()) {
         break;

@@ -35,7 +35,8 @@ final class Photo {
           case 3 -> true;
           default -> false;
         };
-    Tensor bytes = Bridge.tensor(HostTensor.wrap(DType.STRING, Shape.scalar(), new byte[][] {file}));
+    Tensor bytes =
+        Bridge.tensor(HostTensor.wrap(DType.STRING, Shape.scalar(), new byte[][] {file}));
     HostTensor image =
         Bridge.host(
             Raw.decodeImage(

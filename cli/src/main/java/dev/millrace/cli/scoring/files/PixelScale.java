@@ -34,7 +34,10 @@ public enum PixelScale {
   }
 
   public static @Nullable PixelScale named(String word) {
-    return Arrays.stream(values()).filter(s -> s.word.equalsIgnoreCase(word)).findAny().orElse(null);
+    return Arrays.stream(values())
+        .filter(s -> s.word.equalsIgnoreCase(word))
+        .findAny()
+        .orElse(null);
   }
 
   boolean needsColour() {

@@ -16,7 +16,7 @@ public final class SameFile {
       return false;
     }
     try {
-      return Files.exists(one) && Files.exists(other)
+      return (Files.exists(one) && Files.exists(other))
           ? Files.isSameFile(one, other)
           : real(one).equals(real(other));
     } catch (IOException e) {

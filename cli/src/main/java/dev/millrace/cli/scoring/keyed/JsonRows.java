@@ -86,10 +86,16 @@ public final class JsonRows {
   }
 
   /**
+   * Reads the first rows.
+   *
    * @param resumes whether to read on after a malformed row, which is otherwise the last
    */
   public static RowReader open(
-      Path file, InputStream in, @Nullable Charset encoding, boolean resumes, Consumer<String> notes)
+      Path file,
+      InputStream in,
+      @Nullable Charset encoding,
+      boolean resumes,
+      Consumer<String> notes)
       throws IOException {
     Reader text = encoding == null ? null : new InputStreamReader(in, encoding);
     Tape tape = !resumes ? null : text == null ? new Tape(in) : new Tape(text);

@@ -44,7 +44,9 @@ final class Tape {
   /** Returns a parser whose offsets count from {@code offset}. */
   JsonParser parserAt(long offset, JsonFactory factory) throws IOException {
     position = offset;
-    return bytes != null ? factory.createParser(new Bytes()) : factory.createParser(new Characters());
+    return bytes != null
+        ? factory.createParser(new Bytes())
+        : factory.createParser(new Characters());
   }
 
   /** Lets go of what lies before an offset, once the parser has read it. */

@@ -50,7 +50,8 @@ public final class CsvRejects implements Rejects {
   private void write(String place, String reason, String text, List<String> cells)
       throws IOException {
     csv.write(
-        Stream.concat(keyed ? Stream.of(place, reason, text) : Stream.of(place, reason), cells.stream())
+        Stream.concat(
+                keyed ? Stream.of(place, reason, text) : Stream.of(place, reason), cells.stream())
             .map(cell -> verbatim ? cell : Formulas.escaped(cell))
             .toList());
   }

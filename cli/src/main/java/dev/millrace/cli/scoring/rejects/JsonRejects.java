@@ -45,7 +45,8 @@ public final class JsonRejects implements Rejects {
     } else {
       line.set(RejectColumns.ROW, content(row, columns));
     }
-    out.write(json.writeValueAsString(line) + "\n");
+    // Escaped, the mark of a lost character is still one if the file is read with --encoding.
+    out.write(json.writeValueAsString(line).replace("\uFFFD", "\\uFFFD") + "\n");
   }
 
   /** A column whose name is taken by an earlier one gets its number added. */
