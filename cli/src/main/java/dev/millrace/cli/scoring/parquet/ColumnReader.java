@@ -87,11 +87,12 @@ final class ColumnReader {
     if (root.type instanceof Scalar scalar && !scalar.isBinary()) {
       ChunkReader chunk = root.chunks.getFirst();
       long[] bits = new long[count];
-      boolean[] nulls = new boolean[count];
+      boolean[] nulls = null;
       for (int i = 0; i < count; i++) {
         if (chunk.definition() == root.definition) {
           bits[i] = chunk.takeBits();
         } else {
+          nulls = nulls == null ? new boolean[count] : nulls;
           nulls[i] = true;
           chunk.skip();
         }

@@ -22,9 +22,10 @@ sealed interface ColumnValues {
     private final Scalar type;
     private final Scalar.Meaning meaning;
     private final long[] bits;
-    private final boolean[] nulls;
+    private final boolean @Nullable [] nulls;
 
-    Numbers(Scalar type, long[] bits, boolean[] nulls) {
+    /** Takes null for {@code nulls} if there are none, which spares wide rows a cache miss a cell. */
+    Numbers(Scalar type, long[] bits, boolean @Nullable [] nulls) {
       this.type = type;
       this.meaning = type.meaning();
       this.bits = bits;
@@ -38,12 +39,12 @@ sealed interface ColumnValues {
 
     @Override
     public @Nullable Object get(int row) {
-      return nulls[row] ? null : ChunkReader.box(type.physical(), bits[row]);
+      return isNull(row) ? null : ChunkReader.box(type.physical(), bits[row]);
     }
 
     @Override
     public @Nullable Shape addPlain(int row, RowValue input) {
-      if (nulls[row] || input.spec().dtype() == DType.STRING) {
+      if (isNull(row) || input.spec().dtype() == DType.STRING) {
         return null;
       }
       switch (meaning) {
@@ -55,6 +56,10 @@ sealed interface ColumnValues {
         }
       }
       return Shape.scalar();
+    }
+
+    private boolean isNull(int row) {
+      return nulls != null && nulls[row];
     }
   }
 
