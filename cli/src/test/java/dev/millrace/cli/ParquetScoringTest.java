@@ -122,6 +122,22 @@ class ParquetScoringTest extends ScoringFixture {
   }
 
   @Test
+  void aPatternChoosesParts() {
+    Path pattern = Path.of(FILES + "/spark/half=1/*/*.parquet");
+    assertThat(scores("vector", pattern, "--keep=id,region", "--output-format=csv"))
+        .isEqualTo("id,region,y_0,y_1,y_2\n3,a/b c+d,6.0,0.0,2.0\n1,plain,2.0,0.0,2.0\n");
+  }
+
+  @Test
+  void nullsAreFilledOrSetAside() throws IOException {
+    Path rejects = folder.resolve("rejects.csv");
+    Path rows = FILES.resolve("pandas.parquet");
+    assertThat(scores("vector", rows, "--rejects", rejects)).isEqualTo("{\"y\":[2.0,4.0,6.0]}\n");
+    assertThat(Files.readString(rejects)).contains("row 2").endsWith(",4,5,\n");
+    assertThat(scores("vector", rows, "--fill=c=9")).endsWith("{\"y\":[8.0,10.0,18.0]}\n");
+  }
+
+  @Test
   void partsMayDifferInTheirColumns() throws IOException {
     Path rows = FILES.resolve("changed");
     assertThat(scores("lookup", rows, "--keep=code,size,note", "--output-format=csv"))
@@ -213,13 +229,15 @@ class ParquetScoringTest extends ScoringFixture {
     Path flipped = file("a.parquet", whole);
     assertThat(refusal("vector", flipped, "--keep=id"))
         .contains("a.parquet is damaged in column 'id': a page fails its checksum");
+    assertThat(refusal("vector", flipped, "--column=x=id,id,id", "--rejects", folder.resolve("r.csv")))
+        .endsWith("a page fails its checksum.");
     assertThat(scores("vector", flipped)).as("without reading that column").hasLineCount(60);
   }
 
   @Test
   void whatIsNoTableIsRefused() throws IOException {
     Path table = Files.createDirectory(folder.resolve("table.parquet"));
-    assertThat(refusal("vector", table)).contains("holds no Parquet files");
+    assertThat(refusal("vector", table)).contains("no Parquet files");
     Files.copy(TYPES, table.resolve("part-0.parquet"));
     assertThat(run("vector", table, "--output", table.resolve("scores.parquet")).err())
         .contains("--output");

@@ -1,5 +1,6 @@
 package dev.millrace.cli.scoring;
 
+import dev.millrace.cli.scoring.parquet.ParquetRows;
 import dev.millrace.cli.scoring.rejects.Rejects;
 import dev.millrace.cli.scoring.table.Row;
 import dev.millrace.fs.errors.FileErrors;
@@ -52,7 +53,7 @@ final class BadRows {
 
   /** Learns why a row gets no score. The reason starts with the row's place. */
   void add(Row row, MillraceException reason) {
-    if (NOT_THE_ROW.contains(reason.code())) {
+    if (NOT_THE_ROW.contains(reason.code()) || ParquetRows.isFaultOfFile(reason)) {
       throw reason;
     } else if (file == null) {
       String message = reason.getMessage();

@@ -7,6 +7,8 @@ import dev.millrace.types.StatusCode;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Path;
+import java.util.Locale;
+import org.jspecify.annotations.Nullable;
 import shaded.parquet.org.apache.thrift.TException;
 
 /**
@@ -15,6 +17,7 @@ import shaded.parquet.org.apache.thrift.TException;
  */
 final class Damage extends RuntimeException {
   private static final long serialVersionUID = 1;
+  private static final String DAMAGED = "%s is damaged in %s: %s.";
 
   /** Reads from a file. It reports a failure of the file system as an unchecked exception. */
   interface Reading<T> {
@@ -50,25 +53,31 @@ final class Damage extends RuntimeException {
     try {
       return reading.read();
     } catch (MillraceException e) {
-      throw e.at(file + ", " + subject);
+      throw error(e.code(), "%s, %s: %s", file, subject, e.getMessage());
     } catch (UncheckedIOException e) {
-      throw FileErrors.reading(file, e.getCause());
+      MillraceException failure = FileErrors.reading(file, e.getCause());
+      throw error(failure.code(), "%s", failure.getMessage());
     } catch (Damage e) {
-      throw error(file, subject, e.getMessage());
+      throw error(StatusCode.DATA_LOSS, DAMAGED, file, subject, e.getMessage());
     } catch (IOException | TException | RuntimeException | StackOverflowError _) {
-      throw error(file, subject, "it cannot be decoded");
+      throw error(StatusCode.DATA_LOSS, DAMAGED, file, subject, "it cannot be decoded");
     } catch (NoClassDefFoundError e) {
-      throw StatusCode.FAILED_PRECONDITION.error(
+      throw error(
+          StatusCode.FAILED_PRECONDITION,
           "%s, %s: This Java runtime lacks a class (%s). Zstandard and LZ4 need the module jdk.unsupported.",
           file, subject, e.getMessage());
     } catch (OutOfMemoryError _) {
-      throw StatusCode.RESOURCE_EXHAUSTED.error(
+      throw error(
+          StatusCode.RESOURCE_EXHAUSTED,
           "%s, %s: The heap cannot hold a page of each column that is used. Unless the file is damaged, raise -Xmx.",
           file, subject);
     }
   }
 
-  private static MillraceException error(Path file, String subject, Object fault) {
-    return StatusCode.DATA_LOSS.error("%s is damaged in %s: %s.", file, subject, fault);
+  /** The cause marks the error as the file's, and not that of the row that was being read. */
+  private static MillraceException error(
+      StatusCode code, String format, @Nullable Object... arguments) {
+    String message = String.format(Locale.ROOT, format, arguments);
+    return code.error(new Damage(message), "%s", message);
   }
 }

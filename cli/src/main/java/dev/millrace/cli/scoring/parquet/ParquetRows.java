@@ -6,6 +6,7 @@ import dev.millrace.cli.scoring.table.InputFile;
 import dev.millrace.cli.scoring.table.Numerals;
 import dev.millrace.cli.scoring.table.Row;
 import dev.millrace.cli.scoring.table.RowReader;
+import dev.millrace.types.MillraceException;
 import java.io.Closeable;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -34,6 +35,11 @@ public final class ParquetRows implements Closeable {
         !InputFile.isStdin(path),
         "Parquet is read from its end, so it cannot come from stdin. Save it to a file first.");
     this.table = new TableReader(path, name -> named.contains(name) || !name.matches(PANDAS_INDEX));
+  }
+
+  /** Tells whether an error is about a file, so that no row can be set aside for it. */
+  public static boolean isFaultOfFile(MillraceException error) {
+    return error.getCause() instanceof Damage;
   }
 
   /** Reads the first row. One is enough of a preview, since the columns are known. */

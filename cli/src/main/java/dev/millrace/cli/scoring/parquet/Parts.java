@@ -3,8 +3,12 @@ package dev.millrace.cli.scoring.parquet;
 import static dev.millrace.host.Arguments.require;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.millrace.cli.scoring.files.FileRows;
 import dev.millrace.cli.scoring.table.RowFormat;
+import dev.millrace.fs.FileOps;
+import dev.millrace.fs.Schemes;
 import dev.millrace.fs.errors.FileErrors;
+import dev.millrace.types.MillraceException;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.net.URLDecoder;
@@ -24,6 +28,7 @@ import org.jspecify.annotations.Nullable;
 /** Finds the files of a table in a folder, as Spark, Hive and pyarrow lay them out. */
 public final class Parts {
   private static final String NULL_PARTITION = "__HIVE_DEFAULT_PARTITION__";
+  private static final Pattern DIGITS = Pattern.compile("\\d+");
   private static final int MAX_DEPTH = 32;
 
   /** A file, with the names and values of the {@code key=value} folders that it lies in. */
@@ -37,14 +42,18 @@ public final class Parts {
       return false;
     }
     List<Part> first = new ArrayList<>();
-    collect(path, Map.of(), 0, first, 1);
-    return !first.isEmpty()
-        && (hasExtension(first.getFirst().file) || Footer.hasMagic(first.getFirst().file));
+    try {
+      collect(path, Map.of(), 0, first, 1);
+      return !first.isEmpty()
+          && (hasExtension(first.getFirst().file) || Footer.hasMagic(first.getFirst().file));
+    } catch (MillraceException _) {
+      return false; // It is then read as a folder of any files, which reports the failure.
+    }
   }
 
-  /** Returns a file alone, or a folder's files in the order of their names. */
+  /** Returns a file alone, or those of a folder or a pattern in the order of their names. */
   static List<Part> of(Path path) {
-    if (!Files.isDirectory(path)) {
+    if (!Files.isDirectory(path) && !FileRows.isFolderOrPattern(path)) {
       require(
           Files.isRegularFile(path) || !Files.exists(path),
           "%s is not a regular file. Parquet is read from its end, so save it to a file first.",
@@ -58,9 +67,37 @@ public final class Parts {
           path);
     }
     List<Part> parts = new ArrayList<>();
-    collect(path, Map.of(), 0, parts, Integer.MAX_VALUE);
-    require(!parts.isEmpty(), "%s holds no Parquet files.", path);
+    if (Files.isDirectory(path)) {
+      collect(path, Map.of(), 0, parts, Integer.MAX_VALUE);
+    } else {
+      collectMatches(path, parts);
+    }
+    require(!parts.isEmpty(), "There are no Parquet files in %s.", path);
     return parts;
+  }
+
+  /** Only the folders that a wildcard leads to add columns, and none of them may be hidden. */
+  private static void collectMatches(Path pattern, List<Part> parts) {
+    Stream<Path> matches = FileOps.matching(Schemes.name(pattern)).stream().map(Schemes::path);
+    for (Path match : sorted(matches)) {
+      Map<String, String> partition = Map.of();
+      boolean hidden = false;
+      int levels = Math.min(match.getNameCount(), pattern.getNameCount());
+      for (int up = levels; up > 0; up--) {
+        String name = match.getName(match.getNameCount() - up).toString();
+        if (!name.equals(pattern.getName(pattern.getNameCount() - up).toString())) {
+          hidden |= isHidden(name);
+          partition = up > 1 ? with(partition, name) : partition;
+        }
+      }
+      if (!hidden) {
+        for (Part part : Files.isDirectory(match) ? of(match) : List.of(new Part(match, Map.of()))) {
+          Map<String, String> all = new LinkedHashMap<>(partition);
+          all.putAll(part.partition);
+          parts.add(new Part(part.file, all));
+        }
+      }
+    }
   }
 
   private static void collect(
@@ -84,20 +121,22 @@ public final class Parts {
   }
 
   private static List<Path> visibleEntries(Path folder) throws IOException {
-    Pattern digits = Pattern.compile("\\d+");
     try (Stream<Path> entries = Files.list(folder)) {
-      return entries
-          .filter(entry -> !isHidden(name(entry)))
-          .map(entry -> Map.entry(sortKey(digits, name(entry)), entry))
-          .sorted(Comparator.comparing(Map.Entry::getKey))
-          .map(Map.Entry::getValue)
-          .toList();
+      return sorted(entries.filter(entry -> !isHidden(name(entry))));
     }
   }
 
+  private static List<Path> sorted(Stream<Path> paths) {
+    return paths
+        .map(path -> Map.entry(sortKey(path.toString()), path))
+        .sorted(Comparator.comparing(Map.Entry::getKey))
+        .map(Map.Entry::getValue)
+        .toList();
+  }
+
   /** Puts each number's length before it, so that part-2 comes before part-10. */
-  private static String sortKey(Pattern digits, String name) {
-    return digits
+  private static String sortKey(String name) {
+    return DIGITS
         .matcher(name)
         .replaceAll(number -> String.valueOf(1000 + number.group().length()) + number.group());
   }
