@@ -70,7 +70,7 @@ void run(Options options) throws IOException {
           .withScore("auc", Score.auc())
           .withClassWeights(balancing(training, options.label()))
           .withValidation(validation)
-          .withEarlyStopping(EarlyStopping.highest("val_auc", 3))
+          .withEarlyStopping(EarlyStopping.highest("val_auc", 5))
           .withTensorBoard(options.out().resolve("logs"));
   trainer.fit(training.shuffle(100_000, options.seed()).batch(128), 50);
   double auc = trainer.evaluate(validation).get("auc");
