@@ -37,17 +37,22 @@ final class FileSources {
 
   /** Returns the files that a pattern matches in a folder, sorted, or throws if there is none. */
   static List<Path> matching(Path folder, String pattern) {
-    String quoted = FileOps.escape(name(folder));
-    List<Path> files =
-        FileOps.matching(quoted.endsWith("/") ? quoted + pattern : quoted + "/" + pattern).stream()
-            .map(Schemes::path)
-            .filter(file -> !Files.isDirectory(file))
-            .toList();
+    List<Path> files = anyMatching(folder, pattern);
     if (files.isEmpty()) {
       FileOps.requireDirectory(folder);
       throw StatusCode.NOT_FOUND.error("No file in %s matches '%s'.", folder, pattern);
     }
     return files;
+  }
+
+  /** Like {@link #matching}, but there may be none. */
+  static List<Path> anyMatching(Path folder, String pattern) {
+    String quoted = FileOps.escape(name(folder));
+    return FileOps.matching(quoted.endsWith("/") ? quoted + pattern : quoted + "/" + pattern)
+        .stream()
+        .map(Schemes::path)
+        .filter(file -> !Files.isDirectory(file))
+        .toList();
   }
 
   static Dataset tfRecords(List<Path> files) {

@@ -12,8 +12,8 @@ import java.util.List;
 import java.util.function.Function;
 
 /**
- * Some examples to train on or to evaluate, along the first axis of both tensors. For more
- * than these two, see {@link NamedBatches}.
+ * Some examples to train on or to evaluate, along the first axis of both tensors. For more than
+ * these two, see {@link NamedBatches}.
  *
  * @param inputs what the model is called with
  * @param labels what its output is compared with
@@ -60,6 +60,9 @@ public record Batch(Tensor inputs, Tensor labels) {
 
   /** Returns a view of any elements as batches. Each pass over it is a pass over them. */
   public static <T> Iterable<Batch> from(Iterable<T> elements, Function<? super T, Batch> toBatch) {
-    return new Adapted<>(elements, toBatch);
+    @SuppressWarnings("unchecked") // A view has the elements of its source.
+    Iterable<T> source =
+        elements instanceof NamedBatches named ? (Iterable<T>) named.source() : elements;
+    return new Adapted<>(source, toBatch);
   }
 }

@@ -40,7 +40,7 @@ final class BatchNorm extends LazyLayer {
         input.rank() > 1,
         "Batch normalisation needs a batch axis, but got shape %s.",
         input.shape());
-    if (!training || Freezing.covers(this)) {
+    if (!training || Freezing.touches(this)) {
       return standardise(input, weight(MEAN).value(), weight(VARIANCE).value());
     }
     if (input.rank() == 4 && input.dtype() == DType.FLOAT32) {
@@ -56,7 +56,7 @@ final class BatchNorm extends LazyLayer {
   @Override
   Tensor compute(Tensor input, Operand mask, boolean training) {
     Tensor kept = Masks.alignedWith(mask, input);
-    if (!training || Freezing.covers(this)) {
+    if (!training || Freezing.touches(this)) {
       return compute(input, false);
     }
     int[] axes = IntStream.range(0, input.rank() - 1).toArray();

@@ -10,7 +10,9 @@ import java.util.Map;
 record Dropout(double rate, Rng rng) implements Layer {
   @Override
   public Tensor call(Operand input, boolean training) {
-    return training && rate > 0 && !Freezing.covers(this) ? rng.dropout(input, rate) : input.asTensor();
+    return training && rate > 0 && !Freezing.covers(this)
+        ? rng.dropout(input, rate)
+        : input.asTensor();
   }
 
   @Override

@@ -23,7 +23,9 @@ final class GlobalAvgPool implements Layer {
 
   private static int[] axes(Operand input) {
     require(
-        input.rank() >= 3, "Global pooling takes at least 3 axes, but got shape %s.", input.shape());
+        input.rank() >= 3,
+        "Global pooling takes at least 3 axes, but got shape %s.",
+        input.shape());
     return IntStream.range(1, input.rank() - 1).toArray();
   }
 

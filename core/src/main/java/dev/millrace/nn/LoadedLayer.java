@@ -8,7 +8,6 @@ import dev.millrace.model.ModelFunction;
 import dev.millrace.model.SavedFunction;
 import dev.millrace.model.SavedModel;
 import dev.millrace.nn.training.Freezing;
-import dev.millrace.nn.training.VariablePaths;
 import dev.millrace.types.MillraceException;
 import dev.millrace.types.StatusCode;
 import java.util.Map;
@@ -65,10 +64,12 @@ final class LoadedLayer implements Layer {
 
   @Override
   public Tensor call(Operand input, boolean training) {
-    Freezing.keepFixed(() -> VariablePaths.frozenInPython(model));
     return function == null
         ? model.call(input.asTensor())
-        : function.with(TRAINING, training && !Freezing.covers(this)).call(input.asTensor()).tensor();
+        : function
+            .with(TRAINING, training && !Freezing.touches(this))
+            .call(input.asTensor())
+            .tensor();
   }
 
   @Override

@@ -31,8 +31,7 @@ public interface Loss extends Score {
 
   /** Returns the mean of the absolute differences. */
   static Loss meanAbsoluteError() {
-    return meanOf((labels, predictions) ->
-        predictions.sub(Labels.like(labels, predictions)).abs());
+    return meanOf((labels, predictions) -> predictions.sub(Labels.like(labels, predictions)).abs());
   }
 
   /**
@@ -59,13 +58,13 @@ public interface Loss extends Score {
    * Returns the cross-entropy of a softmax over the last axis, for labels that are probabilities.
    */
   static Loss crossEntropy() {
-    return meanOf((labels, logits) ->
-        Tf.softmaxCrossEntropyWithLogits(Labels.like(labels, logits), logits));
+    return meanOf(
+        (labels, logits) -> Tf.softmaxCrossEntropyWithLogits(Labels.like(labels, logits), logits));
   }
 
   /** Returns the cross-entropy of a sigmoid of each logit, for labels from 0 to 1. */
   static Loss binaryCrossEntropy() {
-    return meanOf((labels, logits) ->
-        Tf.sigmoidCrossEntropyWithLogits(Labels.like(labels, logits), logits));
+    return meanOf(
+        (labels, logits) -> Tf.sigmoidCrossEntropyWithLogits(Labels.like(labels, logits), logits));
   }
 }

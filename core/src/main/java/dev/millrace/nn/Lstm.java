@@ -25,9 +25,12 @@ final class Lstm extends LazyLayer {
   private final KernelSetup setup;
 
   private record State(Tensor output, Tensor cell) {
-    /** Returns this state for the rows where {@code isReal} holds, and {@code before} for padding. */
+    /**
+     * Returns this state for the rows where {@code isReal} holds, and {@code before} for padding.
+     */
     State where(Tensor isReal, State before) {
-      return new State(Tf.where(isReal, output, before.output), Tf.where(isReal, cell, before.cell));
+      return new State(
+          Tf.where(isReal, output, before.output), Tf.where(isReal, cell, before.cell));
     }
   }
 

@@ -73,6 +73,6 @@ public interface Model extends Trackable {
 
   /** Returns those of the {@link #variables} that an optimizer should change. */
   default List<Variable> trainableVariables() {
-    return VariablePaths.trainable(variables().values(), this);
+    return variables().values().stream().filter(Variable::isTrainable).toList();
   }
 }

@@ -9,7 +9,6 @@ import dev.millrace.model.Trackable;
 import dev.millrace.nn.checks.Arguments;
 import dev.millrace.nn.training.Adapted;
 import dev.millrace.nn.training.Columns;
-import dev.millrace.nn.training.Freezing;
 import dev.millrace.nn.training.Objective;
 import dev.millrace.nn.training.Output;
 import dev.millrace.types.MillraceException;
@@ -33,9 +32,9 @@ import java.util.function.UnaryOperator;
  * double accuracy = trainer.evaluate(test.split(500)).get("accuracy");
  * }
  *
- * <p>In a checkpoint it stands for the model, the optimizer, the number of epochs done, the position
- * in the data and the state of early stopping, so a run that is restored goes on as if it had never
- * stopped. Each {@code with} method returns a trainer that shares these with this one.
+ * <p>In a checkpoint it stands for the model, the optimizer, the number of epochs done, the
+ * position in the data and the state of early stopping, so a run that is restored goes on as if it
+ * had never stopped. Each {@code with} method returns a trainer that shares these with this one.
  */
 public final class Trainer implements Trackable {
   private final TrainingLoop loop;
@@ -104,8 +103,8 @@ public final class Trainer implements Trackable {
 
   /**
    * Multiplies each example's losses by the batch's tensor of this name, in training and in
-   * evaluation. As in Keras, the sum is divided by the number of examples, not by their weight.
-   * The tensor is {@code [batch]}, or {@code [batch, time]} for a loss at each step.
+   * evaluation. As in Keras, the sum is divided by the number of examples, not by their weight. The
+   * tensor is {@code [batch]}, or {@code [batch, time]} for a loss at each step.
    */
   public Trainer withSampleWeights(String weights) {
     return withObjective(loop.objective.withEach(old -> old.withSampleWeights(weights)));
@@ -147,12 +146,10 @@ public final class Trainer implements Trackable {
     return with(copy -> copy.frozen = copy.frozen.with(part, false));
   }
 
-  /**
-   * Unfreezes some variables, such as a loaded model's last ones. They are trained also if their
-   * layers were frozen in Python.
-   */
+  /** Undoes {@link #withFrozen} for some variables, such as a loaded model's last ones. */
   public Trainer withUnfrozen(Collection<Variable> variables) {
-    return withUnfrozen(new Freezing.Chosen(List.copyOf(variables)));
+    Map<String, ?> children = Map.of("variables", List.copyOf(variables));
+    return withUnfrozen(() -> children);
   }
 
   /**

@@ -85,7 +85,8 @@ final class TrainingLoop {
       Learner learner, Map<String, ? extends Loss> losses, Optimizer optimizer) {
     // The order of a sum decides its last bits, and that of Map.of differs between processes.
     List<Output> outputs = new ArrayList<>();
-    new TreeMap<>(losses).forEach((name, loss) -> outputs.add(new Output(name, Scores.measure(loss))));
+    new TreeMap<>(losses)
+        .forEach((name, loss) -> outputs.add(new Output(name, Scores.measure(loss))));
     Variable epochs = Tf.variable("epochs", Tf.tensor(0), false);
     var run = new Run(learner, epochs, new DataPosition(), new BestEpoch());
     return new TrainingLoop(run, new Objective(List.copyOf(outputs), List.of()), optimizer);
@@ -117,7 +118,8 @@ final class TrainingLoop {
     BestEpoch.Rule rule = stopping;
     List<Progress> history = new ArrayList<>();
     try (var log = new EpochLogs(logs)) {
-      while (history.size() < count && (rule == null || !run.best.isOutOfPatience(rule, epochs()))) {
+      while (history.size() < count
+          && (rule == null || !run.best.isOutOfPatience(rule, epochs()))) {
         history.add(fitEpoch(batches, log));
       }
     }

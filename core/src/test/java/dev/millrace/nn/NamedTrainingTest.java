@@ -31,7 +31,8 @@ import org.junit.jupiter.api.io.TempDir;
 
 class NamedTrainingTest {
   private static final List<TensorSpec> INPUTS =
-      List.of(TensorSpec.of("usage", DType.FLOAT32, -1, 3), TensorSpec.of("city", DType.STRING, -1));
+      List.of(
+          TensorSpec.of("usage", DType.FLOAT32, -1, 3), TensorSpec.of("city", DType.STRING, -1));
 
   @TempDir Path folder;
 
@@ -202,7 +203,9 @@ class NamedTrainingTest {
     var run = new Run(1);
     var batches = NamedBatches.split(table(1), 12);
     Trainer trainer = run.trainer;
-    assertFails(INVALID_ARGUMENT, () -> trainer.evaluate(NamedBatches.split(Map.of("a", Tf.ones(2)), 2)))
+    assertFails(
+            INVALID_ARGUMENT,
+            () -> trainer.evaluate(NamedBatches.split(Map.of("a", Tf.ones(2)), 2)))
         .hasMessageContainingAll("no labels for the output 'churned'", "[a]");
     assertFails(INVALID_ARGUMENT, () -> trainer.withSampleWeights("w").evaluate(batches))
         .hasMessageContaining("under 'w'");
@@ -218,7 +221,8 @@ class NamedTrainingTest {
             INVALID_ARGUMENT, () -> NamedBatches.split(Map.of("a", Tf.ones(2), "b", Tf.ones(3)), 2))
         .hasMessageContaining("same number of examples");
 
-    var weighted = NamedBatches.split(Map.of("x", Tf.ones(2), "y", Tf.ones(2), "w", Tf.ones(2, 3)), 2);
+    var weighted =
+        NamedBatches.split(Map.of("x", Tf.ones(2), "y", Tf.ones(2), "w", Tf.ones(2, 3)), 2);
     Trainer ofLambda = identity((labels, output) -> output.sub(labels).reduceMean());
     assertFails(INVALID_ARGUMENT, () -> ofLambda.evaluate(weighted))
         .hasMessageContaining("withSampleWeights");

@@ -19,12 +19,16 @@ public final class BatchFunction {
     this.body = body;
   }
 
-  /** Returns the function that gives a batch's scores in inference, as a {@link Tally} adds them. */
+  /**
+   * Returns the function that gives a batch's scores in inference, as a {@link Tally} adds them.
+   */
   public static BatchFunction scoring(Learner learner, Objective objective) {
     return new BatchFunction(
         objective,
         batch ->
-            objective.compare(batch, learner.function().apply(batch.inputs(), false), false).scores());
+            objective
+                .compare(batch, learner.function().apply(batch.inputs(), false), false)
+                .scores());
   }
 
   public List<Tensor> call(Columns batch) {

@@ -53,7 +53,8 @@ public record Columns(List<String> names, List<Tensor> tensors) {
         dataset,
         element ->
             new Columns(
-                element.names(), IntStream.range(0, element.size()).mapToObj(element::get).toList()));
+                element.names(),
+                IntStream.range(0, element.size()).mapToObj(element::get).toList()));
   }
 
   /** Traces a function of named tensors. */

@@ -21,7 +21,8 @@ public final class EpochLogs implements AutoCloseable {
     }
   }
 
-  public void add(int epoch, Map<String, Double> train, Map<String, Double> validation, double rate) {
+  public void add(
+      int epoch, Map<String, Double> train, Map<String, Double> validation, double rate) {
     train.forEach((name, value) -> scalar(TRAIN, name, epoch, value));
     scalar(TRAIN, "learning_rate", epoch, rate);
     validation.forEach((name, value) -> scalar("validation", name, epoch, value));

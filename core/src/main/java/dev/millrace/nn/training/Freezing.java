@@ -3,12 +3,9 @@ package dev.millrace.nn.training;
 import com.google.errorprone.annotations.CanIgnoreReturnValue;
 import dev.millrace.Variable;
 import dev.millrace.model.Trackable;
-import java.util.Collection;
 import java.util.Collections;
-import java.util.HashSet;
 import java.util.IdentityHashMap;
 import java.util.List;
-import java.util.Map;
 import java.util.Set;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
@@ -25,31 +22,16 @@ public final class Freezing {
 
   private record Rule(Trackable part, boolean freezes) {}
 
-  /** Variables that a user has named one by one. */
-  public record Chosen(List<Variable> variables) implements Trackable {
-    @Override
-    public Map<String, ?> children() {
-      return Map.of("variables", variables);
-    }
-  }
-
   /** The rules applied to the variables and layers that exist now. */
   public static final class Resolved {
     private final Set<Object> frozen = Collections.newSetFromMap(new IdentityHashMap<>());
     private final Set<Object> unfrozen = Collections.newSetFromMap(new IdentityHashMap<>());
-    private final Set<Variable> chosen = new HashSet<>();
-    private final Set<Variable> fixed = new HashSet<>();
 
-    /** Tells whether a variable is frozen here, or was when its loaded model was exported. */
     public boolean isFrozen(Variable variable) {
-      return frozen.contains(variable) || (fixed.contains(variable) && !chosen.contains(variable));
+      return frozen.contains(variable);
     }
 
-    boolean isChosen(Variable variable) {
-      return chosen.contains(variable);
-    }
-
-    /** Runs code in which {@link #covers} and {@link Freezing#keepFixed} refer to this. */
+    /** Runs code in which {@link #covers} refers to this. */
     @CanIgnoreReturnValue
     public <T> T during(Supplier<T> code) {
       return ScopedValue.where(CURRENT, this).call(code::get);
@@ -87,22 +69,23 @@ public final class Freezing {
           (rule.freezes ? resolved.unfrozen : resolved.frozen).remove(part);
         }
       }
-      if (rule.part instanceof Chosen(List<Variable> variables)) {
-        resolved.chosen.addAll(variables);
-      }
     }
     return resolved;
+  }
+
+  /**
+   * Tells whether the step that is being traced has frozen a layer or any variable of it. A layer
+   * that cannot update only some of its statistics must then update none.
+   */
+  public static boolean touches(Trackable layer) {
+    return CURRENT.isBound()
+        && !CURRENT.get().frozen.isEmpty()
+        && (covers(layer)
+            || VariablePaths.of(layer).values().stream().anyMatch(CURRENT.get()::isFrozen));
   }
 
   /** Tells whether the step that is being traced has frozen all of a layer. */
   public static boolean covers(Trackable layer) {
     return CURRENT.isBound() && !CURRENT.get().frozen.isEmpty() && CURRENT.get().covers(layer);
-  }
-
-  /** Keeps the step that is being traced, if any, from training these variables. */
-  public static void keepFixed(Supplier<Collection<Variable>> variables) {
-    if (CURRENT.isBound()) {
-      CURRENT.get().fixed.addAll(variables.get());
-    }
   }
 }

@@ -30,7 +30,9 @@ public record Learner(
 
   List<Variable> trainableVariables() {
     Stream<Variable> ofLosses =
-        losses.values().stream().flatMap(loss -> VariablePaths.trainable(VariablePaths.of(loss).values(), loss).stream());
+        losses.values().stream()
+            .flatMap(loss -> VariablePaths.of(loss).values().stream())
+            .filter(Variable::isTrainable);
     return Stream.concat(ofModel.get().stream(), ofLosses).distinct().toList();
   }
 }

@@ -37,13 +37,14 @@ public record Objective(List<Output> outputs, List<Reported> scores) {
   }
 
   private void requireOutput(String name) {
+    List<String> names = outputNames();
     require(
-        outputNames().contains(name),
-        outputNames().contains(Output.OF_LAYER)
-            ? "There is no output '%s', since a layer's has no name. Leave the name out."
-            : "There is no output '%s' with a loss. Choose one of %s.",
+        names.contains(name),
+        "There is no output '%s' with a loss. %s",
         name,
-        outputNames());
+        names.contains(Output.OF_LAYER)
+            ? "A layer's output has no name, so leave the name out."
+            : "Choose one of " + names + ".");
   }
 
   public Objective withEach(UnaryOperator<Output> change) {
@@ -105,7 +106,10 @@ public record Objective(List<Output> outputs, List<Reported> scores) {
         Tensor own = loss(output, targets.getLast());
         losses.add(own);
         Tensor part = output.factor() == 1 ? own : own.mul(output.factor());
-        sum = sum == null ? part : sum.add(part.dtype() == sum.dtype() ? part : part.cast(sum.dtype()));
+        sum =
+            sum == null
+                ? part
+                : sum.add(part.dtype() == sum.dtype() ? part : part.cast(sum.dtype()));
       }
       this.loss = Objects.requireNonNull(sum);
     }

@@ -5,6 +5,7 @@ import static dev.millrace.host.Arguments.require;
 
 import dev.millrace.Tensor;
 import dev.millrace.types.DType;
+import dev.millrace.types.MillraceException;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
@@ -37,14 +38,14 @@ record Roles(Map<String, Tensor> inputs, Map<String, Tensor> labels, Map<String,
           isLayer
               ? labelsOfLayer(batch)
               : isTuple ? within(LABELS, output, batch, outputs.size() == 1) : output.name();
-      Tensor found = batch.get(labels);
-      require(
-          labels != null && found != null,
-          isLayer
-              ? "Cannot tell the inputs and the labels among %2$s. Map each element to Element.of(inputs, labels)."
-              : "The batches have no labels for the output '%s'. They hold %s.",
-          output.name(),
-          batch.keySet());
+      Tensor found = labels == null ? null : batch.get(labels);
+      if (labels == null || found == null) {
+        throw isLayer
+            ? cannotTell(batch)
+            : invalid(
+                "The batches have no labels for the output '%s'. They hold %s.",
+                output.name(), batch.keySet());
+      }
       roles.labels.put(output.name(), found);
       taken.add(labels);
 
@@ -69,15 +70,20 @@ record Roles(Map<String, Tensor> inputs, Map<String, Tensor> labels, Map<String,
     if (!isLayer) {
       return roles;
     }
-    require(
-        roles.inputs.size() == 1,
-        "Cannot tell the inputs and the labels among %s. Map each element to Element.of(inputs, labels),"
-            + " name the weights in withSampleWeights, or train a Model, which takes several inputs.",
-        batch.keySet());
+    if (roles.inputs.size() != 1) {
+      throw cannotTell(batch);
+    }
     return new Roles(
         Map.of(Output.OF_LAYER, roles.inputs.values().iterator().next()),
         roles.labels,
         roles.weights);
+  }
+
+  private static MillraceException cannotTell(Map<String, Tensor> batch) {
+    return invalid(
+        "Cannot tell the inputs and the labels among %s. Map each element to Element.of(inputs, labels),"
+            + " name the weights in withSampleWeights, or train a Model, which takes several inputs.",
+        batch.keySet());
   }
 
   private static @Nullable String labelsOfLayer(Map<String, Tensor> batch) {

@@ -133,12 +133,7 @@ public final class TrainingStep {
       GradientTape tape, Tensor value, Freezing.Resolved frozen) {
     Set<Variable> trained = new LinkedHashSet<>(learner.trainableVariables());
     Set<Variable> listed = new HashSet<>(trained);
-    for (Variable variable : learner.variables()) {
-      listed.add(variable);
-      if (variable.isTrainable() && frozen.isChosen(variable)) {
-        trained.add(variable);
-      }
-    }
+    listed.addAll(learner.variables());
     trained.removeIf(frozen::isFrozen);
     List<Variable> others =
         tape.trainableVariables().stream()

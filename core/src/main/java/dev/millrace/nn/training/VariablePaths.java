@@ -4,14 +4,11 @@ import static dev.millrace.host.Arguments.invalid;
 
 import dev.millrace.Tensor;
 import dev.millrace.Variable;
-import dev.millrace.model.SavedModel;
 import dev.millrace.model.Trackable;
 import dev.millrace.types.DType;
 import java.util.ArrayDeque;
-import java.util.Collection;
 import java.util.Collections;
 import java.util.Deque;
-import java.util.HashSet;
 import java.util.IdentityHashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -32,26 +29,6 @@ public final class VariablePaths {
 
   public static Map<String, Variable> of(Trackable root) {
     return Collections.unmodifiableMap(walk(root).found);
-  }
-
-  /** Returns an object's trainable variables, but for those that a loaded model has frozen. */
-  public static List<Variable> trainable(Collection<Variable> variables, Trackable root) {
-    Set<Variable> frozen = new HashSet<>();
-    for (Object part : parts(root)) {
-      if (part instanceof SavedModel model) {
-        frozen.addAll(frozenInPython(model));
-      }
-    }
-    return variables.stream()
-        .filter(variable -> variable.isTrainable() && !frozen.contains(variable))
-        .toList();
-  }
-
-  /** Returns a model's variables that its list of trainable ones leaves out. */
-  public static Set<Variable> frozenInPython(SavedModel model) {
-    Set<Variable> frozen = new HashSet<>(model.variables().values());
-    model.trainableVariables().forEach(frozen::remove);
-    return frozen;
   }
 
   /** Returns an object and all that it holds, by identity. */
