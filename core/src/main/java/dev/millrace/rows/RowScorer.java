@@ -172,7 +172,9 @@ public record RowScorer(
       Optional<String> doubt =
           values.size() == 1 || batchSize != null
               ? Optional.empty()
-              : ((FunctionAnalyses) Facades.unwrap(function)).batchability().whyRowsMayMix(arguments, shared, outputs);
+              : ((FunctionAnalyses) Facades.unwrap(function))
+                  .batchability()
+                  .whyRowsMayMix(arguments, shared, outputs);
       if (doubt.isEmpty()) {
         return function.call(arguments);
       }

@@ -45,7 +45,7 @@ class RowScorerTest {
     Path path = folder.resolve("model" + models++);
     SavedModel.save(path, traced);
     ModelFunction function = SavedModel.load(path).signature();
-    var layout = 
+    var layout =
         RowLayout.of(
             function.inputs().stream().filter(in -> !constants.containsKey(in.name())).toList(),
             function.outputs());

@@ -139,7 +139,7 @@ final class SizeRules {
   private static void compare(Step step) {
     boolean isDecided =
         spread(step, 0) == spread(step, 1) || exceedsAlready(step, 0) || exceedsAlready(step, 1);
-    if (isDecided && !mayOverflow(step)) {
+    if (isDecided && (!mayOverflow(step) || growAlike(step))) {
       step.set(Mark.SAME);
     } else {
       step.set(CheckRules.mixed(step, Step.USES_COUNT));
@@ -153,6 +153,17 @@ final class SizeRules {
   private static boolean mayOverflow(Step step) {
     return IntStream.range(0, step.inputCount())
         .anyMatch(i -> step.input(i) instanceof Sizes && !isFromShape(step.node().input(i)));
+  }
+
+  /** Sizes that are equal for one row stay so, even if they overflow. */
+  private static boolean growAlike(Step step) {
+    if (step.scaled(0) != step.scaled(1) || !step.shape(0).equals(step.shape(1))) {
+      return false;
+    }
+    long[] a = step.partial(0);
+    long[] b = step.partial(1);
+    return IntStream.range(0, a.length)
+        .allMatch(i -> (step.scaled(0) >>> i & 1) == 0 || (a[i] >= 0 && a[i] == b[i]));
   }
 
   /** A size that is above a number for one row is above it for any more. */

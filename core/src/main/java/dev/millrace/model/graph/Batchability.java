@@ -106,7 +106,8 @@ public final class Batchability {
       Tensor value = given.get(input.name());
       if (value == null) {
         HostTensor fallback = input.fallback();
-        declared.add(new Input(fallback == null ? input.shape() : fallback.shape(), false, fallback));
+        declared.add(
+            new Input(fallback == null ? input.shape() : fallback.shape(), false, fallback));
         actual.add(declared.getLast());
         continue;
       }

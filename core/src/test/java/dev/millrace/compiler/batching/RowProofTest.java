@@ -176,6 +176,7 @@ class RowProofTest {
         yes("a check of all rows", x -> checked(x, x.less(9).reduceAll())),
         yes("a check of the largest", x -> checked(x, x.cast(INT32).reduceMax().less(9))),
         yes("a check that there are rows", x -> checked(x, rows(x).greater(0))),
+        yes("a check of a computed size", x -> checked(x, Tf.size(x).equal(rows(x).mul(4)))),
         yes("a choice by a variable", x -> Tf.cond(weights.reduceSum().greater(0), x::neg, x::exp)),
         yes(
             "a recurrence",
