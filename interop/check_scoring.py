@@ -88,13 +88,17 @@ def check_photos(folder: Path) -> None:
             # Pillow has another inverse DCT than TensorFlow's default, and rounds grey otherwise.
             close = 5 if Image.open(row["file"]).format == "JPEG" else 1.01
             expected = tf.image.resize(pixels, SIZE)
-            np.testing.assert_allclose(row["y"], expected, atol=close, err_msg=row["file"])
+            np.testing.assert_allclose(
+                row["y"], expected, atol=close, err_msg=row["file"]
+            )
     one = photos / "RGB.jpg"
     resized = tf.image.resize(tf.io.decode_image(one.read_bytes()), SIZE).numpy()
     prepare = tf.keras.applications.imagenet_utils.preprocess_input
     for word, mode in (("-1..1", "tf"), ("torch", "torch"), ("caffe", "caffe")):
         (row,) = run(model, "--inputs", one, "--signature=RGB", "--pixels", word)
-        np.testing.assert_allclose(row["y"], prepare(resized.copy(), mode=mode), atol=1e-4)
+        np.testing.assert_allclose(
+            row["y"], prepare(resized.copy(), mode=mode), atol=1e-4
+        )
     print(f"{len(rows)} photos agree in {len(modes)} colour models.")
 
 
@@ -136,7 +140,9 @@ def save_tf1(folder: Path, parse: Callable[[Any], dict[str, Any]]) -> None:
     v1.disable_control_flow_v2()
     with tf.Graph().as_default(), v1.Session() as session:
         examples = v1.placeholder(tf.string, [None])
-        v1.saved_model.simple_save(session, str(folder), {"inputs": examples}, parse(examples))
+        v1.saved_model.simple_save(
+            session, str(folder), {"inputs": examples}, parse(examples)
+        )
     v1.enable_control_flow_v2()
 
 
@@ -161,7 +167,9 @@ def check_examples(folder: Path) -> None:
         writer = csv.DictWriter(file, list(FEATURES))
         writer.writeheader()
         for row in ROWS:
-            writer.writerow({k: v if k == "city" else json.dumps(v) for k, v in row.items()})
+            writer.writerow(
+                {k: v if k == "city" else json.dumps(v) for k, v in row.items()}
+            )
     results = batched(tf.constant([serialize(row) for row in ROWS]))
     columns = {name: value.numpy().tolist() for name, value in results.items()}
     for name in ("place", "words"):
@@ -169,7 +177,8 @@ def check_examples(folder: Path) -> None:
     expected = [{name: columns[name][i] for name in columns} for i in range(len(ROWS))]
     vector = tf.TensorSpec([None], tf.string)
     functions: dict[str, tuple[Callable[..., Any], Any]] = {
-        function.__name__: (function, vector) for function in (batched, mapped, branched)
+        function.__name__: (function, vector)
+        for function in (batched, mapped, branched)
     }
     functions["single"] = (single, tf.TensorSpec([], tf.string))
     save(folder / "tf2", functions)
