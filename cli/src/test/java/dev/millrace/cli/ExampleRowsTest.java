@@ -56,7 +56,7 @@ class ExampleRowsTest extends ScoringFixture {
   }
 
   private Outcome score(Path rows, String... options) {
-    Stream<Object> always = Stream.of("run", parser, "--inputs", rows, "--output-format=jsonl");
+    Stream<Object> always = Stream.of("run", parser, "--inputs", rows);
     return Outcome.of(Stream.concat(always, Stream.of(options)).toArray());
   }
 
@@ -69,13 +69,17 @@ class ExampleRowsTest extends ScoringFixture {
         """;
     String csv =
         "Title\nid,Age,user_city,tags,clicks\n1,41,Oslo,\"[\"\"a\"\",\"\"b\"\"]\",\"[1,2]\"\n2,2.5,,,5\n";
-    assertThat(score(file("rows.csv", csv)).out()).isEqualTo(scores);
+    assertThat(score(file("rows.csv", csv), "--output-format=jsonl").out()).isEqualTo(scores);
     String json =
         """
         {"age": 41, "user": {"city": "Oslo"}, "tags": ["a", "b"], "clicks": [1, 2]}
         {"age": 2.5, "tags": [], "clicks": 5}
         """;
     assertThat(score(file("rows.jsonl", json)).out()).isEqualTo(scores);
+    Path parquet = folder.resolve("rows.parquet");
+    String kept = "--keep=age,user.city,tags";
+    var _ = score(folder.resolve("rows.jsonl"), kept, "--output=" + parquet);
+    assertThat(score(parquet).out()).isEqualTo(scores.replaceAll("\"sum\":\\d", "\"sum\":0"));
   }
 
   @Test
@@ -92,8 +96,8 @@ class ExampleRowsTest extends ScoringFixture {
         .contains("row 2, column 'age'", "missing");
     Path rows = file("a.csv", "years,tags\n3,a\n");
     assertThat(score(rows).err()).contains("no column for feature 'age'", "--fill age=VALUE");
-    assertThat(score(rows, "--fill=age=9").out()).contains("\"words\":[\"a\"],\"years\":9.0");
-    assertThat(score(rows, "--column=age=years").out()).contains("\"years\":3.0");
+    assertThat(score(rows, "--fill=age=9", "--output-format=jsonl").out()).contains("\"words\":[\"a\"],\"years\":9.0");
+    assertThat(score(rows, "--column=age=years", "--output-format=jsonl").out()).contains("\"years\":3.0");
   }
 
   @Test
