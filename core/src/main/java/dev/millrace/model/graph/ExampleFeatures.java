@@ -69,7 +69,8 @@ public final class ExampleFeatures {
           ParsedFeature.of(node, body::constant)
               .forEach(feature -> features.merge(feature.name(), feature, ExampleFeatures::both));
         }
-        for (FunctionRef function : node.problem() == null ? library.calledBy(node) : List.<FunctionRef>of()) {
+        for (FunctionRef function :
+            node.problem() == null ? library.calledBy(node) : List.<FunctionRef>of()) {
           Visit inner = body.enter(node, function);
           if (!inner.fed.isEmpty() && entered.add(new Entered(function, inner.fed))) {
             visits.add(inner);
