@@ -53,8 +53,8 @@ void run(Options options) throws IOException {
           .strings(options.dropped().toArray(String[]::new))
           .inferColumns()
           .missing("NA", "N/A", "null", "?");
-  Dataset.Split split = labelled(Dataset.csv(format, options.data()), options.label())
-      .split(0.2, options.seed());
+  Dataset.Split split =
+      labelled(Dataset.csv(format, options.data()), options.label()).split(0.2, options.seed());
   Dataset training = split.training().cache();
   Dataset validation = split.validation().batch(1024).cache();
 
@@ -138,7 +138,8 @@ static void makeUpCustomers(Path file) throws IOException {
   List<String> plans = List.of("monthly", "yearly", "two years");
   List<String> cities = List.of("Oslo", "Zürich", "\"Washington, D.C.\"", "Lagos", "東京", "Lima");
   double[] dealers = random.doubles(200, -0.8, 0.8).toArray();
-  var lines = new ArrayList<>(List.of("customer,age,tenure,monthly,calls,plan,city,dealer,churned"));
+  var lines =
+      new ArrayList<>(List.of("customer,age,tenure,monthly,calls,plan,city,dealer,churned"));
   for (int i = 0; i < 12_000; i++) {
     int age = random.nextInt(18, 85);
     int tenure = (int) (24 * random.nextExponential());
@@ -171,7 +172,8 @@ record Options(
         throw new IllegalArgumentException(USAGE);
       }
     }
-    Path out = given.containsKey("OUT") ? Path.of(given.get("OUT")) : Files.createTempDirectory("churn");
+    Path out =
+        given.containsKey("OUT") ? Path.of(given.get("OUT")) : Files.createTempDirectory("churn");
     Path data = Path.of(given.getOrDefault("--data", out.resolve("customers.csv").toString()));
     if (!given.containsKey("--data")) {
       makeUpCustomers(data);

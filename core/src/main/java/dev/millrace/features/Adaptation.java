@@ -3,8 +3,8 @@ package dev.millrace.features;
 import static dev.millrace.host.Arguments.require;
 
 import dev.millrace.Tensor;
-import dev.millrace.Tf;
 import dev.millrace.TensorSpec;
+import dev.millrace.Tf;
 import dev.millrace.data.Dataset;
 import dev.millrace.data.Element;
 import dev.millrace.nn.Layer;
@@ -13,14 +13,13 @@ import dev.millrace.types.StatusCode;
 import java.util.ArrayList;
 import java.util.IdentityHashMap;
 import java.util.List;
-import java.util.Map;
 import java.util.function.Supplier;
 
 /** One pass over a dataset, from which any number of layers learn. */
 final class Adaptation {
   private record Source(String column, Statistic statistic) {}
 
-  private final Map<Layer, Statistic> statistics = new IdentityHashMap<>();
+  private final IdentityHashMap<Layer, Statistic> statistics = new IdentityHashMap<>();
   private final List<Source> sources = new ArrayList<>();
 
   /** Adapts one layer to a dataset of one component. */
@@ -91,7 +90,9 @@ final class Adaptation {
     }
   }
 
-  /** Later layers have weights for the present indices and scales, which would silently be wrong. */
+  /**
+   * Later layers have weights for the present indices and scales, which would silently be wrong.
+   */
   static void requireNotDone(boolean isAdapted, String layer) {
     if (isAdapted) {
       throw StatusCode.FAILED_PRECONDITION.error(

@@ -29,7 +29,8 @@ class TablesTest {
 
   @Test
   void columnsAreInferredAroundGaps() throws IOException {
-    String text = ",total,zip,city,none\r\n0,1.5,0150,Oslo,\r\n1, ,?, ,\r\n2,NA,8001,NA,\r\n\r\n\r\n";
+    String text =
+        ",total,zip,city,none\r\n0,1.5,0150,Oslo,\r\n1, ,?, ,\r\n2,NA,8001,NA,\r\n\r\n\r\n";
     Element all = read(INFERRED.strings("zip").missing("NA", "?"), text).batch(9).iterator().next();
     assertThat(all.names()).containsExactly("city", "none", "total", "zip");
     assertThat(all.get("total").toFloatArray()).containsExactly(1.5f, Float.NaN, Float.NaN);

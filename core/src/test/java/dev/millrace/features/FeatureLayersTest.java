@@ -110,7 +110,8 @@ class FeatureLayersTest {
   @Test
   void constantAndEmptyColumnsAreHarmless() {
     Tensor probes = tensor(0.1f, -3e38f, 1e9f, NAN);
-    for (Tensor column : List.of(tensor(0.1f, 0.1f, 0.1f), tensor(NAN, NAN), tensor(3e38f, 3e38f))) {
+    for (Tensor column :
+        List.of(tensor(0.1f, 0.1f, 0.1f), tensor(NAN, NAN), tensor(3e38f, 3e38f))) {
       assertThat(Normalization.ofColumn().adapt(column).call(probes).abs().toFloatArray())
           .containsOnly(0);
       assertThat(Buckets.quantiles(4).adapt(column).call(probes).reduceMax().toLong()).isEqualTo(4);
@@ -133,10 +134,12 @@ class FeatureLayersTest {
 
   @Test
   void aLayerAdaptsOnceAndBeforeItIsUsed() {
-    for (Layer layer : List.of(Vocabulary.ofIds(), Normalization.ofColumn(), Buckets.quantiles(3))) {
+    for (Layer layer :
+        List.of(Vocabulary.ofIds(), Normalization.ofColumn(), Buckets.quantiles(3))) {
       assertFails(FAILED_PRECONDITION, () -> layer.call(tensor(1, 2)))
           .hasMessageContaining("not been adapted");
-      assertFails(FAILED_PRECONDITION, () -> Tf.function((Tensor x) -> layer.call(x)).call(tensor(1)));
+      assertFails(
+          FAILED_PRECONDITION, () -> Tf.function((Tensor x) -> layer.call(x)).call(tensor(1)));
     }
     assertFails(FAILED_PRECONDITION, () -> Vocabulary.ofIds().size());
     assertFails(FAILED_PRECONDITION, () -> Vocabulary.of("a").adapt(tensor("b")));

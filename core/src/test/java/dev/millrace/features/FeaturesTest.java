@@ -14,6 +14,7 @@ import dev.millrace.Variable;
 import dev.millrace.data.Dataset;
 import dev.millrace.model.Checkpoint;
 import dev.millrace.model.SavedModel;
+import dev.millrace.nn.EarlyStopping;
 import dev.millrace.nn.Layers;
 import dev.millrace.nn.Loss;
 import dev.millrace.nn.Model;
@@ -60,6 +61,7 @@ class FeaturesTest {
 
   private static Trainer trainer(Model model) {
     return Trainer.of(model, Map.of("left", Loss.binaryCrossEntropy()), Optimizer.adam(0.1))
+        .withEarlyStopping(EarlyStopping.lowest("loss", 9))
         .withListener(_ -> {});
   }
 

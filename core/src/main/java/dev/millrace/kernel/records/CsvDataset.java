@@ -98,7 +98,8 @@ final class CsvDataset extends FileDataset {
         return true;
       }
     }
-    return isForgiving && dtype != DType.STRING ? NumberSyntax.isBlank(field) : field.length == 0;
+    boolean mayBeBlank = isForgiving && dtype != DType.STRING;
+    return mayBeBlank ? NumberSyntax.isBlank(field) : field.length == 0;
   }
 
   @Override
