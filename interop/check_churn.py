@@ -16,12 +16,13 @@ import tempfile
 from pathlib import Path
 
 os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "2")
-os.environ.setdefault("NO_GCE_CHECK", "true")  # Or TensorFlow looks for a cloud metadata server.
+# Or TensorFlow looks for a cloud metadata server.
+os.environ.setdefault("NO_GCE_CHECK", "true")
 
-import keras  # noqa: E402
-import numpy as np  # noqa: E402
-import tensorflow as tf  # noqa: E402
-from keras import layers  # noqa: E402
+import keras
+import numpy as np
+import tensorflow as tf
+from keras import layers
 
 ROOT = Path(__file__).resolve().parent.parent
 NUMBERS = ["age", "tenure", "monthly", "calls"]
@@ -32,7 +33,9 @@ Columns = dict[str, np.ndarray]
 
 
 def run(*command: str | Path) -> str:
-    done = subprocess.run(command, capture_output=True, text=True, check=False, timeout=600)
+    done = subprocess.run(
+        command, capture_output=True, text=True, check=False, timeout=600
+    )
     if done.returncode != 0:
         sys.exit(f"{command} failed:\n{done.stdout}{done.stderr}")
     return done.stdout
@@ -41,7 +44,9 @@ def run(*command: str | Path) -> str:
 def read(file: Path) -> tuple[Columns, np.ndarray]:
     with file.open(encoding="utf-8", newline="") as text:
         rows = list(csv.DictReader(text))
-    columns = {name: np.array([row[name] or "nan" for row in rows], "f4") for name in NUMBERS}
+    columns = {
+        name: np.array([row[name] or "nan" for row in rows], "f4") for name in NUMBERS
+    }
     columns |= {name: np.array([row[name] for row in rows], object) for name in STRINGS}
     return columns, np.array([row["churned"] == "yes" for row in rows], "f4")
 
@@ -59,10 +64,15 @@ def encode(columns: Columns, is_training: np.ndarray) -> list[np.ndarray]:
     for name in NUMBERS:
         values = columns[name]
         is_gap = np.isnan(values)
-        scale, buckets = layers.Normalization(axis=None), layers.Discretization(num_bins=8)
+        scale, buckets = (
+            layers.Normalization(axis=None),
+            layers.Discretization(num_bins=8),
+        )
         for layer in (scale, buckets):
             layer.adapt(values[is_training & ~is_gap])
-        parts.append(np.stack([np.where(is_gap, 0, np.ravel(scale(values))), is_gap], 1))
+        parts.append(
+            np.stack([np.where(is_gap, 0, np.ravel(scale(values))), is_gap], 1)
+        )
         parts.append(np.eye(9)[np.where(is_gap, 8, buckets(values))])
     for name in CATEGORIES:
         lookup = layers.StringLookup(max_tokens=100, output_mode="one_hot")
@@ -72,7 +82,9 @@ def encode(columns: Columns, is_training: np.ndarray) -> list[np.ndarray]:
     return [np.concatenate(parts, 1).astype("f4"), np.asarray(hashed)]
 
 
-def keras_auc(columns: Columns, labels: np.ndarray, is_held: np.ndarray, seed: int) -> float:
+def keras_auc(
+    columns: Columns, labels: np.ndarray, is_held: np.ndarray, seed: int
+) -> float:
     keras.utils.set_random_seed(seed)
     encoded = encode(columns, ~is_held)
     fixed, ids = keras.Input(encoded[0].shape[1:]), keras.Input((), dtype="int64")
@@ -119,16 +131,29 @@ def check_parquet(out: Path, columns: Columns) -> None:
         columns[name][::50] = "never seen"
     gaps = {name: np.isnan(columns[name]) for name in NUMBERS}
     gaps |= {name: columns[name] == "" for name in STRINGS}
-    table = pa.table({name: pa.array(columns[name], mask=gaps[name]) for name in columns})
+    table = pa.table(
+        {name: pa.array(columns[name], mask=gaps[name]) for name in columns}
+    )
     rows, scores = out / "rows.parquet", out / "scores.parquet"
     pq.write_table(table, rows)
     fills = [f"{name}=NaN" for name in NUMBERS] + [f"{name}=" for name in STRINGS]
     options = [word for fill in fills for word in ("--fill", fill)]
-    run(ROOT / "millrace", "run", out / "model", "--inputs", rows, "--output", scores, *options)
+    run(
+        ROOT / "millrace",
+        "run",
+        out / "model",
+        "--inputs",
+        rows,
+        "--output",
+        scores,
+        *options,
+    )
     ours = pq.read_table(scores)["score"].to_numpy()
     theirs = tensorflow_scores(out / "model", columns)
     np.testing.assert_allclose(ours, theirs, rtol=0, atol=1e-6, equal_nan=False)
-    print(f"{len(ours)} Parquet rows: scores at most {abs(ours - theirs).max():.1e} apart")
+    print(
+        f"{len(ours)} Parquet rows: scores at most {abs(ours - theirs).max():.1e} apart"
+    )
 
 
 def check(out: Path, seed: int, with_parquet: bool) -> None:
@@ -142,10 +167,15 @@ def check(out: Path, seed: int, with_parquet: bool) -> None:
     theirs = keras_auc(columns, labels, is_held, seed)
     print(f"Validation AUC with seed {seed}: Millrace {ours:.4f}, Keras {theirs:.4f}")
     if not abs(exported - ours) <= 2e-4:
-        sys.exit(f"The export reaches {exported:.4f} in TensorFlow, so it or the split differs.")
+        sys.exit(
+            f"The export reaches {exported:.4f} in TensorFlow, so it or the split differs."
+        )
     if not abs(ours - theirs) <= 0.01:
         sys.exit("The AUCs are more than 0.01 apart.")
-    if not all(any((out / "logs" / part).glob("*tfevents*")) for part in ("train", "validation")):
+    if not all(
+        any((out / "logs" / part).glob("*tfevents*"))
+        for part in ("train", "validation")
+    ):
         sys.exit("The logs for TensorBoard are missing.")
     if with_parquet:
         check_parquet(out, columns)

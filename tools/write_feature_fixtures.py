@@ -9,7 +9,10 @@ import numpy as np
 import tensorflow as tf
 from keras import layers
 
-PREFIX = Path(__file__).resolve().parent.parent / "core/src/test/resources/fixtures/features/keras"
+PREFIX = (
+    Path(__file__).resolve().parent.parent
+    / "core/src/test/resources/fixtures/features/keras"
+)
 RANDOM = np.random.default_rng(0)
 
 Arrays = dict[str, np.ndarray]
@@ -17,11 +20,27 @@ Arrays = dict[str, np.ndarray]
 
 def lookups() -> Arrays:
     """Many values are equally frequent, so the order of ties shows."""
-    words = ["[UNK]", "a", "B", "ab", "z", "é", "Ａ", "😀", " ", *(f"w{i}" for i in range(30))]
+    words = [
+        "[UNK]",
+        "a",
+        "B",
+        "ab",
+        "z",
+        "é",
+        "Ａ",
+        "😀",
+        " ",
+        *(f"w{i}" for i in range(30)),
+    ]
     ids = [-1, 0, -7, 2**40, -(2**62), *range(5, 35)]
-    recorded = {}
+    recorded: Arrays = {}
     for name, kind, values, unseen in [
-        ("strings", layers.StringLookup, np.array(words, object), np.array(["new", ""], object)),
+        (
+            "strings",
+            layers.StringLookup,
+            np.array(words, object),
+            np.array(["new", ""], object),
+        ),
         ("ids", layers.IntegerLookup, np.array(ids), np.array([1000, -2])),
     ]:
         data = np.concatenate([values[:9], RANDOM.choice(values, 150)])
@@ -36,7 +55,9 @@ def lookups() -> Arrays:
 
 
 def normalizations() -> Arrays:
-    data = (RANDOM.normal(size=(200, 3)) * [1, 50, 1e-3] + [0, 300, -2e-3]).astype(np.float32)
+    data = (RANDOM.normal(size=(200, 3)) * [1, 50, 1e-3] + [0, 300, -2e-3]).astype(
+        np.float32
+    )
     recorded = {"normalization/data": data}
     for name, axis in [("column", None), ("vectors", -1)]:
         layer = layers.Normalization(axis=axis)
@@ -58,7 +79,9 @@ def buckets() -> Arrays:
         for count in [2, 7, 10]:
             recorded[f"buckets/{size}/{count}"] = boundaries(skewed[:size], count)
     # The test computes these values too, so that they need not be stored.
-    long = (np.arange(100_000) * 7919 % 100_003 + np.arange(100_000) // 5).astype(np.float32)
+    long = (np.arange(100_000) * 7919 % 100_003 + np.arange(100_000) // 5).astype(
+        np.float32
+    )
     recorded["buckets/long"] = boundaries(long, 8)
     probes = np.array([[-5, -1, -0.5, -0.0], [0, 2.4, 2.5, 1e30]], np.float32)
     given = layers.Discretization(bin_boundaries=[-1, 0, 2.5])
