@@ -221,7 +221,7 @@ def fit_run(model: keras.Model, *data: object, **options: object) -> Arrays:
     return {**first, **scores, **weights_of(model, "last")}
 
 
-class OfLogits(metrics.Metric):
+class OfLogits(metrics.Metric):  # type: ignore[misc]
     """Keras's precision and recall take probabilities, unlike its losses."""
 
     def __init__(self, inner: metrics.Metric) -> None:
