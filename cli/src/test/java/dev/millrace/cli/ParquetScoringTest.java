@@ -2,9 +2,9 @@ package dev.millrace.cli;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.millrace.fs.atomic.AtomicFolder;
 import dev.millrace.fs.FileOps;
 import dev.millrace.fs.Schemes;
+import dev.millrace.fs.atomic.AtomicFolder;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
@@ -229,7 +229,8 @@ class ParquetScoringTest extends ScoringFixture {
     Path flipped = file("a.parquet", whole);
     assertThat(refusal("vector", flipped, "--keep=id"))
         .contains("a.parquet is damaged in column 'id': a page fails its checksum");
-    assertThat(refusal("vector", flipped, "--column=x=id,id,id", "--rejects", folder.resolve("r.csv")))
+    assertThat(
+            refusal("vector", flipped, "--column=x=id,id,id", "--rejects", folder.resolve("r.csv")))
         .endsWith("a page fails its checksum.");
     assertThat(scores("vector", flipped)).as("without reading that column").hasLineCount(60);
   }

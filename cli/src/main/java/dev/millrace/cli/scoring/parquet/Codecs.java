@@ -37,7 +37,8 @@ final class Codecs {
               CompressedStreams.decompress(
                   new ByteArrayInputStream(page, from, length), Compression.GZIP),
               size);
-      case BROTLI -> drain(new BrotliInputStream(new ByteArrayInputStream(page, from, length)), size);
+      case BROTLI ->
+          drain(new BrotliInputStream(new ByteArrayInputStream(page, from, length)), size);
       case ZSTD -> {
         byte[] out = new byte[size];
         int count = new ZstdDecompressor().decompress(page, from, length, out, 0, size);

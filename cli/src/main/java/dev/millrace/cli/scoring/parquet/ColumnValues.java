@@ -24,7 +24,9 @@ sealed interface ColumnValues {
     private final long[] bits;
     private final boolean @Nullable [] nulls;
 
-    /** Takes null for {@code nulls} if there are none, which spares wide rows a cache miss a cell. */
+    /**
+     * Takes null for {@code nulls} if there are none, which spares wide rows a cache miss a cell.
+     */
     Numbers(Scalar type, long[] bits, boolean @Nullable [] nulls) {
       this.type = type;
       this.meaning = type.meaning();

@@ -7,8 +7,7 @@ import dev.millrace.types.StatusCode;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Path;
-import java.util.Locale;
-import org.jspecify.annotations.Nullable;
+import java.util.Objects;
 import shaded.parquet.org.apache.thrift.TException;
 
 /**
@@ -17,7 +16,6 @@ import shaded.parquet.org.apache.thrift.TException;
  */
 final class Damage extends RuntimeException {
   private static final long serialVersionUID = 1;
-  private static final String DAMAGED = "%s is damaged in %s: %s.";
 
   /** Reads from a file. It reports a failure of the file system as an unchecked exception. */
   interface Reading<T> {
@@ -53,31 +51,33 @@ final class Damage extends RuntimeException {
     try {
       return reading.read();
     } catch (MillraceException e) {
-      throw error(e.code(), "%s, %s: %s", file, subject, e.getMessage());
+      throw error(e.code(), file + ", " + subject + ": " + e.getMessage());
     } catch (UncheckedIOException e) {
-      MillraceException failure = FileErrors.reading(file, e.getCause());
-      throw error(failure.code(), "%s", failure.getMessage());
+      MillraceException failure = FileErrors.reading(file, Objects.requireNonNull(e.getCause()));
+      throw error(failure.code(), failure.getMessage());
     } catch (Damage e) {
-      throw error(StatusCode.DATA_LOSS, DAMAGED, file, subject, e.getMessage());
+      throw damaged(file, subject, String.valueOf(e.getMessage()));
     } catch (IOException | TException | RuntimeException | StackOverflowError _) {
-      throw error(StatusCode.DATA_LOSS, DAMAGED, file, subject, "it cannot be decoded");
+      throw damaged(file, subject, "it cannot be decoded");
     } catch (NoClassDefFoundError e) {
       throw error(
           StatusCode.FAILED_PRECONDITION,
-          "%s, %s: This Java runtime lacks a class (%s). Zstandard and LZ4 need the module jdk.unsupported.",
-          file, subject, e.getMessage());
+          "%s, %s: This Java runtime lacks a class (%s). Zstandard and LZ4 need the module jdk.unsupported."
+              .formatted(file, subject, e.getMessage()));
     } catch (OutOfMemoryError _) {
       throw error(
           StatusCode.RESOURCE_EXHAUSTED,
-          "%s, %s: The heap cannot hold a page of each column that is used. Unless the file is damaged, raise -Xmx.",
-          file, subject);
+          "%s, %s: The heap cannot hold a page of each column that is used. Unless the file is damaged, raise -Xmx."
+              .formatted(file, subject));
     }
   }
 
+  private static MillraceException damaged(Path file, String subject, String fault) {
+    return error(StatusCode.DATA_LOSS, "%s is damaged in %s: %s.".formatted(file, subject, fault));
+  }
+
   /** The cause marks the error as the file's, and not that of the row that was being read. */
-  private static MillraceException error(
-      StatusCode code, String format, @Nullable Object... arguments) {
-    String message = String.format(Locale.ROOT, format, arguments);
+  private static MillraceException error(StatusCode code, String message) {
     return code.error(new Damage(message), "%s", message);
   }
 }

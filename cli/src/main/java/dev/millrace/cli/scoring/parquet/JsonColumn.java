@@ -90,8 +90,7 @@ final class JsonColumn {
       case BOOLEAN -> node.isBoolean() ? node.booleanValue() : null;
       case INTEGER -> node.isIntegralNumber() && node.canConvertToLong() ? node.longValue() : null;
       case FLOAT -> node.isFloat() ? node.floatValue() : null;
-      case DOUBLE ->
-          node.isFloatingPointNumber() ? node.doubleValue() : scalar(Scalar.INT64, node);
+      case DOUBLE -> node.isFloatingPointNumber() ? node.doubleValue() : scalar(Scalar.INT64, node);
       default ->
           node.size() == 1 && node.path(JsonBytes.KEY).isTextual()
               ? JsonBytes.decode(node.get(JsonBytes.KEY).textValue().getBytes(UTF_8))

@@ -21,6 +21,7 @@ import java.util.Comparator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -91,7 +92,8 @@ public final class Parts {
         }
       }
       if (!hidden) {
-        for (Part part : Files.isDirectory(match) ? of(match) : List.of(new Part(match, Map.of()))) {
+        for (Part part :
+            Files.isDirectory(match) ? of(match) : List.of(new Part(match, Map.of()))) {
           Map<String, String> all = new LinkedHashMap<>(partition);
           all.putAll(part.partition);
           parts.add(new Part(part.file, all));
@@ -116,7 +118,7 @@ public final class Parts {
     } catch (IOException e) {
       throw FileErrors.reading(folder, e);
     } catch (UncheckedIOException e) {
-      throw FileErrors.reading(folder, e.getCause());
+      throw FileErrors.reading(folder, Objects.requireNonNull(e.getCause()));
     }
   }
 

@@ -31,8 +31,8 @@ final class TableReader implements Closeable {
   /** A column's name, and how many columns of its file have had that name before. */
   private record Key(String name, int repeats) {}
 
-  /** A part's metadata, with its column for each of the table's, or null. */
-  private record OpenPart(Part part, Footer footer, @Nullable Column[] columns) {}
+  /** A part's metadata, with those of the table's columns that it has. */
+  private record OpenPart(Part part, Footer footer, Map<Key, Column> columns) {}
 
   private final OpenFile files = new OpenFile();
   private final Map<Key, ColumnType> types = new LinkedHashMap<>();
@@ -169,7 +169,7 @@ final class TableReader implements Closeable {
 
   private OpenPart open(Part part) {
     Footer footer = footer(part.file());
-    return new OpenPart(part, footer, keys.stream().map(byKey(footer)::get).toArray(Column[]::new));
+    return new OpenPart(part, footer, byKey(footer));
   }
 
   /** Returns how many rows of average size fill a block, were all their columns read. */
@@ -179,7 +179,8 @@ final class TableReader implements Closeable {
       if (chunk.isSetMeta_data()) {
         long values = chunk.meta_data.num_values;
         bytes += Math.max(chunk.meta_data.total_uncompressed_size, 0);
-        bytes += (double) values * (values > rows.num_rows ? ColumnReader.ELEMENT_BYTES : Long.BYTES);
+        bytes +=
+            (double) values * (values > rows.num_rows ? ColumnReader.ELEMENT_BYTES : Long.BYTES);
       }
     }
     return Math.clamp((long) (BLOCK_BYTES / bytes * rows.num_rows), 1, MAX_BLOCK_ROWS);
@@ -187,20 +188,23 @@ final class TableReader implements Closeable {
 
   private synchronized ColumnValues read(
       OpenPart part, RowGroup rows, int index, long first, int count) {
-    Column column = part.columns[index];
+    Column column = part.columns.get(keys.get(index));
     if (column == null) {
       return constant(part.part, names.get(index), count);
     }
-    return Damage.contained(part.footer.file(), subjects.get(index), () -> {
-      ColumnReader reader = readers[index];
-      readers[index] = null; // One that fails is not used again.
-      if (reader == null || !reader.canReach(rows, first)) {
-        reader = new ColumnReader(files, part.footer, rows, column);
-      }
-      ColumnValues values = reader.read(first, count);
-      readers[index] = first + count < rows.num_rows ? reader : null;
-      return values;
-    });
+    return Damage.contained(
+        part.footer.file(),
+        subjects.get(index),
+        () -> {
+          ColumnReader reader = readers[index];
+          readers[index] = null; // One that fails is not used again.
+          if (reader == null || !reader.canReach(rows, first)) {
+            reader = new ColumnReader(files, part.footer, rows, column);
+          }
+          ColumnValues values = reader.read(first, count);
+          readers[index] = first + count < rows.num_rows ? reader : null;
+          return values;
+        });
   }
 
   /** Returns the values of a column that the file lacks: those of its folder, or else nulls. */

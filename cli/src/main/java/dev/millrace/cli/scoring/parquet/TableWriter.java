@@ -55,8 +55,7 @@ final class TableWriter {
   private long groupBytes;
 
   /** Starts a file in which every column may hold nulls. */
-  TableWriter(OutputStream out, List<String> names, List<ColumnType> types)
-      throws IOException {
+  TableWriter(OutputStream out, List<String> names, List<ColumnType> types) throws IOException {
     this.out = out;
     schema.add(new SchemaElement("schema").setNum_children(names.size()));
     for (int i = 0; i < names.size(); i++) {
@@ -80,7 +79,9 @@ final class TableWriter {
           chunks.add(new ChunkWriter(scalar, element, path, repetition, definition));
       case Struct struct -> {
         element.setNum_children(struct.fields().size());
-        struct.fields().forEach(inner -> children.add(declare(inner, path, definition, repetition)));
+        struct
+            .fields()
+            .forEach(inner -> children.add(declare(inner, path, definition, repetition)));
       }
       case ListOf map when map.isMap() -> {
         element.setNum_children(1).setConverted_type(ConvertedType.MAP);
