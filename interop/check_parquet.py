@@ -1,7 +1,7 @@
 """Checks that `millrace run` reads the Parquet files of pyarrow and Spark, and they read its own.
 
-    python interop/check_parquet.py           pyarrow
-    python interop/check_parquet.py --long    also Spark, and ten million rows under -Xmx256m
+python interop/check_parquet.py           pyarrow
+python interop/check_parquet.py --long    also Spark, and ten million rows under -Xmx256m
 """
 
 import json
@@ -23,7 +23,18 @@ import tables
 LONG = "--long" in sys.argv
 MANY = 10_000_000
 CACHE = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache")) / "millrace"
-DTYPES = "bool int8 uint8 int16 uint32 int32 int64 uint64 float16 float64".split()
+DTYPES = [
+    "bool",
+    "int8",
+    "uint8",
+    "int16",
+    "uint32",
+    "int32",
+    "int64",
+    "uint64",
+    "float16",
+    "float64",
+]
 
 
 def find_libraries() -> None:
@@ -68,10 +79,10 @@ class Case(unittest.TestCase):
     def score(self, rows: Path, keep: list[str], *options: str) -> Any:
         import pyarrow.parquet as pq
 
-        files = ["--inputs", rows, "--output", self.output]
+        names = ",".join(keep)
+        files = ["--inputs", str(rows), "--output", str(self.output)]
         subprocess.run(
-            [ROOT / "millrace", "run", self.model, "--keep", ",".join(keep)]
-            + [*files, *options],
+            [ROOT / "millrace", "run", self.model, *files, *options, "--keep", names],
             check=True,
             env=os.environ | {"MILLRACE_OPTS": "-Xmx256m"},
         )
@@ -105,9 +116,12 @@ class Arrow(Case):
             "bytes": "DELTA_LENGTH_BYTE_ARRAY",
             "flag": "RLE",
         }
-        split = "id i32 f16 f32 f64 price fixed".split()
+        split = ["id", "i32", "f16", "f32", "f64", "price", "fixed"]
         layouts: list[dict[str, Any]] = [
-            *({"compression": name} for name in "none gzip zstd lz4 brotli".split()),
+            *(
+                {"compression": name}
+                for name in ["none", "gzip", "zstd", "lz4", "brotli"]
+            ),
             plain,
             plain | {"column_encoding": deltas},
             plain | {"column_encoding": dict.fromkeys(split, "BYTE_STREAM_SPLIT")},
@@ -116,7 +130,7 @@ class Arrow(Case):
         ]
         rows, table = self.folder / "rows", arrow_table(2500)
         rows.mkdir()
-        parts = []
+        parts: list[Any] = []
         for version in ("1.0", "2.0"):
             for layout in layouts:
                 file = rows / f"part-{len(parts)}.parquet"
