@@ -5,12 +5,10 @@ import static dev.millrace.cli.scoring.parquet.Damage.check;
 import dev.millrace.host.Limits;
 import dev.millrace.types.StatusCode;
 import java.io.BufferedInputStream;
-import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.ByteBuffer;
 import java.nio.file.FileSystems;
-import java.util.Arrays;
 import java.util.zip.CRC32;
 import org.apache.parquet.bytes.ByteBufferInputStream;
 import org.apache.parquet.bytes.BytesInput;
@@ -264,7 +262,8 @@ final class ChunkReader {
     if (max == 0) {
       return ZEROS;
     }
-    var bytes = new ByteArrayInputStream(Arrays.copyOfRange(page, from, from + length));
+    // This stream throws at its end. On one that returns -1, the decoder would loop for ever.
+    var bytes = ByteBufferInputStream.wrap(ByteBuffer.wrap(page, from, length).slice());
     return new RunLengthBitPackingHybridDecoder(BytesUtils.getWidthFromMaxInt(max), bytes)::readInt;
   }
 
