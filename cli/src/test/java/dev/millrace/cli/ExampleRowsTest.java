@@ -96,8 +96,10 @@ class ExampleRowsTest extends ScoringFixture {
         .contains("row 2, column 'age'", "missing");
     Path rows = file("a.csv", "years,tags\n3,a\n");
     assertThat(score(rows).err()).contains("no column for feature 'age'", "--fill age=VALUE");
-    assertThat(score(rows, "--fill=age=9", "--output-format=jsonl").out()).contains("\"words\":[\"a\"],\"years\":9.0");
-    assertThat(score(rows, "--column=age=years", "--output-format=jsonl").out()).contains("\"years\":3.0");
+    assertThat(score(rows, "--fill=age=9", "--output-format=jsonl").out())
+        .contains("\"words\":[\"a\"],\"years\":9.0");
+    assertThat(score(rows, "--column=age=years", "--output-format=jsonl").out())
+        .contains("\"years\":3.0");
   }
 
   @Test

@@ -208,7 +208,14 @@ class RejectsTest extends ScoringFixture {
   void parquetNullsAreFilledOrSetAside() throws IOException {
     String json = "{\"id\":0,\"u\":{\"n\":1}}\n{\"id\":1,\"u\":{}}\n{\"id\":2,\"u\":{\"n\":9}}\n";
     Path rows = folder.resolve("rows.parquet");
-    var _ = scores("lookup", file("rows.jsonl", json), "--column=index=id", "--keep=id,index=u.n", "--output", rows);
+    var _ =
+        scores(
+            "lookup",
+            file("rows.jsonl", json),
+            "--column=index=id",
+            "--keep=id,index=u.n",
+            "--output",
+            rows);
     Outcome outcome = run("lookup", rows, "--keep=id", "--fill=index=0", "--rejects", bad("jsonl"));
     assertThat(outcome.out()).isEqualTo("{\"id\":0,\"y\":20}\n{\"id\":1,\"y\":10}\n");
     assertThat(outcome.err()).contains("Scored 2 of 3 rows. Filled 1 cell in 1 row.");
