@@ -9,6 +9,7 @@ import dev.millrace.Tensor;
 import dev.millrace.TensorSpec;
 import dev.millrace.Tf;
 import dev.millrace.data.Dataset;
+import java.util.Arrays;
 import java.util.Collections;
 import java.util.Iterator;
 import java.util.LinkedHashMap;
@@ -94,7 +95,13 @@ public record Columns(List<String> names, List<Tensor> tensors) {
   Iterator<Columns> pieces(int size, Tensor order) {
     return LongStream.iterate(0, start -> start < size(), start -> start + size)
         .mapToObj(start -> order.slice(Index.range(start, Math.min(start + size, size()))))
-        .map(rows -> new Columns(names, tensors.stream().map(all -> all.gather(rows)).toList()))
+        .map(this::gather)
         .iterator();
+  }
+
+  private Columns gather(Tensor rows) {
+    var picked = new Tensor[tensors.size()];
+    Arrays.setAll(picked, i -> tensors.get(i).gather(rows));
+    return new Columns(names, List.of(picked));
   }
 }
