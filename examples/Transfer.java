@@ -32,7 +32,8 @@ static final String USAGE =
       --pixels LOW,HIGH  the range that the backbone takes (0,255); Keras's MobileNetV2 takes -1,1
       --size N           the height and width, if the backbone takes any (224)
       --epochs N         the most epochs of each phase (6)
-      --rate X           the learning rate once the backbone is unfrozen (1e-5; 1e-3 for its own)""";
+      --rate X           the learning rate once the backbone is unfrozen (1e-5; 1e-3 for its own)\
+    """;
 
 /** The size of the images that this example draws. */
 static final int DRAWN = 24;
@@ -152,7 +153,8 @@ Path draw(Path folder) throws IOException {
   // Each pattern is two sets of stripes, in these directions.
   Map<String, List<Integer>> angles =
       new TreeMap<>(
-          Map.of("checks", List.of(0, 90), "diamonds", List.of(45, 135), "slants", List.of(20, 60)));
+          Map.of(
+              "checks", List.of(0, 90), "diamonds", List.of(45, 135), "slants", List.of(20, 60)));
   for (var kind : angles.entrySet()) {
     Path ofKind = Files.createDirectories(folder.resolve(kind.getKey()));
     for (int i = 0; i < 100; i++) {
