@@ -25,11 +25,14 @@ import org.junit.jupiter.params.provider.MethodSource;
 
 class ManualTest {
   private static final Path README = Path.of("..", "README.md");
+  private static final Path INDEX = Path.of("..", "docs", "README.md");
   private static final Pattern LINK = Pattern.compile("\\]\\(([^):#]*)(?:#([^)]+))?\\)");
 
   static List<Path> pages() throws IOException {
-    try (Stream<Path> docs = Files.list(README.resolveSibling("docs"))) {
-      return Stream.concat(Stream.of(README), docs.filter(p -> p.toString().endsWith(".md")))
+    try (Stream<Path> docs = Files.walk(INDEX.getParent())) {
+      return Stream.concat(
+              Stream.of(README, README.resolveSibling("CHANGELOG.md")),
+              docs.filter(p -> p.toString().endsWith(".md")))
           .sorted()
           .toList();
     }
@@ -70,11 +73,11 @@ class ManualTest {
   }
 
   @Test
-  void theReadmeListsEveryPage() throws IOException {
-    String readme = Files.readString(README);
+  void theIndexListsEveryPage() throws IOException {
+    String index = Files.readString(INDEX);
     assertThat(pages())
-        .filteredOn(page -> !page.equals(README))
-        .allSatisfy(page -> assertThat(readme).contains("(docs/" + page.getFileName() + ")"));
+        .filteredOn(page -> !page.endsWith("README.md"))
+        .allSatisfy(page -> assertThat(index).contains("(" + INDEX.getParent().relativize(page).toString().replace('\\', '/') + ")"));
   }
 
   private static List<String> anchors(Path page) throws IOException {

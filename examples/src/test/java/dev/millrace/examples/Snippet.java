@@ -16,7 +16,7 @@ import java.util.stream.Stream;
 /**
  * A Java block of the manual, made into a source file.
  *
- * <p>A block is a method's body, or a member if it starts with {@code public}. What it uses without
+ * <p>A block with imports and a {@code main} method is a whole program, and is compiled as it stands. Any other is a method's body, or a member if it starts with {@code public}. What it uses without
  * declaring stands in a comment earlier on its page, as in {@code <!-- given: Path path; -->}.
  */
 record Snippet(String place, String source) {
@@ -60,17 +60,23 @@ record Snippet(String place, String source) {
       String code = IMPORT.matcher(written).replaceAll("").strip();
       if (part.group(1) != null) {
         FIELD.matcher(code).results().forEach(field -> given.put(field.group(1), field.group()));
+      } else if (written.startsWith("import ") && written.contains("void main(")) {
+        snippets.add(new Snippet(placeOf(page, text, part), written));
       } else {
         String member =
             code.startsWith("public") ? code : "void run() throws Exception {" + code + "\n}";
         String fields = String.join("", given.values());
         snippets.add(
             new Snippet(
-                page.getFileName() + ":" + (text.substring(0, part.start()).lines().count() + 1),
+                placeOf(page, text, part),
                 "package manual; %s class Snippet%d {%s %s\n}"
                     .formatted(imports, snippets.size(), fields, member)));
       }
     }
     return snippets;
+  }
+
+  private static String placeOf(Path page, String text, Matcher block) {
+    return page.getFileName() + ":" + (text.substring(0, block.start()).lines().count() + 1);
   }
 }
