@@ -38,7 +38,7 @@ from serving_process import Server
 WIDTH, ROWS, NETWORKS, CLIENTS = 512, 32, 3, 4
 PERIOD = 10
 SLACK_MIB = np.array([3, 20])  # For the live heap, and for the process.
-HEAP = "-Xmx512m"
+HEAP = "-Xmx512m -XX:MarkSweepDeadRatio=0"  # A full collection leaves no garbage.
 VARIABLES = "variables/variables.data-00000-of-00001"
 INPUTS = np.random.default_rng(0).normal(size=(ROWS, 1, WIDTH)).astype(np.float32)
 
