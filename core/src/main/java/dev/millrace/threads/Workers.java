@@ -67,8 +67,8 @@ public final class Workers implements AutoCloseable {
   }
 
   /**
-   * Counts this thread as busy until {@link #leaveModel}. For each such thread but one, loops get one
-   * helper fewer, so many callers at once do not run more threads than there are cores.
+   * Counts this thread as busy until {@link #leaveModel}. For each such thread but one, loops get
+   * one helper fewer, so many callers at once do not run more threads than there are cores.
    */
   public static void enterModel() {
     HelperPool.CALLERS.increment();

@@ -77,7 +77,10 @@ class ManualTest {
     String index = Files.readString(INDEX);
     assertThat(pages())
         .filteredOn(page -> !page.endsWith("README.md"))
-        .allSatisfy(page -> assertThat(index).contains("(" + INDEX.getParent().relativize(page).toString().replace('\\', '/') + ")"));
+        .allSatisfy(page ->
+            assertThat(index)
+                .contains(
+                    "(" + INDEX.getParent().relativize(page).toString().replace('\\', '/') + ")"));
   }
 
   private static List<String> anchors(Path page) throws IOException {

@@ -16,8 +16,10 @@ import java.util.stream.Stream;
 /**
  * A Java block of the manual, made into a source file.
  *
- * <p>A block with imports and a {@code main} method is a whole program, and is compiled as it stands. Any other is a method's body, or a member if it starts with {@code public}. What it uses without
- * declaring stands in a comment earlier on its page, as in {@code <!-- given: Path path; -->}.
+ * <p>A block with imports and a {@code main} method is a whole program, and is compiled as it
+ * stands. Any other is a method's body, or a member if it starts with {@code public}. What it uses
+ * without declaring stands in a comment earlier on its page, as in {@code <!-- given: Path path;
+ * -->}.
  */
 record Snippet(String place, String source) {
   private static final Pattern PART =

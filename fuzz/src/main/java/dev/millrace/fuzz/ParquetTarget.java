@@ -26,7 +26,8 @@ final class ParquetTarget implements Target {
     this.file = scratch.resolve("rows.parquet");
     try (Stream<Path> files =
         Files.walk(samples.checkout().resolve("cli/src/test/resources/parquet"))) {
-      for (Path path : files.filter(path -> path.toString().endsWith(".parquet")).sorted().toList()) {
+      for (Path path :
+          files.filter(path -> path.toString().endsWith(".parquet")).sorted().toList()) {
         originals.add(Files.readAllBytes(path));
       }
     }

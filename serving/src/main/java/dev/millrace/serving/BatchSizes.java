@@ -29,7 +29,9 @@ final class BatchSizes {
   private int runsSinceTrial;
   private volatile long limit;
 
-  /** A long batch has large intermediate tensors, so it is tried only in a heap with room to spare. */
+  /**
+   * A long batch has large intermediate tensors, so it is tried only in a heap with room to spare.
+   */
   BatchSizes(long heapForOneRun) {
     allowsLong = heapForOneRun >= HEAP_FOR_LONG;
   }

@@ -19,7 +19,9 @@ final class Call {
 
   private static final int STRING_BYTES = 24;
 
-  /** In a small heap, the G1 collector gives whole regions of this size to an array of over half. */
+  /**
+   * In a small heap, the G1 collector gives whole regions of this size to an array of over half.
+   */
   private static final int REGION_BYTES = 1 << 20;
 
   final CallQueue queue;
@@ -76,7 +78,8 @@ final class Call {
   }
 
   long heapBytes() {
-    return CALL_BYTES + (bytes < REGION_BYTES / 2 ? bytes : Math.ceilDiv(bytes, REGION_BYTES) * REGION_BYTES);
+    return CALL_BYTES
+        + (bytes < REGION_BYTES / 2 ? bytes : Math.ceilDiv(bytes, REGION_BYTES) * REGION_BYTES);
   }
 
   void setTimer(Future<?> expiry) {

@@ -1,9 +1,9 @@
 package dev.millrace.serving;
 
-import dev.millrace.host.Limits;
 import static java.lang.System.Logger.Level.INFO;
 
 import dev.millrace.Tensor;
+import dev.millrace.host.Limits;
 import dev.millrace.model.ModelFunction;
 import java.util.List;
 import java.util.Map;
@@ -17,7 +17,8 @@ final class Runner {
   private static final long MAX_SAMPLE_BYTES = 4 << 20;
 
   final ModelFunction function;
-  final BatchSizes sizes = new BatchSizes(Limits.HEAP_BYTES / Runtime.getRuntime().availableProcessors());
+  final BatchSizes sizes =
+      new BatchSizes(Limits.HEAP_BYTES / Runtime.getRuntime().availableProcessors());
   final CallCost cost = new CallCost();
 
   private final String description;
