@@ -55,7 +55,7 @@ void main(String[] arguments) throws IOException {
               : draw(out.resolve("images")));
   int epochs = Integer.parseInt(options.getOrDefault("--epochs", "6"));
   double rate = Double.parseDouble(options.getOrDefault("--rate", hasBackbone ? "1e-5" : "1e-3"));
-  String[] range = options.getOrDefault("--pixels", "0,255").split(",");
+  String[] range = options.getOrDefault("--pixels", "0,255").split(",", -1);
   double low = Double.parseDouble(range[0]);
   double high = Double.parseDouble(range[1]);
 
