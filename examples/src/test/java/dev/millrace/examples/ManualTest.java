@@ -46,7 +46,8 @@ class ManualTest {
     try (var files = compiler.getStandardFileManager(null, Locale.ROOT, UTF_8)) {
       for (Snippet snippet : Snippet.allIn(page)) {
         var found = new DiagnosticCollector<JavaFileObject>();
-        var source = SimpleJavaFileObject.forSource(classes.toUri(), snippet.source());
+        Path file = classes.resolve(snippet.className() + ".java");
+        var source = SimpleJavaFileObject.forSource(file.toUri(), snippet.source());
         List<String> options = List.of("-proc:none", "-d", classes.toString());
         compiler.getTask(null, files, found, options, null, List.of(source)).call();
         found.getDiagnostics().stream()

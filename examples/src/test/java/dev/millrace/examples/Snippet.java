@@ -25,6 +25,7 @@ record Snippet(String place, String source) {
   private static final Pattern PART =
       Pattern.compile("<!-- given:(.*?)-->|```java\\R(.*?)```", Pattern.DOTALL);
   private static final Pattern IMPORT = Pattern.compile("\\bimport (static )?[\\w.*]+;");
+  private static final Pattern CLASS = Pattern.compile("\\bclass (\\w+) \\{");
   private static final Pattern FIELD = Pattern.compile("[^;]*?(\\w+);");
   private static final String IMPORTS =
       Stream.of(
@@ -76,6 +77,12 @@ record Snippet(String place, String source) {
       }
     }
     return snippets;
+  }
+
+  /** Returns the name that the source's file must have. */
+  String className() {
+    Matcher name = CLASS.matcher(source);
+    return name.find() ? name.group(1) : "Program";
   }
 
   private static String placeOf(Path page, String text, Matcher block) {
