@@ -4,6 +4,7 @@
 module dev.millrace.serving {
   requires transitive dev.millrace;
   requires transitive micrometer.core;
+  requires java.logging; // For Micrometer, which cannot say so itself.
   requires jdk.jfr;
   requires static com.google.errorprone.annotations;
 
