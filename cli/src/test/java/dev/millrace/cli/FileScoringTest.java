@@ -128,6 +128,15 @@ class FileScoringTest extends ScoringFixture {
   }
 
   @Test
+  void aPathThatLeadsNowhereIsNamedWithTheCause() throws IOException {
+    Path rows = file("rows.csv", "path\ncaf\u00e9.jpg\n".getBytes(ISO_8859_1));
+    assertThat(refusal("text", rows, "--files=path")).contains("row 2", "--encoding");
+    assertThat(run("text", rows, "--files=path", "--files-in", folder.resolve("absent")).err())
+        .contains("absent is not a folder");
+    assertThat(refusal("text", folder.resolve("*.csv"))).contains("is a pattern");
+  }
+
+  @Test
   void theRangeOfPixelsIsNeverGuessed() throws IOException {
     var _ = put("a.png", png(image(1, 2, 3, 0, 255, 0, 0, 255, 255)));
     Shape shape = Shape.of(1, 1, 3);
@@ -213,6 +222,8 @@ class FileScoringTest extends ScoringFixture {
     assertThat(refusal("vector", rows, "--labels", labels, "--top=4")).contains("3 labels");
     assertThat(refusal("vector", rows, "--labels", file("two.txt", "a\nb")))
         .contains("has 2 labels", "has 3 values");
+    assertThat(refusal("vector", rows, "--labels", file("four.txt", "background\na\nb\nc")))
+        .contains("remove the first line");
     assertThat(refusal("open", file("a.jsonl", "[1,2]"), "--labels", labels))
         .contains("has 2 values");
     assertThat(refusal("vector", file("a.jsonl", "[1,NaN,2]"), "--labels", labels)).contains("NaN");

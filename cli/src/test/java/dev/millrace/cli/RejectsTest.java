@@ -79,6 +79,38 @@ class RejectsTest extends ScoringFixture {
   }
 
   @Test
+  void lostCharactersAreReportedWhateverTheRowsFault() throws IOException {
+    Path rows = file("rows.csv", "index,name\n,Zo\u00eb\n1,Zo\u00eb\n".getBytes(ISO_8859_1));
+    assertThat(run("lookup", rows, "--rejects", bad("csv")).err())
+        .contains("Scored 1 of 2", "In 1 row of " + bad("csv"), "--encoding windows-1252");
+    assertThat(Files.readString(bad("csv"))).contains("is missing. Each \uFFFD in this row");
+    assertThat(run("lookup", rows, "--rejects", bad("csv"), "--encoding=windows-1252").err())
+        .doesNotContain("\uFFFD");
+    assertThat(run("lookup", rows, "--fill=index=0", "--encoding=UTF-8").err())
+        .containsOnlyOnce("is the first with \uFFFD");
+  }
+
+  @Test
+  void jsonInAnotherEncodingThanTheNamedOneIsRefused() throws IOException {
+    String row = "{\"text\":\"Malm\u00f6\"}\n";
+    Path rows = file("rows.jsonl", row.getBytes(ISO_8859_1));
+    assertThat(refusal("text", rows, "--encoding=UTF-8")).contains("line 1", "--encoding");
+    assertThat(refusal("text", rows, "--encoding=ASCII")).contains("not text", "--encoding");
+    assertThat(refusal("text", rows, "--encoding=ASCII", "--rejects", bad("jsonl")))
+        .contains("not text");
+    assertThat(scores("text", file("marked.jsonl", "\uFEFF" + row), "--encoding=UTF-8"))
+        .isEqualTo(scores("text", rows, "--encoding=windows-1252"));
+  }
+
+  @Test
+  void jsonRejectsKeepNanAndHalfASurrogatePair() throws IOException {
+    String row = "{\"text\":NaN,\"note\":\"\u00e9\\uD83D\"}";
+    var _ = scores("text", file("rows.jsonl", row), "--rejects", bad("jsonl"));
+    assertThat(Files.readString(bad("jsonl"))).endsWith(":" + row + "}\n");
+    assertThat(refusal("text", bad("jsonl"))).contains("cannot hold NaN");
+  }
+
+  @Test
   void formulasAreTextInTheRejectsAndComeBackAsTheyWere() throws IOException {
     var _ = scores("named", csv(HEADER + "'=a,,1,=1+1\n"), "--rejects", bad("csv"));
     assertThat(Files.readString(bad("csv"))).endsWith(",''=a,,1,'=1+1\n");
@@ -179,7 +211,7 @@ class RejectsTest extends ScoringFixture {
       assertThat(run("lookup", rows, "--output", output, "--rejects", rejects).code()).isEqualTo(2);
     }
     Path old = file("bad.csv", "old");
-    assertThat(refusal("lookup", rows, "--rejects", old)).contains("quote");
+    assertThat(refusal("lookup", rows, "--rejects", old)).contains("quote", "cannot be set aside");
     assertThat(old).hasContent("old");
     assertThat(run("lookup", csv("index\n1\n"), "--rejects", old).err()).contains("no rows aside");
     assertThat(old).hasContent("\uFEFFrejected_at,rejected_because,index");

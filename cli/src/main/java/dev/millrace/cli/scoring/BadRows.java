@@ -1,5 +1,6 @@
 package dev.millrace.cli.scoring;
 
+import dev.millrace.cli.scoring.csv.TextCells;
 import dev.millrace.cli.scoring.parquet.ParquetRows;
 import dev.millrace.cli.scoring.rejects.Rejects;
 import dev.millrace.cli.scoring.table.Row;
@@ -42,6 +43,7 @@ final class BadRows {
   private @Nullable Rejects rejects;
   private @Nullable String firstReason;
   private long count;
+  private long undecoded;
 
   /**
    * @param file the file of rejects, or null to stop at the first bad row
@@ -75,12 +77,13 @@ final class BadRows {
     if (count++ == 0) {
       firstReason = message;
     }
+    String reason = message.startsWith(where) ? message.substring(where.length() + 2) : message;
+    if (row.cells() instanceof TextCells cells && cells.text().hasReplacement()) {
+      undecoded++;
+      reason += " Each \uFFFD in this row may be a lost character: compare it with the original.";
+    }
     try {
-      Objects.requireNonNull(rejects)
-          .write(
-              where,
-              message.startsWith(where) ? message.substring(where.length() + 2) : message,
-              row);
+      Objects.requireNonNull(rejects).write(where, reason, row);
     } catch (IOException e) {
       throw FileErrors.writing(Objects.requireNonNull(file), e);
     }
@@ -102,9 +105,13 @@ final class BadRows {
 
   /** Returns words such as "Set 2 rows aside in bad.csv.", and a line with the first reason. */
   String summary() {
-    return count == 0
-        ? "Set no rows aside."
-        : "Set %s aside in %s.%nThe first: %s"
-            .formatted(Job.counted(count, "row"), file, firstReason);
+    if (count == 0) {
+      return "Set no rows aside.";
+    }
+    String loss =
+        "%nIn %s of %s, \uFFFD may stand for bytes that were not text. To keep them, score the original with its encoding, as in --encoding windows-1252."
+            .formatted(Job.counted(undecoded, "row"), file);
+    return "Set %s aside in %s.%nThe first: %s%s"
+        .formatted(Job.counted(count, "row"), file, firstReason, undecoded == 0 ? "" : loss);
   }
 }

@@ -5,6 +5,7 @@ import dev.millrace.cli.scoring.files.FileRows;
 import dev.millrace.cli.scoring.files.PixelScale;
 import dev.millrace.cli.scoring.table.RowFormat;
 import dev.millrace.types.Shape;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -50,6 +51,8 @@ public final class FileOptions {
     usage.requireUsage(
         input != RowFormat.FILES || (columns.isEmpty() && base == null),
         "--files and --files-in are for a table with a column of paths.");
+    usage.requireUsage(
+        base == null || Files.isDirectory(base), "--files-in " + base + " is not a folder.");
     usage.requireUsage(
         pixels == null || PixelScale.named(pixels) != null,
         "--pixels is " + PixelScale.CHOICES + ".");

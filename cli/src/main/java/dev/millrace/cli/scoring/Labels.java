@@ -109,7 +109,10 @@ final class Labels {
             .collect(Collectors.joining(" and ")),
         outputs.stream().anyMatch(spec -> classes(spec) == names.length + 1)
             ? ", and some models have a background class first"
-            : "");
+            : outputs.stream()
+                    .anyMatch(spec -> classes(spec) > 1 && classes(spec) == names.length - 1)
+                ? ", so remove the first line if it is a background class"
+                : "");
   }
 
   /** Returns the layout with the outputs that {@link #apply} gives. */

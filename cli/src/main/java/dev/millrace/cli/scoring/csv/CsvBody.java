@@ -34,6 +34,7 @@ final class CsvBody {
   private final int added;
 
   private final boolean verbatim;
+  private boolean looksForReplacement;
   private final boolean headerMayRepeat;
   private final Skipped blanks;
   private final Skipped headers;
@@ -41,8 +42,9 @@ final class CsvBody {
   private @Nullable Line last;
 
   /** Reads {@code lines} from the start of the file up to its first row. */
-  CsvBody(Path file, CsvLines lines, CsvHeader header, boolean verbatim, Consumer<String> notes) {
-    this.verbatim = verbatim;
+  CsvBody(Path file, CsvLines lines, CsvHeader header, CsvDialect options, Consumer<String> notes) {
+    this.verbatim = options.verbatim();
+    this.looksForReplacement = options.encoding() != null;
     this.file = file;
     this.lines = new ReadAhead<>(lines::next, Line::length);
     this.separator = lines.separator();
@@ -121,6 +123,13 @@ final class CsvBody {
   }
 
   private Row row(Line line) {
+    if (looksForReplacement && line.cells().hasReplacement()) {
+      // With --encoding UTF-8 it is scored, since the file may really hold that character.
+      looksForReplacement = false;
+      notes.accept(
+          place(line)
+              + " is the first with \uFFFD, which may stand for bytes that are not text. Check that --encoding is right.");
+    }
     MillraceException flaw = flaw(line);
     return new Row(
         line.number(),

@@ -53,6 +53,16 @@ public final class CsvCells extends AbstractList<String> implements RandomAccess
         && get(index).isBlank();
   }
 
+  /** Tells whether a cell has U+FFFD, which a decoder puts in place of bytes that are not text. */
+  public boolean hasReplacement() {
+    for (String other : others) {
+      if (other != null && other.indexOf('\uFFFD') >= 0) {
+        return true;
+      }
+    }
+    return false;
+  }
+
   /** Returns the number of characters, with one separator for each cell. */
   long length() {
     return length;

@@ -105,7 +105,7 @@ final class CsvLines {
         ? "The cell is longer than the "
             + MAX_CELL
             + " characters that this heap allows. Raise -Xmx in MILLRACE_OPTS, or if no cell is that long, close the quote that starts this one."
-        : "A quoted cell does not end with its closing quote. Put the whole cell in quotes, and double each quote inside it.";
+        : "A quoted cell does not end with its closing quote. Put the whole cell in quotes, and double each quote inside it. The row cannot be set aside, since its end is unknown.";
   }
 
   private static final class Handler extends AbstractBaseCsvCallbackHandler<Line> {

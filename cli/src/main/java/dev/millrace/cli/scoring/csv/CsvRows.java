@@ -58,11 +58,7 @@ public final class CsvRows {
     }
     var body =
         new CsvBody(
-            file,
-            lines(separator, isPadded(sample, header.line())),
-            header,
-            options.verbatim(),
-            notes);
+            file, lines(separator, isPadded(sample, header.line())), header, options, notes);
     return new RowReader(
         body.columns(),
         RowReader.readAhead(body::next, CsvRows::length),

@@ -156,13 +156,20 @@ final class FileFeed implements ValueSource {
   }
 
   private void requireExisting(Path file) {
-    if (!FileOps.exists(file)) {
-      throw StatusCode.NOT_FOUND.error(
-          "%s does not exist.%s",
-          file,
-          file.isAbsolute() || settings.isListing() || settings.base() != null
-              ? ""
-              : " If the paths start from another folder, name it with --files-in.");
+    if (FileOps.exists(file)) {
+      return;
     }
+    require(
+        file.toString().indexOf('\uFFFD') < 0,
+        "The path has bytes that are not text. %s",
+        settings.isListing()
+            ? "Rename the file or its folder."
+            : "Name the table's encoding, as in --encoding windows-1252.");
+    throw StatusCode.NOT_FOUND.error(
+        "%s does not exist.%s",
+        file,
+        file.isAbsolute() || settings.isListing() || settings.base() != null
+            ? ""
+            : " If the paths start from another folder, name it with --files-in.");
   }
 }

@@ -1,6 +1,7 @@
 package dev.millrace.cli.scoring.keyed;
 
 import static dev.millrace.host.Arguments.invalid;
+import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.fasterxml.jackson.core.JsonFactory;
 import com.fasterxml.jackson.core.JsonLocation;
@@ -97,7 +98,11 @@ public final class JsonRows {
       boolean resumes,
       Consumer<String> notes)
       throws IOException {
-    Reader text = encoding == null ? null : new InputStreamReader(in, encoding);
+    // The parser reads UTF-8 itself. Given a decoder, a reader refuses bytes that are not text.
+    Reader text =
+        encoding == null || encoding.equals(UTF_8)
+            ? null
+            : new InputStreamReader(in, encoding.newDecoder());
     Tape tape = !resumes ? null : text == null ? new Tape(in) : new Tape(text);
     JsonParser parser =
         tape != null

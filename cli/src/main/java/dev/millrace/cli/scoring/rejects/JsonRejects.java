@@ -1,5 +1,6 @@
 package dev.millrace.cli.scoring.rejects;
 
+import com.fasterxml.jackson.core.JsonGenerator;
 import com.fasterxml.jackson.core.json.JsonWriteFeature;
 import com.fasterxml.jackson.databind.ObjectWriter;
 import com.fasterxml.jackson.databind.node.ObjectNode;
@@ -9,6 +10,7 @@ import dev.millrace.cli.scoring.table.JsonCells;
 import dev.millrace.cli.scoring.table.RejectColumns;
 import dev.millrace.cli.scoring.table.Row;
 import java.io.IOException;
+import java.io.StringWriter;
 import java.io.Writer;
 import java.util.List;
 
@@ -16,15 +18,18 @@ import java.util.List;
 public final class JsonRejects implements Rejects {
   private final Writer out;
   private final ObjectWriter json;
+  private final int highestPlain;
   private final List<String> columns;
 
   /**
    * @param ascii whether to escape all other characters, so that any --encoding reads them right
    */
   public JsonRejects(Writer out, List<String> columns, boolean ascii) {
-    ObjectWriter plain = JsonRows.MAPPER.writer();
+    // In quotes, a NaN would come back as text, which an input of strings would take.
+    this.json = JsonRows.MAPPER.writer().without(JsonWriteFeature.WRITE_NAN_AS_STRINGS);
     this.out = out;
-    this.json = ascii ? plain.with(JsonWriteFeature.ESCAPE_NON_ASCII) : plain;
+    // Half a surrogate pair has no UTF-8, and an escaped U+FFFD stays one under any --encoding.
+    this.highestPlain = ascii ? 0x7f : Character.MIN_SURROGATE - 1;
     this.columns = columns;
   }
 
@@ -38,15 +43,17 @@ public final class JsonRejects implements Rejects {
     } else if (flaw != null && row.cells() instanceof TextCells cells) {
       // With too many cells or too few, none of them can be given a column's name.
       cells.text().forEach(line.putArray(RejectColumns.TEXT)::add);
-    } else if (row.cells() instanceof TextCells cells
-        && cells.text().stream().anyMatch(cell -> cell.indexOf('\uFFFD') >= 0)) {
+    } else if (row.cells() instanceof TextCells cells && cells.text().hasReplacement()) {
       // As a row of JSON, text that has lost characters would be scored as it is.
       line.put(RejectColumns.TEXT, content(row, columns).toString());
     } else {
       line.set(RejectColumns.ROW, content(row, columns));
     }
-    // Escaped, the mark of a lost character is still one if the file is read with --encoding.
-    out.write(json.writeValueAsString(line).replace("\uFFFD", "\\uFFFD") + "\n");
+    var text = new StringWriter();
+    try (JsonGenerator generator = json.createGenerator(text)) {
+      generator.setHighestNonEscapedChar(highestPlain).writeTree(line);
+    }
+    out.write(text + "\n");
   }
 
   /** A column whose name is taken by an earlier one gets its number added. */

@@ -1,5 +1,7 @@
 package dev.millrace.cli.scoring.table;
 
+import static dev.millrace.host.Arguments.invalid;
+
 import dev.millrace.format.compress.CompressedStreams;
 import dev.millrace.fs.errors.FileErrors;
 import dev.millrace.fs.errors.Parquet;
@@ -9,7 +11,9 @@ import java.io.BufferedInputStream;
 import java.io.EOFException;
 import java.io.IOException;
 import java.io.InputStream;
+import java.nio.charset.CharacterCodingException;
 import java.nio.file.Files;
+import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.zip.ZipException;
@@ -36,6 +40,13 @@ public final class InputFile extends InputStream {
 
   /** Translates a failure to read a file, or to unzip it. */
   public static MillraceException failure(Path path, IOException cause) {
+    if (cause instanceof CharacterCodingException) {
+      return invalid("%s is not text in the encoding that --encoding names.", path);
+    } else if (cause instanceof NoSuchFileException && path.toString().contains("*")) {
+      return invalid(
+          "%s is a pattern, but only Parquet tables are read from several files. Score each by itself, or give --input-format files if each file is one row.",
+          path);
+    }
     return cause instanceof EOFException || cause instanceof ZipException
         ? FileErrors.damaged(path, "is cut short or damaged, so it cannot be unzipped")
         : FileErrors.reading(path, cause);
