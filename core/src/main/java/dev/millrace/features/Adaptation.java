@@ -85,7 +85,7 @@ final class Adaptation {
   static void requireDone(boolean isAdapted, String layer) {
     if (!isAdapted) {
       throw StatusCode.FAILED_PRECONDITION.error(
-          "The %s layer has not been adapted. Call adapt with the training data, or restore a checkpoint, before using it.",
+          "The %s layer has not been adapted. Call adapt with the training data, or restore a checkpoint that lists it, before using it.",
           layer);
     }
   }

@@ -1,5 +1,7 @@
 package dev.millrace.features;
 
+import dev.millrace.Operand;
+import dev.millrace.Tensor;
 import dev.millrace.nn.Layer;
 import dev.millrace.types.DType;
 
@@ -13,4 +15,10 @@ public sealed interface Indexer extends Layer permits Vocabulary, Hashing, Bucke
 
   /** Returns the dtype in which an exported model takes this layer's column. */
   DType inputType();
+
+  /** Ignores the mask, since it treats each step alone. */
+  @Override
+  default Tensor call(Operand input, Operand mask, boolean training) {
+    return call(input, training);
+  }
 }

@@ -90,6 +90,8 @@ public final class Normalization implements Layer {
   }
 
   boolean sawGaps() {
+    // The answer shapes the model, so Model.of must see this variable used, and save it.
+    var _ = gaps.value();
     return Tf.eagerly(() -> gaps.value().toLong() > 0);
   }
 
@@ -100,6 +102,12 @@ public final class Normalization implements Layer {
         Tf.where(deviation.greater(0), deviation.maximum(LEAST_DEVIATION), Float.POSITIVE_INFINITY);
     Tensor scaled = numbers(input).sub(mean).div(divisor);
     return Tf.where(scaled.isFinite(), scaled, 0);
+  }
+
+  /** Ignores the mask, since it treats each step alone. */
+  @Override
+  public Tensor call(Operand input, Operand mask, boolean training) {
+    return call(input, training);
   }
 
   private Tensor numbers(Operand input) {

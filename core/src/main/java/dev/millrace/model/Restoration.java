@@ -296,6 +296,7 @@ final class Restoration {
       if (seen.add(id)) {
         TrackableObject object = storedObject(id);
         Optional.ofNullable(key(object)).ifPresent(left::add);
+        Optional.ofNullable(matched.contains(id) ? null : tableKey(object)).ifPresent(left::add);
         object.getChildrenList().forEach(child -> pending.add(child.getNodeId()));
         // After a mismatch, no slots were created.
         object.getSlotVariablesList().stream()

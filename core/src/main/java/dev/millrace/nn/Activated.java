@@ -1,6 +1,5 @@
 package dev.millrace.nn;
 
-import dev.millrace.Operand;
 import dev.millrace.Tensor;
 import dev.millrace.nn.training.Captures;
 import dev.millrace.nn.training.Freezing;
@@ -11,7 +10,7 @@ import java.util.function.UnaryOperator;
  * A layer and then a function. The paths of the layer's variables stay as they are, and those that
  * the function uses are found by watching it run.
  */
-final class Activated implements Layer {
+final class Activated implements Composite {
   private final Layer layer;
   private final UnaryOperator<Tensor> function;
   private final Captures captures = new Captures();
@@ -22,21 +21,10 @@ final class Activated implements Layer {
   }
 
   @Override
-  public Tensor call(Operand input, boolean training) {
-    return activated(layer.call(input, trains(training)));
-  }
-
-  @Override
-  public Tensor call(Operand input, Operand mask, boolean training) {
-    return activated(layer.call(input, mask, trains(training)));
-  }
-
-  private boolean trains(boolean training) {
-    return training && !Freezing.covers(this) && !Freezing.covers(layer);
-  }
-
-  private Tensor activated(Tensor value) {
-    return captures.watch(() -> function.apply(value));
+  public Flow pass(Flow input, boolean training) {
+    Flow inner =
+        input.through(layer, training && !Freezing.covers(this) && !Freezing.covers(layer));
+    return inner.to(captures.watch(() -> function.apply(inner.value())));
   }
 
   @Override

@@ -55,13 +55,14 @@ public interface Layer extends Trackable {
    */
   default Tensor call(Operand input, Operand mask, boolean training) {
     throw invalid(
-        "%s takes no mask. Override its call(input, mask, training), or mask only the layers that need it.",
+        "%s takes no mask. Override its call(input, mask, training), or have it ignore the mask with Layer.of(layer::call).",
         getClass().getName());
   }
 
   /**
    * Returns this layer with the {@linkplain #call(Operand, Operand, boolean) mask} that a function
-   * finds in each input, as in {@code withMask(ids -> ids.notEqual(0))}.
+   * finds in each input, as in {@code withMask(ids -> ids.notEqual(0))}. In a sequence, the layers
+   * after this one get the mask too.
    */
   default Layer withMask(UnaryOperator<Tensor> maskOf) {
     return new Masked(this, maskOf);
@@ -78,8 +79,8 @@ public interface Layer extends Trackable {
 
   /**
    * Returns a function as a layer, as in {@code Layer.of(Tensor::relu)} or {@code Layer.of(x ->
-   * x.add(dense.call(x)))}. The variables that it uses become the layer's, under {@code captured},
-   * when it is first called or {@link #build built}.
+   * x.add(dense.call(x)))}. The variables and tables that it uses become the layer's, under {@code
+   * captured}, when it is first called or {@link #build built}.
    */
   static Layer of(UnaryOperator<Tensor> function) {
     return new Sequence(List.of()).then(function);

@@ -63,7 +63,9 @@ final class Lstm extends LazyLayer {
 
   @Override
   Tensor compute(Tensor input, Operand mask, boolean training) {
-    return run(input, Masks.alignedWith(mask, input).transpose(1, 0, 2));
+    Tensor isReal = Masks.alignedWith(mask, input);
+    // Padding that is NaN would reach the gradients, though not the output.
+    return run(Tf.where(isReal, input, 0), isReal.transpose(1, 0, 2));
   }
 
   /** The mask is {@code [time, batch, 1]}. */

@@ -44,8 +44,8 @@ public interface Model extends Trackable {
 
   /**
    * Returns a function of the inputs and of {@code training} as a model. The first call traces it,
-   * and the variables that it uses become the model's, under {@code captured}. Asking the inputs
-   * for a name that they lack throws NOT_FOUND.
+   * and the variables and tables that it uses become the model's, under {@code captured}. Asking
+   * the inputs for a name that they lack throws NOT_FOUND.
    */
   static Model of(BiFunction<Map<String, Tensor>, Boolean, Map<String, Tensor>> function) {
     return new FunctionModel(function);

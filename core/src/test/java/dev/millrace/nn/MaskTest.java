@@ -101,6 +101,31 @@ class MaskTest {
   }
 
   @Test
+  void aMaskPassesThroughAnyGroupingOfLayers() {
+    Layer embedding = nn.embedding(5, 3);
+    Layer lstm = nn.lstm(2);
+    Layer norm = nn.batchNorm();
+    Layer masked = embedding.withMask(ids -> ids.notEqual(0));
+    Tensor expected = nn.sequence(embedding, lstm, norm).call(Tf.tensor(new int[][] {{3, 1}}));
+    for (Layer model :
+        List.of(
+            nn.sequence(masked, lstm, norm),
+            nn.sequence(nn.sequence(masked).then(x -> x), lstm, norm),
+            nn.sequence(nn.sequence(embedding, lstm), norm).withMask(ids -> ids.notEqual(0)))) {
+      assertClose(model.call(Tf.tensor(new int[][] {{3, 1, 0, 0}})), expected);
+    }
+  }
+
+  @Test
+  void paddingThatIsNaNReachesNoGradientOfAnLstm() {
+    Layer lstm = nn.lstm(2);
+    Tensor padded = Tf.tensor(new float[][][] {{{1}, {Float.NaN}}, {{2}, {3}}});
+    Tensor mask = padded.isFinite().squeeze(2);
+    Map<String, Tensor> expected = train(lstm, Tf.where(padded.isFinite(), padded, 7), mask);
+    train(lstm, padded, mask).forEach((key, value) -> assertClose(value, expected.get(key)));
+  }
+
+  @Test
   void aMaskThatDoesNotFitOrWouldBeLostIsRefused() {
     Tensor x = Tf.ones(2, 3, 4);
     assertFails(StatusCode.INVALID_ARGUMENT, () -> nn.lstm(2).call(x, Tf.ones(2, 3), false))

@@ -1,18 +1,30 @@
 package dev.millrace.nn.training;
 
-import dev.millrace.Variable;
+import dev.millrace.Tensor;
+import dev.millrace.bridge.LocalState;
 import dev.millrace.bridge.VariableWatch;
 import dev.millrace.eager.OpScope;
+import dev.millrace.kernel.lookup.TableState;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
 
-/** The variables that a user's function uses, found by watching its first call and its traces. */
+/**
+ * The variables and mutable tables that a user's function uses, found by watching its first call
+ * and its traces.
+ */
 public final class Captures {
-  private List<Variable> captured = List.of();
+  private record Part(String name, Object state) {}
+
+  /** One handle for each table, since a loaded model may pass a new one to each call. */
+  private final Map<TableState, Tensor> handles = new ConcurrentHashMap<>();
+
+  private List<Part> captured = List.of();
   private boolean wasTraced;
   private volatile boolean wasCalled;
 
@@ -28,13 +40,21 @@ public final class Captures {
     }
     var watch = new VariableWatch();
     T result = scope.withRecorder(watch).call(function);
-    capture(watch.variables(), isTracing);
+    List<Part> used = new ArrayList<>();
+    watch.variables().forEach(variable -> used.add(new Part(variable.name(), variable)));
+    for (Tensor handle : watch.otherResources()) {
+      TableState table = scope.eager().call(() -> LocalState.table(handle));
+      if (table != null) {
+        used.add(new Part("table", handles.computeIfAbsent(table, _ -> handle)));
+      }
+    }
+    capture(used, isTracing);
     return result;
   }
 
   /** An eager call takes one branch of a conditional and a trace all, so its order counts more. */
-  private synchronized void capture(List<Variable> used, boolean isTracing) {
-    Stream<Variable> all =
+  private synchronized void capture(List<Part> used, boolean isTracing) {
+    Stream<Part> all =
         isTracing && !wasTraced
             ? Stream.concat(used.stream(), captured.stream())
             : Stream.concat(captured.stream(), used.stream());
@@ -43,16 +63,16 @@ public final class Captures {
     wasCalled = true;
   }
 
-  /** Returns these children, and the variables under {@code captured} if there are any. */
+  /** Returns these children, and what was found under {@code captured} if there is anything. */
   public synchronized Map<String, ?> addedTo(Map<String, ?> children) {
     if (captured.isEmpty()) {
       return children;
     }
     Map<String, Integer> counts = new HashMap<>();
-    Map<String, Variable> named = new LinkedHashMap<>();
-    for (Variable variable : captured) {
-      int earlier = counts.merge(variable.name(), 1, Integer::sum) - 1;
-      named.put(variable.name() + "_" + earlier, variable);
+    Map<String, Object> named = new LinkedHashMap<>();
+    for (Part part : captured) {
+      int earlier = counts.merge(part.name, 1, Integer::sum) - 1;
+      named.put(part.name + "_" + earlier, part.state);
     }
     Map<String, Object> all = new HashMap<>(children);
     String name = "captured";
