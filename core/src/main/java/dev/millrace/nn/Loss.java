@@ -4,11 +4,12 @@ import dev.millrace.Tensor;
 import dev.millrace.Tf;
 import dev.millrace.nn.checks.Arguments;
 import dev.millrace.nn.checks.Labels;
+import dev.millrace.nn.checks.Logits;
 import java.util.function.BinaryOperator;
 
 /**
  * A {@link Score} to minimise, which has a gradient. Those for classification take logits, so a
- * model does not end in a softmax or a sigmoid.
+ * model does not end in a softmax or a sigmoid. A trainer refuses one that it sees doing so.
  *
  * <p>Labels never broadcast against predictions: but for a last axis of size 1, shapes that differ
  * are refused with INVALID_ARGUMENT.
@@ -51,20 +52,21 @@ public interface Loss extends Score {
    */
   static Loss sparseCrossEntropy() {
     return meanOf((labels, logits) ->
-        Tf.sparseSoftmaxCrossEntropyWithLogits(Labels.classNumbers(labels, logits), logits));
+        Tf.sparseSoftmaxCrossEntropyWithLogits(
+            Labels.classNumbers(labels, logits), Logits.ofClasses(logits)));
   }
 
   /**
    * Returns the cross-entropy of a softmax over the last axis, for labels that are probabilities.
    */
   static Loss crossEntropy() {
-    return meanOf(
-        (labels, logits) -> Tf.softmaxCrossEntropyWithLogits(Labels.like(labels, logits), logits));
+    return meanOf((labels, logits) ->
+        Tf.softmaxCrossEntropyWithLogits(Labels.like(labels, logits), Logits.ofClasses(logits)));
   }
 
   /** Returns the cross-entropy of a sigmoid of each logit, for labels from 0 to 1. */
   static Loss binaryCrossEntropy() {
-    return meanOf(
-        (labels, logits) -> Tf.sigmoidCrossEntropyWithLogits(Labels.like(labels, logits), logits));
+    return meanOf((labels, logits) ->
+        Tf.sigmoidCrossEntropyWithLogits(Labels.like(labels, logits), Logits.binary(logits)));
   }
 }

@@ -6,6 +6,7 @@ import static dev.millrace.host.Arguments.require;
 import dev.millrace.Tensor;
 import dev.millrace.nn.checks.Arguments;
 import dev.millrace.nn.checks.Labels;
+import dev.millrace.nn.checks.Logits;
 import dev.millrace.nn.scores.Totals;
 import dev.millrace.types.DType;
 import java.util.function.BinaryOperator;
@@ -63,7 +64,10 @@ public interface Score {
   /** Returns the share of logits that are positive where the label is 1, and not where it is 0. */
   static Score binaryAccuracy() {
     return meanOf((labels, logits) ->
-        logits.greater(0).equal(Labels.like(labels, logits).greater(0.5)).cast(DType.FLOAT32));
+        Logits.binary(logits)
+            .greater(0)
+            .equal(Labels.like(labels, logits).greater(0.5))
+            .cast(DType.FLOAT32));
   }
 
   /** Returns {@link #auc(int)} with Keras's 200 thresholds. */
@@ -73,7 +77,8 @@ public interface Score {
 
   /**
    * Returns the area under the ROC curve of logits, for labels of 0 and 1. A trainer computes it
-   * over the whole pass, as it does precision and recall. It is 0 if one class is absent.
+   * over the whole pass, as it does precision and recall. It is 0 if one class is absent. All three
+   * are NaN if a logit or a label is.
    *
    * @param thresholds how many evenly spaced probabilities the curve is measured at
    */

@@ -20,6 +20,7 @@ import dev.millrace.nn.training.OptionalChildren;
 import dev.millrace.nn.training.Output;
 import dev.millrace.nn.training.Tally;
 import dev.millrace.nn.training.TrainingStep;
+import dev.millrace.types.MillraceException;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -163,7 +164,7 @@ final class TrainingLoop {
       }
     });
     requireExamples(tally);
-    Map<String, Double> validated = validation == null ? Map.of() : evaluate(validation);
+    Map<String, Double> validated = validate();
     Map<String, Double> means = new LinkedHashMap<>(tally.means());
     validated.forEach((name, value) -> means.put(VALIDATION + name, value));
     if (logs != null) {
@@ -179,6 +180,14 @@ final class TrainingLoop {
     Progress done = progress(number, start, tally, Collections.unmodifiableMap(means), true);
     listener.accept(done);
     return done;
+  }
+
+  private Map<String, Double> validate() {
+    try {
+      return validation == null ? Map.of() : evaluate(validation);
+    } catch (MillraceException e) {
+      throw e.at("Validation data");
+    }
   }
 
   private void step(Epoch epoch, Tally tally, Columns batch) {

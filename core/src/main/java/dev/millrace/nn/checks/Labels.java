@@ -15,6 +15,10 @@ public final class Labels {
 
   /** Returns labels in the dtype and the shape of the predictions. */
   public static Tensor like(Tensor labels, Tensor predictions) {
+    require(
+        labels.dtype() != DType.STRING,
+        "The labels must be numbers, but are string%s. Map them to numbers first.",
+        labels.shape());
     return shaped(labels, predictions.shape(), predictions).cast(predictions.dtype());
   }
 

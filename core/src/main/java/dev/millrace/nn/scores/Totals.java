@@ -9,6 +9,7 @@ import dev.millrace.Raw;
 import dev.millrace.Tensor;
 import dev.millrace.Tf;
 import dev.millrace.nn.checks.Labels;
+import dev.millrace.nn.checks.Logits;
 import java.util.List;
 import java.util.function.BinaryOperator;
 import java.util.function.UnaryOperator;
@@ -76,11 +77,15 @@ public record Totals(int size, Counter counter, UnaryOperator<Tensor> score) {
   /** Counts the labels of 0 in each bucket, and then the others. */
   private static Counter histogram(int count, UnaryOperator<Tensor> bucketOf) {
     return (labels, logits, weights) -> {
-      Tensor wide = logits.dtype() == FLOAT64 ? logits : logits.cast(FLOAT32);
+      Tensor wide = Logits.binary(logits).cast(logits.dtype() == FLOAT64 ? FLOAT64 : FLOAT32);
       Tensor buckets = bucketOf.apply(wide.sigmoid()).cast(INT32).clipByValue(0, count - 1);
-      Tensor ids = Labels.like(labels, wide).notEqual(0).cast(INT32).mul(count).add(buckets);
-      return Tf.unsortedSegmentSum(
-          forEach(wide.cast(FLOAT64), weights).reshape(-1), ids.reshape(-1), 2 * count);
+      Tensor truth = Labels.like(labels, wide);
+      Tensor ids = truth.notEqual(0).cast(INT32).mul(count).add(buckets);
+      Tensor sums =
+          Tf.unsortedSegmentSum(
+              forEach(wide.cast(FLOAT64), weights).reshape(-1), ids.reshape(-1), 2 * count);
+      // NaN lies in no bucket, and early stopping must not take such a model for a good one.
+      return Tf.where(wide.isNan().logicalOr(truth.isNan()).reduceAny(), Double.NaN, sums);
     };
   }
 

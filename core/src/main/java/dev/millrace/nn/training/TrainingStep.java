@@ -134,7 +134,7 @@ public final class TrainingStep {
     Set<Variable> trained = new LinkedHashSet<>(learner.trainableVariables());
     Set<Variable> listed = new HashSet<>(trained);
     listed.addAll(learner.variables());
-    trained.removeIf(frozen::isFrozen);
+    boolean anyIsFrozen = trained.removeIf(frozen::isFrozen);
     List<Variable> others =
         tape.trainableVariables().stream()
             .filter(each -> !listed.contains(each) && !frozen.isFrozen(each))
@@ -147,6 +147,10 @@ public final class TrainingStep {
             + " nor saved. List them in children() of the layer that uses them, or of the loss, which"
             + " then implements Trackable. To keep them fixed, pass their layer to Trainer.withFrozen.",
         others.stream().filter(missed::contains).map(Variable::name).toList());
+    require(
+        !anyIsFrozen || !trained.isEmpty(),
+        "All of the model is frozen, so there is nothing to train. Freeze only a part, or undo it"
+            + " for one with withUnfrozen.");
     return List.copyOf(trained);
   }
 }
