@@ -236,6 +236,22 @@ class ParquetScoringTest extends ScoringFixture {
   }
 
   @Test
+  void damageInAPartThatIsReadAheadIsNamed() throws IOException {
+    byte[] part = Files.readAllBytes(FILES.resolve("layouts/checksums.parquet"));
+    Path table = Files.createDirectory(folder.resolve("table.parquet"));
+    for (int i = 0; i < 4; i++) {
+      Files.write(table.resolve(i + ".parquet"), part);
+    }
+    assertThat(scores("vector", table, "--column=x=id,id,id", "--keep=text"))
+        .isEqualTo(scores("vector", table.resolve("0.parquet"), "--column=x=id,id,id", "--keep=text").repeat(4));
+
+    part[100] ^= 1;
+    Files.write(table.resolve("3.parquet"), part);
+    assertThat(refusal("vector", table, "--column=x=id,id,id"))
+        .contains("3.parquet is damaged in column 'id': a page fails its checksum");
+  }
+
+  @Test
   void whatIsNoTableIsRefused() throws IOException {
     Path table = Files.createDirectory(folder.resolve("table.parquet"));
     assertThat(refusal("vector", table)).contains("no Parquet files");

@@ -1,5 +1,8 @@
 package dev.millrace.cli.scoring.parquet;
 
+import java.util.concurrent.CompletableFuture;
+import java.util.stream.IntStream;
+import dev.millrace.types.MillraceException;
 import com.fasterxml.jackson.databind.JsonNode;
 import java.nio.file.Path;
 import java.util.List;
@@ -13,11 +16,14 @@ final class Block {
   private final int rows;
   private final IntFunction<ColumnValues> reader;
   private final @Nullable ColumnValues[] columns;
+  private final boolean[] isUsed;
 
   /**
    * @param subjects words such as "column 'age'", for each column
+   * @param isUsed the columns that every row needs, which all blocks of a table share
    */
-  Block(Path file, List<String> subjects, int rows, IntFunction<ColumnValues> reader) {
+  Block(Path file, List<String> subjects, boolean[] isUsed, int rows, IntFunction<ColumnValues> reader) {
+    this.isUsed = isUsed;
     this.file = file;
     this.subjects = subjects;
     this.rows = rows;
@@ -40,6 +46,24 @@ final class Block {
       columns[column] = values;
     }
     return values;
+  }
+
+  /** Notes that every row needs a column, so that later blocks have it read ahead. */
+  void use(int column) {
+    isUsed[column] = true;
+  }
+
+  /** Reads the used columns on another thread. Nothing else may touch the block until then. */
+  CompletableFuture<Block> readAhead() {
+    boolean[] wanted = isUsed.clone();
+    return CompletableFuture.supplyAsync(() -> {
+      try {
+        IntStream.range(0, wanted.length).filter(i -> wanted[i]).forEach(this::values);
+      } catch (MillraceException _) {
+        // The row that needs the column reads it again, and so fails in its turn.
+      }
+      return this;
+    });
   }
 
   JsonNode json(int column, int row) {

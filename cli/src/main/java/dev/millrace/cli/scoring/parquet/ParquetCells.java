@@ -23,6 +23,7 @@ public final class ParquetCells extends AbstractList<Cell> implements RandomAcce
 
   /** Returns some of the table's columns, in a form from which their types can be kept. */
   public ParquetCells select(List<Integer> columns) {
+    columns.forEach(block::use);
     return new ParquetCells(block, row, columns);
   }
 
@@ -44,6 +45,7 @@ public final class ParquetCells extends AbstractList<Cell> implements RandomAcce
    * @return the cell's shape, or null if nothing was added
    */
   public @Nullable Shape addPlain(int index, RowValue input) {
+    block.use(column(index));
     return block.values(column(index)).addPlain(row, input);
   }
 

@@ -1,5 +1,6 @@
 package dev.millrace.cli.scoring.parquet;
 
+import java.util.concurrent.CompletableFuture;
 import static dev.millrace.host.Arguments.require;
 
 import dev.millrace.cli.scoring.table.InputFile;
@@ -21,6 +22,7 @@ public final class ParquetRows implements Closeable {
 
   private final TableReader table;
   private @Nullable Block block;
+  private @Nullable CompletableFuture<Block> upcoming;
   private int row;
   private long number;
 
@@ -63,7 +65,7 @@ public final class ParquetRows implements Closeable {
 
   private @Nullable Row next() {
     while (block == null || row == block.rows()) {
-      block = table.next();
+      block = nextBlock();
       row = 0;
       if (block == null) {
         return null;
@@ -72,8 +74,19 @@ public final class ParquetRows implements Closeable {
     return new Row(++number, new ParquetCells(block, row++, null));
   }
 
+  private @Nullable Block nextBlock() {
+    Block next = upcoming == null ? table.next() : upcoming.join();
+    // Only the rows of the first block show which columns to read ahead.
+    Block after = block == null ? null : table.next();
+    upcoming = after == null ? null : after.readAhead();
+    return next;
+  }
+
   @Override
   public void close() throws IOException {
+    if (upcoming != null) {
+      var _ = upcoming.join(); // It would open the file again.
+    }
     table.close();
   }
 }

@@ -46,6 +46,7 @@ final class TableReader implements Closeable {
   private final List<String> subjects;
   private final Iterator<Part> parts;
   private final @Nullable ColumnReader[] readers;
+  private final boolean[] isUsed;
   private long totalRows;
   private long rowsRead;
 
@@ -73,6 +74,7 @@ final class TableReader implements Closeable {
     this.subjects = names.stream().map(name -> "column " + quoted(name)).toList();
     this.parts = all.iterator();
     this.readers = new ColumnReader[keys.size()];
+    this.isUsed = new boolean[keys.size()];
   }
 
   private Footer footer(Path file) {
@@ -164,7 +166,7 @@ final class TableReader implements Closeable {
       row = 0;
     }
     return new Block(
-        part.footer.file(), subjects, count, column -> read(part, rows, column, first, count));
+        part.footer.file(), subjects, isUsed, count, column -> read(part, rows, column, first, count));
   }
 
   private OpenPart open(Part part) {
