@@ -97,6 +97,16 @@ class FileScoringTest extends ScoringFixture {
   }
 
   @Test
+  void aFolderOfTablesIsScoredFileByFileOnlyOnRequest() throws IOException {
+    var _ = put("part-0.csv", "text".getBytes(UTF_8));
+    assertThat(refusal("text", photos)).contains("holds tables", "--input-format files");
+    assertThat(scores("text", photos, "--input-format=files")).endsWith("part-0.csv,text\n");
+
+    var _ = put("story.txt", "once".getBytes(UTF_8));
+    assertThat(scores("text", photos)).hasLineCount(3);
+  }
+
+  @Test
   void aFolderMayBeOnAnyFileSystem() throws IOException {
     Path remote = Schemes.path("ram://scored");
     Files.createDirectories(remote.resolve("in"));

@@ -237,6 +237,30 @@ class RejectsTest extends ScoringFixture {
   }
 
   @Test
+  void aNaNAmongStringsIsAGap() throws IOException {
+    assertThat(scores("text", file("a.jsonl", "{\"text\":NaN}\n"), "--fill=text=a"))
+        .isEqualTo("{\"echo\":\"a\"}\n");
+  }
+
+  @Test
+  void halfACharacterMakesARowBad() throws IOException {
+    Path rows =
+        file(
+            "a.jsonl",
+            """
+            {"text":"\\ud83d\\ude00","tags":["a"]}
+            {"text":"b\\ud83d","tags":["b"]}
+            {"text":"c","tags":["\\ude00"]}
+            """);
+    assertThat(refusal("text", rows)).contains("line 2, column 'text'", "half of a character");
+    Outcome outcome = run("text", rows, "--keep=tags", "--rejects", bad("jsonl"));
+    assertThat(outcome.out()).isEqualTo("{\"tags\":[\"a\"],\"echo\":\"😀\"}\n");
+    assertThat(lines(bad("jsonl")))
+        .map(line -> line.at("/rejected_row/text").asText())
+        .containsExactly("b\ud83d", "c");
+  }
+
+  @Test
   void parquetNullsAreFilledOrSetAside() throws IOException {
     String json = "{\"id\":0,\"u\":{\"n\":1}}\n{\"id\":1,\"u\":{}}\n{\"id\":2,\"u\":{\"n\":9}}\n";
     Path rows = folder.resolve("rows.parquet");

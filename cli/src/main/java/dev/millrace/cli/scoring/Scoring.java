@@ -115,7 +115,7 @@ public final class Scoring {
     }
     List<TensorSpec> inputs = openInputs(model);
     if (inputFormat == RowFormat.FILES) {
-      score(model, inputs, FileRows.open(input), () -> Double.NaN);
+      score(model, inputs, openFiles(), () -> Double.NaN);
       return;
     }
     try {
@@ -149,6 +149,17 @@ public final class Scoring {
             .toList();
     require(!open.isEmpty(), "The model has no input left for the columns of %s.", input);
     return open;
+  }
+
+  /** A folder of tables, as Spark writes CSV, would else get one score for each whole part. */
+  private RowReader openFiles() {
+    RowReader files = FileRows.open(input);
+    require(
+        options.inputFormat != null
+            || !files.preview().stream().map(this::place).allMatch(RowFormat::namesATable),
+        "%s holds tables, but only Parquet tables are read from several files. Score each by itself, or give --input-format files if each file is one row.",
+        input);
+    return files;
   }
 
   private RowReader open(InputFile file, Model model, List<TensorSpec> inputs) throws IOException {

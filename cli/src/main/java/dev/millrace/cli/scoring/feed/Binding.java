@@ -1,5 +1,6 @@
 package dev.millrace.cli.scoring.feed;
 
+import com.fasterxml.jackson.databind.JsonNode;
 import static dev.millrace.cli.scoring.table.ColumnNames.quoted;
 import static dev.millrace.host.Arguments.require;
 
@@ -317,6 +318,9 @@ public final class Binding implements AutoCloseable {
       try {
         if (options.checksEncoding()) {
           Feed.requireDecoded(cell);
+        }
+        if (cell instanceof Cell.Json(JsonNode node)) {
+          Feed.requireWholeCharacters(node);
         }
       } catch (MillraceException e) {
         throw e.at(place(row, column));

@@ -148,11 +148,15 @@ final class Columns {
     return node.isMissingNode() || node.isNull() ? Cell.MISSING : new Cell.Json(node);
   }
 
+  /** Python's json module writes the gaps in a pandas column of strings as NaN. */
   static boolean isBlank(Cell cell, boolean takesText) {
     return switch (cell) {
       case Cell.Text(String text) -> text.isBlank();
       case Cell.Json(JsonNode node) ->
-          node.isNull() || (!takesText && node.isTextual() && node.textValue().isBlank());
+          node.isNull()
+              || (takesText
+                  ? node.isFloatingPointNumber() && Double.isNaN(node.doubleValue())
+                  : node.isTextual() && node.textValue().isBlank());
       case Cell.Values _ -> false;
       case Cell.Missing _ -> true;
     };

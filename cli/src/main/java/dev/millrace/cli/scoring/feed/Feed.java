@@ -107,6 +107,17 @@ final class Feed implements ValueSource {
     }
   }
 
+  /** Throws if an escape in JSON gives half of a surrogate pair, which UTF-8 cannot hold. */
+  static void requireWholeCharacters(JsonNode node) {
+    if (node.isTextual()) {
+      require(
+          node.textValue().codePoints().noneMatch(c -> Character.getType(c) == Character.SURROGATE),
+          "Its text has half of a character, as when an emoji is cut in two. Remove the lone \\ud escape.");
+    } else if (node.isContainerNode()) {
+      node.forEach(Feed::requireWholeCharacters);
+    }
+  }
+
   @Override
   public boolean isAbsent(Row row) {
     for (int column : columns) {
@@ -287,6 +298,7 @@ final class Feed implements ValueSource {
       return Shape.of(node.size()).concat(first);
     }
     if (node.isTextual() || (node.isIntegralNumber() && dtype == DType.STRING)) {
+      requireWholeCharacters(node);
       return add(node.asText());
     } else if (node.isIntegralNumber()) {
       value.addDecimal(node.decimalValue());

@@ -24,10 +24,16 @@ public enum RowFormat {
 
   /** Goes by the extension, which a shard's number and {@code .gz} may follow. */
   public static @Nullable RowFormat of(@Nullable Path file) {
-    if (file == null) {
-      return null;
-    }
-    String name = String.valueOf(file.getFileName()).toLowerCase(Locale.ROOT);
+    return file == null ? null : ofName(String.valueOf(file.getFileName()));
+  }
+
+  public static boolean namesATable(String file) {
+    RowFormat format = ofName(file);
+    return format != null && format != FILES;
+  }
+
+  private static @Nullable RowFormat ofName(String file) {
+    String name = file.toLowerCase(Locale.ROOT);
     for (RowFormat format : values()) {
       if (Pattern.matches("(?s).*\\.(" + format.extensions + ")(-\\d+-of-\\d+)?(\\.gz)?", name)) {
         return format;
