@@ -243,7 +243,9 @@ class ParquetScoringTest extends ScoringFixture {
       Files.write(table.resolve(i + ".parquet"), part);
     }
     assertThat(scores("vector", table, "--column=x=id,id,id", "--keep=text"))
-        .isEqualTo(scores("vector", table.resolve("0.parquet"), "--column=x=id,id,id", "--keep=text").repeat(4));
+        .isEqualTo(
+            scores("vector", table.resolve("0.parquet"), "--column=x=id,id,id", "--keep=text")
+                .repeat(4));
 
     part[100] ^= 1;
     Files.write(table.resolve("3.parquet"), part);

@@ -1,9 +1,9 @@
 package dev.millrace.cli.scoring.feed;
 
-import com.fasterxml.jackson.databind.JsonNode;
 import static dev.millrace.cli.scoring.table.ColumnNames.quoted;
 import static dev.millrace.host.Arguments.require;
 
+import com.fasterxml.jackson.databind.JsonNode;
 import dev.millrace.TensorSpec;
 import dev.millrace.cli.scoring.csv.TextCells;
 import dev.millrace.cli.scoring.feed.ColumnMatching.Need;

@@ -1,12 +1,12 @@
 package dev.millrace.cli.scoring.parquet;
 
-import java.util.concurrent.CompletableFuture;
-import java.util.stream.IntStream;
-import dev.millrace.types.MillraceException;
 import com.fasterxml.jackson.databind.JsonNode;
+import dev.millrace.types.MillraceException;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
 import java.util.function.IntFunction;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /** Consecutive rows of a table. A column is read from the file when it is first asked for. */
@@ -22,7 +22,12 @@ final class Block {
    * @param subjects words such as "column 'age'", for each column
    * @param isUsed the columns that every row needs, which all blocks of a table share
    */
-  Block(Path file, List<String> subjects, boolean[] isUsed, int rows, IntFunction<ColumnValues> reader) {
+  Block(
+      Path file,
+      List<String> subjects,
+      boolean[] isUsed,
+      int rows,
+      IntFunction<ColumnValues> reader) {
     this.isUsed = isUsed;
     this.file = file;
     this.subjects = subjects;

@@ -1,6 +1,5 @@
 package dev.millrace.cli.scoring.parquet;
 
-import java.util.concurrent.CompletableFuture;
 import static dev.millrace.host.Arguments.require;
 
 import dev.millrace.cli.scoring.table.InputFile;
@@ -13,6 +12,7 @@ import java.io.IOException;
 import java.nio.file.Path;
 import java.util.Collection;
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
 /** The rows of a Parquet file, or of a folder of them, numbered through all parts. */

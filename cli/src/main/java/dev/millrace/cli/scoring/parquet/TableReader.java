@@ -166,7 +166,11 @@ final class TableReader implements Closeable {
       row = 0;
     }
     return new Block(
-        part.footer.file(), subjects, isUsed, count, column -> read(part, rows, column, first, count));
+        part.footer.file(),
+        subjects,
+        isUsed,
+        count,
+        column -> read(part, rows, column, first, count));
   }
 
   private OpenPart open(Part part) {
