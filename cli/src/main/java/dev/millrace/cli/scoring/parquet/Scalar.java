@@ -75,7 +75,7 @@ record Scalar(SchemaElement element, Meaning meaning, int scale) implements Colu
     element.unsetField_id();
     element.unsetNum_children();
     LogicalType logical = element.getLogicalType();
-    if (logical == null || !logical.isSet()) { // An annotation from a later version has no value.
+    if (logical == null || !isKnown(logical)) {
       element.unsetLogicalType();
       return ofConverted(element);
     }
@@ -96,6 +96,16 @@ record Scalar(SchemaElement element, Meaning meaning, int scale) implements Colu
       case UUID -> new Scalar(element, Meaning.UUID, 0);
       case FLOAT16 -> new Scalar(element, Meaning.FLOAT16, 0);
       default -> ofPhysical(element);
+    };
+  }
+
+  /** An annotation or a unit of time from a later version of the format is parsed as no value. */
+  private static boolean isKnown(LogicalType logical) {
+    return switch (logical.getSetField()) {
+      case null -> false;
+      case TIME -> logical.getTIME().unit.isSet();
+      case TIMESTAMP -> logical.getTIMESTAMP().unit.isSet();
+      default -> true;
     };
   }
 
