@@ -31,6 +31,7 @@ final class DeviceRun implements Instruction {
     volatile @Nullable Recording recording;
     private long patience = RUNS_BEFORE_CAPTURE;
     private long runsLeft = patience;
+    private boolean isCapturing;
 
     Variant(HostTensor[] inputs) {
       this.shapes = Arrays.stream(inputs).map(HostTensor::shape).toArray(Shape[]::new);
@@ -59,12 +60,17 @@ final class DeviceRun implements Instruction {
 
     /** Each try makes the next wait longer, so that a lack of memory costs few captures. */
     synchronized boolean startsCapture() {
-      if (runsLeft > 0 || isRecorded()) {
+      if (runsLeft > 0 || isCapturing || isRecorded()) {
         return false;
       }
       patience *= 4;
       runsLeft = patience;
+      isCapturing = true;
       return true;
+    }
+
+    synchronized void endCapture() {
+      isCapturing = false;
     }
   }
 
@@ -148,7 +154,11 @@ final class DeviceRun implements Instruction {
   private boolean replay(Frame frame, RunBoundary slots, Variant variant, HostTensor[] inputs) {
     frame.cancellation().throwIfCancelled();
     if (!variant.isRecorded() && variant.startsCapture()) {
-      variant.recording = device.capture(inputs, standIns -> slots.apply(plain, frame, standIns));
+      try {
+        variant.recording = device.capture(inputs, standIns -> slots.apply(plain, frame, standIns));
+      } finally {
+        variant.endCapture();
+      }
     }
     Recording recording = variant.recording;
     HostTensor[] outputs;
